@@ -1,0 +1,54 @@
+/* Devices, and the engines that run work on them. */
+#ifndef WEFT_ENGINE_H
+#define WEFT_ENGINE_H
+
+#include <weft/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* An engine serves one thread at a time. Engines and matrices may be destroyed in any order. */
+typedef struct weft_engine weft_engine;
+
+typedef enum { WEFT_DEVICE_CPU = 1, WEFT_DEVICE_CUDA } weft_device_kind;
+
+typedef struct {
+  weft_device_kind kind;
+  char id[16]; /* what weft_engine_create takes: "cpu", "cuda:0" */
+  char name[256];
+  int64_t memory_bytes;
+  int multiprocessors;              /* on the CPU, OpenMP threads */
+  int compute_major, compute_minor; /* CUDA only */
+  int driver_version;               /* CUDA only: 1000 * major + 10 * minor */
+  int64_t reserved[8];
+} weft_device_facts;
+
+typedef struct {
+  weft_device_facts device;
+  char reason[256]; /* why this device: for "auto" on the CPU, why no GPU could be used */
+  int64_t reserved[8];
+} weft_engine_facts;
+
+/* Device 0 is the CPU and the GPUs follow, so the count is at least 1. Both calls start the CUDA driver,
+ * where there is one, but make no context. */
+WEFT_API weft_status weft_device_count(int *count);
+WEFT_API weft_status weft_device_get_facts(int index, weft_device_facts *facts);
+
+/* `device` is "cpu", "cuda", "cuda:N", or "auto" (also NULL): the first usable GPU, else the CPU. */
+WEFT_API weft_status weft_engine_create(const char *device, weft_engine **engine);
+WEFT_API weft_status weft_engine_get_facts(const weft_engine *engine, weft_engine_facts *facts);
+
+/* Moves the engine from CUDA's legacy default stream, or from the last one set, to a CUstream or
+ * cudaStream_t. New work is ordered after the old. A CPU engine ignores the stream. */
+WEFT_API weft_status weft_engine_set_stream(weft_engine *engine, void *cuda_stream);
+WEFT_API weft_status weft_engine_synchronize(weft_engine *engine);
+
+/* Waits for work in flight. NULL does nothing. */
+WEFT_API void weft_engine_destroy(weft_engine *engine);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

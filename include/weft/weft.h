@@ -1,0 +1,12 @@
+/* Weft: sparse linear algebra for CUDA GPUs and CPUs.
+ *
+ * In every struct a zeroed field means the default, and `reserved` stays zero. */
+#ifndef WEFT_WEFT_H
+#define WEFT_WEFT_H
+
+#include <weft/engine.h>
+#include <weft/matrix.h>
+#include <weft/multiply.h>
+#include <weft/types.h>
+
+#endif

@@ -1,0 +1,16 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(Threads REQUIRED)
+
+# Tests link these objects directly, to reach what the shared library hides.
+file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c cpu/*.c api/*.c)
+add_library(weft_objects OBJECT ${sources})
+target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(weft SHARED)
+add_library(weft::weft ALIAS weft)
+target_link_libraries(weft PRIVATE weft_objects)
+target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_options(weft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

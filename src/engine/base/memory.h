@@ -1,0 +1,28 @@
+/* Host allocation. Every block comes from here and goes back through free(). */
+#ifndef WEFT_BASE_MEMORY_H
+#define WEFT_BASE_MEMORY_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+
+/* Each returns NULL, with the last error set, only on failure: a count of zero still gives a block. */
+void *memory_allocate(size_t count, size_t size); /* not initialised, aligned to a cache line */
+void *memory_zeroed(size_t count, size_t size);
+void *memory_resize(void *block, size_t count, size_t size); /* on failure `block` stays valid */
+
+/* Points a typed pointer at `count` new elements, and has the value of a status. */
+#define ALLOCATE(pointer, count)                                                                             \
+  (((pointer) = memory_allocate((size_t)(count), sizeof *(pointer))) ? WEFT_OK : WEFT_ERROR_MEMORY)
+#define ALLOCATE_ZEROED(pointer, count)                                                                      \
+  (((pointer) = memory_zeroed((size_t)(count), sizeof *(pointer))) ? WEFT_OK : WEFT_ERROR_MEMORY)
+
+/* For tests of error paths: makes the nth allocation from now fail (0: none), and returns what was left of
+ * the previous countdown. */
+long memory_fail_at(long nth);
+
+/* Counts one allocation against that countdown. The device's allocator asks too. */
+bool memory_must_fail(void);
+
+#endif

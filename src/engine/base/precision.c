@@ -1,0 +1,23 @@
+#include "base/precision.h"
+
+#define DESCRIBE(name, type, part, parts) [type] = {#name, sizeof(part) * (parts), parts},
+static const precision types[TYPE_COUNT] = {
+    [WEFT_I32] = {"i32", sizeof(int32_t), 0}, [WEFT_I64] = {"i64", sizeof(int64_t), 0}, PRECISIONS(DESCRIBE)};
+
+static const precision *entry(weft_type type) {
+  return &types[(unsigned)type < TYPE_COUNT ? type : WEFT_TYPE_DEFAULT];
+}
+
+size_t weft_type_size(weft_type type) { return entry(type)->size; }
+
+const char *weft_type_name(weft_type type) { return entry(type)->name; }
+
+const precision *precision_of(weft_type type) { return entry(type)->parts ? entry(type) : NULL; }
+
+bool scalar_is_zero(weft_type type, const void *scalar) {
+  const precision *p = entry(type);
+  const bool single = p->size == sizeof(float) * (size_t)p->parts;
+  for (int part = 0; part < p->parts; part++)
+    if (single ? ((const float *)scalar)[part] != 0 : ((const double *)scalar)[part] != 0) return false;
+  return true;
+}

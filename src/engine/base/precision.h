@@ -1,0 +1,36 @@
+/* The four precisions, and the index types. */
+#ifndef WEFT_BASE_PRECISION_H
+#define WEFT_BASE_PRECISION_H
+
+#include <stdbool.h>
+#include <weft/types.h>
+
+/* X(name, weft_type, type of one part, parts). The build reads the names from these lines. */
+#define PRECISIONS(X)                                                                                        \
+  X(f32, WEFT_F32, float, 1)                                                                                 \
+  X(f64, WEFT_F64, double, 1)                                                                                \
+  X(cf32, WEFT_CF32, float, 2)                                                                               \
+  X(cf64, WEFT_CF64, double, 2)
+
+/* The length of a table indexed by weft_type. */
+enum { TYPE_COUNT = WEFT_CF64 + 1 };
+
+typedef struct {
+  const char *name;
+  size_t size;
+  int parts; /* 1 real, 2 complex */
+} precision;
+
+/* NULL unless `type` is one of the four. */
+const precision *precision_of(weft_type type);
+
+/* A complex scalar is zero only if both parts are. */
+bool scalar_is_zero(weft_type type, const void *scalar);
+
+static inline bool is_index_type(weft_type type) { return type == WEFT_I32 || type == WEFT_I64; }
+
+static inline int64_t index_at(const void *indices, weft_type type, int64_t position) {
+  return type == WEFT_I64 ? ((const int64_t *)indices)[position] : ((const int32_t *)indices)[position];
+}
+
+#endif
