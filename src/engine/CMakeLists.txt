@@ -6,6 +6,7 @@ file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c cpu/*.c api/*.c)
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
+add_subdirectory(cpu/kernels)
 
 add_library(weft SHARED)
 add_library(weft::weft ALIAS weft)

@@ -1,0 +1,38 @@
+/* Checks of arguments that more than one call takes. None looks inside an array. */
+#ifndef WEFT_API_ARGUMENTS_H
+#define WEFT_API_ARGUMENTS_H
+
+#include <weft/matrix.h>
+
+#include "base/error.h"
+#include "base/precision.h"
+
+/* Has the value of a status, whose message names the argument as the code does. */
+#define REQUIRED(pointer) ((pointer) ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", #pointer))
+
+#define RESERVED_IS_ZERO(pointer)                                                                            \
+  check_reserved(#pointer, (pointer)->reserved, sizeof(pointer)->reserved / sizeof(int64_t))
+weft_status check_reserved(const char *owner, const int64_t *reserved, size_t count);
+
+weft_status check_op(weft_op op);
+
+/* As in C, a complex number is aligned like its parts. */
+static inline size_t value_alignment(const precision *p) { return p->parts == 2 ? p->size / 2 : p->size; }
+
+/* An array that is not `needed` may be NULL. */
+static inline weft_status check_array(const char *name, const void *array, bool needed, size_t alignment) {
+  if (!array && needed) return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", name);
+  if ((uintptr_t)array & (alignment - 1))
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s is at %p, which is not aligned to %zu bytes", name, array,
+                alignment);
+  return WEFT_OK;
+}
+
+/* Copies `csr` to `checked`, with real types in place of the defaults. */
+weft_status check_csr(const weft_csr *csr, weft_csr *checked);
+
+/* For what the CPU is to read or write. NULL passes. */
+weft_status check_on_host(const char *name, const void *array);
+weft_status check_csr_on_host(const weft_csr *csr);
+
+#endif
