@@ -10,8 +10,12 @@ option(WEFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVE
 
 include(GNUInstallDirs)
 include(cmake/Flags.cmake)
+include(cmake/Kernels.cmake)
 
 add_subdirectory(src/engine)
+if(WEFT_CUDA)
+  add_subdirectory(src/kernels)
+endif()
 if(WEFT_BUILD_TOOL AND EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
   add_subdirectory(bench)
 endif()

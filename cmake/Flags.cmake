@@ -22,3 +22,7 @@ if(WEFT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# WEFT_PRECISIONS is f32, f64 and so on, for the files that are compiled once a precision.
+file(STRINGS ${PROJECT_SOURCE_DIR}/src/engine/base/precision.h precision_lines REGEX "^  X\\(")
+string(REGEX MATCHALL "c?f[0-9]+" WEFT_PRECISIONS "${precision_lines}")

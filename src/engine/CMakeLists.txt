@@ -2,11 +2,22 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 # Tests link these objects directly, to reach what the shared library hides.
-file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c cpu/*.c api/*.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c cpu/*.c api/*.c driver/pointer.c)
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 add_subdirectory(cpu/kernels)
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS driver/*.c cuda/*.c)
+list(FILTER cuda_sources EXCLUDE REGEX "/(pointer|absent)\\.c$")
+if(WEFT_CUDA)
+  target_sources(weft_objects PRIVATE ${cuda_sources})
+  target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_include_directories(weft_objects SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+if(NOT WEFT_CUDA OR NOT cuda_sources MATCHES "/cuda/backend\\.c")
+  target_sources(weft_objects PRIVATE cuda/absent.c)
+endif()
 
 add_library(weft SHARED)
 add_library(weft::weft ALIAS weft)

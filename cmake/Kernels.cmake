@@ -1,0 +1,100 @@
+# Finds nvcc, and defines weft_add_kernels().
+find_package(CUDAToolkit 12.0 QUIET)
+if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+  set(nvcc_found ON)
+else()
+  set(nvcc_found OFF)
+endif()
+if(NOT DEFINED WEFT_CUDA)
+  set(WEFT_CUDA ${nvcc_found}) # not cached, so a toolkit installed later is picked up
+elseif(WEFT_CUDA AND NOT nvcc_found)
+  message(FATAL_ERROR "WEFT_CUDA needs nvcc from CUDA 12 or later: put it on PATH or set CUDAToolkit_ROOT")
+endif()
+if(NOT WEFT_CUDA)
+  message(STATUS "Weft: CPU only (WEFT_CUDA is off, or nvcc from CUDA 12 or later was not found)")
+  return()
+endif()
+
+set(WEFT_CUDA_ARCHITECTURES "" CACHE STRING "Compute capabilities to build for, such as 80;90 (empty: all)")
+set(architectures ${WEFT_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  # Machine code also runs on the later minor versions of its major version.
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code OUTPUT_VARIABLE known)
+  foreach(architecture 75 80 90 100 110 120)
+    if(known MATCHES "sm_${architecture}\n")
+      list(APPEND architectures ${architecture})
+    endif()
+  endforeach()
+endif()
+list(SORT architectures COMPARE NATURAL)
+list(GET architectures -1 newest)
+message(STATUS "Weft: CUDA ${CUDAToolkit_VERSION}, architectures ${architectures} and PTX for ${newest}")
+
+set(WEFT_KERNEL_DIRECTORY ${PROJECT_BINARY_DIR}/kernels)
+set(WEFT_KERNEL_INCLUDES ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/engine)
+file(MAKE_DIRECTORY ${WEFT_KERNEL_DIRECTORY})
+
+# A multiply and an add are fused only where the source says fma(), so every architecture rounds alike.
+list(TRANSFORM WEFT_KERNEL_INCLUDES PREPEND -I OUTPUT_VARIABLE WEFT_NVCC_FLAGS)
+list(APPEND WEFT_NVCC_FLAGS --fatbin -std=c++17 --fmad=false -Xfatbin=-compress-all
+     -gencode=arch=compute_${newest},code=compute_${newest})
+foreach(architecture IN LISTS architectures)
+  list(APPEND WEFT_NVCC_FLAGS -gencode=arch=compute_${architecture},code=sm_${architecture})
+endforeach()
+if(WEFT_WERROR)
+  list(APPEND WEFT_NVCC_FLAGS -Werror=all-warnings)
+endif()
+
+# Compiles `source` into kernels/`module`.fatbin, and notes it for the emulator.
+function(weft_compile_module module source)
+  set(image ${WEFT_KERNEL_DIRECTORY}/${module}.fatbin)
+  add_custom_command(
+    OUTPUT ${image}
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${WEFT_NVCC_FLAGS} ${ARGN} -MD -MF ${image}.d -o ${image} ${source}
+    DEPENDS ${source}
+    DEPFILE ${image}.d
+    COMMENT "Building kernels ${module}"
+    VERBATIM)
+  set_property(GLOBAL APPEND PROPERTY WEFT_MODULES ${module})
+  set_property(GLOBAL PROPERTY WEFT_MODULE_${module} ${source} ${ARGN})
+endfunction()
+
+# weft_add_kernels(NAME [TYPED] [INTO target])
+#
+# Compiles NAME.cu and embeds it in the library, or in another target. Host code includes "modules/NAME.h",
+# which declares `module NAME_module`. With TYPED the file is compiled once a precision, with PRECISION
+# defined as f32, f64 and so on, and the header declares `module NAME_modules[]`, indexed by weft_type.
+function(weft_add_kernels name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg TYPED INTO "")
+  if(NOT arg_INTO)
+    set(arg_INTO weft_objects)
+  endif()
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
+  if(arg_TYPED)
+    set(object "${name}_modules[TYPE_COUNT]")
+    foreach(precision IN LISTS WEFT_PRECISIONS)
+      weft_compile_module(${name}_${precision} ${source} -DPRECISION=${precision})
+      list(APPEND modules ${name}_${precision})
+      string(TOUPPER WEFT_${precision} type)
+      string(APPEND value "[${type}] = {.image = ${name}_${precision}_image}, ")
+    endforeach()
+  else()
+    set(object ${name}_module)
+    weft_compile_module(${name} ${source})
+    set(modules ${name})
+    set(value ".image = ${name}_image")
+  endif()
+  foreach(module IN LISTS modules)
+    list(APPEND images ${WEFT_KERNEL_DIRECTORY}/${module}.fatbin)
+    string(APPEND embedded "EMBED(${module}_image, \"${WEFT_KERNEL_DIRECTORY}/${module}.fatbin\");\n")
+  endforeach()
+
+  set(generated ${PROJECT_BINARY_DIR}/generated)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/module.h.in ${generated}/modules/${name}.h @ONLY)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/module.c.in ${generated}/modules/${name}.c @ONLY)
+  set_source_files_properties(${generated}/modules/${name}.c PROPERTIES OBJECT_DEPENDS "${images}")
+  add_library(weft_module_${name} STATIC ${generated}/modules/${name}.c)
+  target_include_directories(weft_module_${name} PUBLIC ${generated} PRIVATE ${WEFT_KERNEL_INCLUDES})
+  target_include_directories(weft_module_${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(${arg_INTO} PUBLIC weft_module_${name})
+endfunction()

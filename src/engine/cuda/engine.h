@@ -1,0 +1,87 @@
+/* A CUDA engine: a device, the stream that its work goes on, and what that work needs on the way. */
+#ifndef WEFT_CUDA_ENGINE_H
+#define WEFT_CUDA_ENGINE_H
+
+#include "base/backend.h"
+#include "driver/call_stack.h"
+#include "driver/texture.h"
+
+enum { MAX_BORROWED = 64 };
+
+/* Device memory that is kept from call to call, and grows. */
+typedef struct {
+  void *block;
+  size_t bytes;
+} kept_buffer;
+
+typedef struct {
+  device *gpu;
+  CUstream stream;
+  texture_cache textures;
+  kept_buffer staged_x, staged_y;
+
+  /* From cuda_engine_begin() to cuda_engine_end(). */
+  device_visit visit;
+  bool capturing; /* the stream is being captured: nothing may be allocated, read back or waited for */
+  bool must_wait; /* the call reads or writes host memory, and so is complete on return */
+  void *borrowed[MAX_BORROWED];
+  int borrowed_count;
+
+  /* For ordering the next stream after this one. */
+  bool busy;     /* work may be in flight */
+  int64_t calls; /* on this stream, outside captures */
+  CUevent tail, fork;
+  cuuint64_t last_capture;
+} cuda_engine;
+
+static inline cuda_engine *as_cuda_engine(backend_engine *engine) { return (cuda_engine *)engine; }
+
+/* The back end's table takes these, and device_count and device_facts from driver/device.h. */
+weft_status cuda_engine_open(int ordinal, backend_engine **opened);
+weft_status cuda_engine_set_stream(backend_engine *engine, void *stream);
+weft_status cuda_engine_synchronize(backend_engine *engine);
+void cuda_engine_close(backend_engine *engine);
+
+/* Work is put on the stream between these two, which do not nest:
+ *
+ *   TRY(cuda_engine_begin(engine));
+ *   return cuda_engine_end(engine, do_the_work(engine));
+ *
+ * `begin` enters the device and sets `capturing`. `end` gives back what was borrowed, waits if anything
+ * was or if `must_wait` is set, leaves the device, and returns the first failure. */
+weft_status cuda_engine_begin(cuda_engine *engine);
+weft_status cuda_engine_end(cuda_engine *engine, weft_status status);
+
+/* Everything below is called between the two. */
+
+/* Fails if the stream is being captured, with "cannot `action` while ...", and leaves the capture valid. */
+weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *action);
+
+/* Waits for the stream. */
+weft_status cuda_engine_wait(cuda_engine *engine);
+
+/* A temporary, not initialised, that lasts until cuda_engine_end(). */
+weft_status cuda_engine_borrow(cuda_engine *engine, size_t bytes, void **block);
+#define BORROW(engine, pointer, count)                                                                       \
+  cuda_engine_borrow(engine, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
+
+/* Makes `buffer` hold at least `bytes`. If it has to grow, its contents are lost. */
+weft_status cuda_engine_reserve(cuda_engine *engine, kept_buffer *buffer, size_t bytes);
+
+/* In the stream's order, between any two kinds of memory. `read` then waits, so that `host` is ready. */
+weft_status cuda_engine_copy(cuda_engine *engine, void *to, const void *from, size_t bytes);
+weft_status cuda_engine_read(cuda_engine *engine, void *host, const void *from, size_t bytes);
+weft_status cuda_engine_fill(cuda_engine *engine, void *to, unsigned char byte, size_t bytes);
+
+/* A texture over device memory, or none where plain loads must serve, as they must during capture. */
+texture cuda_engine_texture(cuda_engine *engine, const void *elements, const pointer_facts *memory,
+                            int64_t count, size_t texel_bytes);
+
+/* Looks a kernel of one parameter up and launches it, for work that is done once:
+ * RUN(engine, &scan_module, "scan", arguments, .blocks = b, .threads = 256). */
+#define RUN(engine, from, name, argument, ...)                                                               \
+  cuda_engine_run(engine, from, name, &(argument), sizeof(argument), (launch_shape){__VA_ARGS__})
+weft_status cuda_engine_run(cuda_engine *engine, module *from, const char *name, const void *argument,
+                            size_t size, launch_shape shape);
+
+#endif

@@ -1,0 +1,37 @@
+/* The call stack: the one place that packs a kernel's arguments and launches it. It never allocates. */
+#ifndef WEFT_DRIVER_CALL_STACK_H
+#define WEFT_DRIVER_CALL_STACK_H
+
+#include "driver/module.h"
+
+enum { CALL_STACK_BYTES = 4096 }; /* what every driver takes */
+
+typedef struct {
+  size_t size; /* set it to 0 to begin */
+  _Alignas(16) unsigned char bytes[CALL_STACK_BYTES];
+} call_stack;
+
+typedef struct {
+  CUstream stream;
+  int64_t blocks; /* 0 launches nothing */
+  int threads;
+  int blocks_y, blocks_z, threads_y, threads_z; /* 0 means 1 */
+  size_t shared_bytes;
+  /* Programmatic dependent launch, where the kernel can_start_early. It must then run griddepcontrol.wait
+   * before it touches what earlier work uses, and must not read that through a texture or __ldg. */
+  bool start_early;
+} launch_shape;
+
+/* Appends an argument at the next multiple of `alignment`. An overflow is reported by the launch. */
+void call_stack_push(call_stack *stack, const void *value, size_t size, size_t alignment);
+#define CALL_STACK_PUSH(stack, value) call_stack_push(stack, &(value), sizeof(value), __alignof__(value))
+
+/* Inside a visit to the kernel's device. */
+weft_status call_stack_launch(call_stack *stack, const kernel *target, const launch_shape *shape);
+
+/* Launches a kernel that has one parameter: LAUNCH(&kernel, arguments, .stream = s, .blocks = b, ...). */
+#define LAUNCH(target, argument, ...)                                                                        \
+  launch_with(target, &(argument), sizeof(argument), &(launch_shape){__VA_ARGS__})
+weft_status launch_with(const kernel *target, const void *argument, size_t size, const launch_shape *shape);
+
+#endif

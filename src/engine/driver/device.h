@@ -1,0 +1,66 @@
+/* A GPU: its primary context, its limits and its memory. Engines and matrices share one object a device. */
+#ifndef WEFT_DRIVER_DEVICE_H
+#define WEFT_DRIVER_DEVICE_H
+
+#include <stdbool.h>
+#include <weft/engine.h>
+
+#include "driver/libcuda.h"
+
+typedef struct {
+  int compute_major, compute_minor;
+  int multiprocessors;
+  int threads_per_multiprocessor;
+  int l2_bytes;
+  int shared_per_block; /* bytes, after kernel_allow_shared() */
+  int shared_per_multiprocessor;
+  int texture_alignment, max_texels;
+  int has_pools;
+} device_limits;
+
+typedef struct device {
+  int ordinal;
+  device_limits limits;
+  CUdevice handle;
+  CUcontext context;
+  CUmemoryPool pool; /* for temporaries; NULL if the device has no pools */
+  int references;
+  struct device *next;
+} device;
+
+/* These two start the driver but make no context. Without a GPU they fail, saying why. */
+weft_status device_count(int *count);
+weft_status device_facts(int ordinal, weft_device_facts *facts);
+
+/* Each open or retain is matched by a release, from any thread. NULL is released as nothing. */
+weft_status device_open(int ordinal, device **gpu);
+device *device_retain(device *gpu);
+void device_release(device *gpu);
+
+/* What the calling thread had before it entered a device. */
+typedef struct {
+  bool pushed;
+  CUstreamCaptureMode capture_mode;
+} device_visit;
+
+/* Between these two the device's context is current, and allocating or waiting does not invalidate a graph
+ * that the program is capturing on some other stream. Visits nest. A failed entry is not left. */
+weft_status device_enter(const device *gpu, device_visit *visit);
+void device_leave(device_visit *visit);
+
+/* The rest enter the device by themselves. A size of zero still gives a block, and `*block` is NULL after a
+ * failure. Freeing first waits for all the device's work in flight; NULL does nothing. */
+weft_status device_allocate(const device *gpu, size_t bytes, void **block);
+void device_free(const device *gpu, void *block);
+
+/* Waits for all the device's work in flight. It names no stream, so the program may have destroyed its own.
+ */
+void device_wait(const device *gpu);
+
+/* Temporaries, allocated and freed in the stream's order, inside a visit. Once the stream has caught up
+ * with the frees, device_trim() hands the memory back to the driver. */
+weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void **block);
+void device_return(const device *gpu, CUstream stream, void *block);
+void device_trim(const device *gpu);
+
+#endif

@@ -1,0 +1,29 @@
+/* The module cache: an image is handed to the driver when one of its kernels is first wanted. */
+#ifndef WEFT_DRIVER_MODULE_H
+#define WEFT_DRIVER_MODULE_H
+
+#include "driver/device.h"
+
+typedef struct {
+  const void *image; /* a fatbin, a cubin or PTX */
+  CUlibrary library; /* NULL until loaded; one serves every device */
+} module;
+
+/* A kernel, loaded for one device and valid while that device is held. */
+typedef struct {
+  CUfunction function;
+  bool can_start_early; /* this device and this build of it have programmatic dependent launch */
+} kernel;
+
+/* All three are called inside a visit to the device, from any thread. */
+
+/* Loads the kernel's code onto the device, so that its first launch neither allocates nor waits. */
+weft_status kernel_load(module *from, const char *name, kernel *loaded);
+
+/* Lets launches ask for `bytes` of dynamic shared memory, where 48 KiB is the limit otherwise. */
+weft_status kernel_allow_shared(const device *gpu, const kernel *loaded, size_t bytes);
+
+/* How many blocks of this shape fit on a multiprocessor at once. */
+weft_status kernel_occupancy(const kernel *loaded, int threads, size_t shared_bytes, int *blocks);
+
+#endif

@@ -1,0 +1,1 @@
+# One line a kernel file: weft_add_kernels(NAME [TYPED]). cmake/Kernels.cmake describes it.
