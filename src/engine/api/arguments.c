@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "driver/pointer.h"
+
 weft_status check_reserved(const char *owner, const int64_t *reserved, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (reserved[i])
@@ -58,9 +60,8 @@ weft_status check_csr(const weft_csr *csr, weft_csr *checked) {
 }
 
 weft_status check_on_host(const char *name, const void *array) {
-  (void)name;
-  (void)array;
-  return WEFT_OK;
+  if (!array || !pointer_is_device_only(array)) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "%s is in device memory, which the CPU cannot reach", name);
 }
 
 weft_status check_csr_on_host(const weft_csr *csr) {

@@ -5,12 +5,7 @@
 #include "api/bindings.h"
 #include "base/memory.h"
 #include "cpu/backend.h"
-
-static weft_status no_gpus(int *count) {
-  *count = 0;
-  return FAIL(WEFT_ERROR_UNAVAILABLE, "this build of Weft has no CUDA back end");
-}
-static const backend cuda_backend = {.device_count = no_gpus};
+#include "cuda/backend.h"
 
 static const device_handle the_cpu = {&cpu_backend, 0};
 
