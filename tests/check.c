@@ -13,7 +13,8 @@ static struct {
 } cases[MAX_CASES];
 static int case_count;
 static _Atomic int failed_checks;
-static const char *skip_reason;
+static const char *skip_reason, *current;
+static char context[256];
 
 void check_add(const char *name, void (*run)(void)) {
   if (case_count == MAX_CASES) abort();
@@ -23,13 +24,22 @@ void check_add(const char *name, void (*run)(void)) {
 
 void check_skip(const char *why) { skip_reason = why; }
 
+const char *check_current(void) { return current; }
+
+void check_context(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(context, sizeof context, format, arguments);
+  va_end(arguments);
+}
+
 bool check_that(bool holds, const char *file, int line, const char *format, ...) {
   if (holds) return true;
   va_list arguments;
   va_start(arguments, format);
   printf("%s:%d: ", file, line);
   vprintf(format, arguments);
-  printf("\n");
+  printf(context[0] ? " [%s]\n" : "%s\n", context);
   va_end(arguments);
   failed_checks++;
   return false;
@@ -48,6 +58,8 @@ int check_run(const char *filter) {
     if (filter && !strstr(cases[i].name, filter)) continue;
     failed_checks = 0;
     skip_reason = NULL;
+    context[0] = 0;
+    current = cases[i].name;
     cases[i].run();
     if (failed_checks) {
       printf("FAILED  %s\n", cases[i].name);

@@ -29,6 +29,12 @@ enum { CHECK_EXIT_SKIPPED = 77 };
 /* Runs the cases whose names contain `filter` (NULL: all) and returns the exit status. */
 int check_run(const char *filter);
 
+/* The name of the case that is running. */
+const char *check_current(void);
+
+/* Words to print beside each failed check, until the case ends. */
+void check_context(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 void check_add(const char *name, void (*run)(void));
 void check_skip(const char *why);
 bool check_that(bool holds, const char *file, int line, const char *format, ...)

@@ -1,0 +1,16 @@
+# It links the library's objects, not libweft.so, so that it can make allocations fail.
+add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c main.c repeatability.c shapes.c
+                           steady_state.c suite.c)
+target_link_libraries(conformance PRIVATE weft_support weft_check weft_objects)
+if(WEFT_CUDA)
+  target_sources(conformance PRIVATE streams.c)
+endif()
+
+add_test(NAME conformance.cpu COMMAND conformance cpu)
+add_test(NAME conformance.gpu COMMAND conformance gpu)
+set_tests_properties(conformance.gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# The library has no way to print, to exit or to change the locale.
+add_test(NAME conformance.imports COMMAND ${CMAKE_NM} --dynamic --undefined-only $<TARGET_FILE:weft>)
+set_tests_properties(conformance.imports PROPERTIES FAIL_REGULAR_EXPRESSION
+  " (stdout|stderr|puts|printf|__printf_chk|perror|exit|_exit|abort|__assert_fail|setlocale)[@\n]")

@@ -1,0 +1,86 @@
+#include "gpu.h"
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cuda_calls.h"
+
+cuda_calls cuda;
+
+static void *library;
+static CUcontext primary;
+static CUstream copies;
+
+void cuda_require(CUresult result, const char *name) {
+  if (result == CUDA_SUCCESS) return;
+  (void)fprintf(stderr, "cu%s failed with CUDA error %d\n", name, (int)result);
+  abort();
+}
+
+void cuda_enter(void) { CUDA(CtxPushCurrent, primary); }
+
+void cuda_leave(void) { CUDA(CtxPopCurrent, &(CUcontext){NULL}); }
+
+static void find_call(PFN_cuGetProcAddress_v12000 find, const char *name, int version, void **call) {
+  cuda_require(find(name, call, version, CU_GET_PROC_ADDRESS_LEGACY_STREAM, NULL), "GetProcAddress");
+}
+
+gpu_kind gpu_open(void) {
+  library = dlopen("libcuda.so.1", RTLD_NOW);
+  const PFN_cuGetProcAddress_v12000 find =
+      library ? (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2") : NULL;
+  if (!find) return NO_GPU;
+#define FIND_CALL(name, version) find_call(find, "cu" #name, version, (void **)&cuda.name);
+  TEST_CALLS(FIND_CALL)
+
+  CUdevice first = 0;
+  if (cuda.Init(0) != CUDA_SUCCESS || cuda.DeviceGet(&first, 0) != CUDA_SUCCESS) return NO_GPU;
+  CUDA(DevicePrimaryCtxRetain, &primary, first);
+  copies = gpu_stream_new();
+  return dlsym(library, "emulator_counters") ? EMULATED_GPU : REAL_GPU;
+}
+
+void *gpu_allocate(place where, size_t bytes) {
+  CUdeviceptr address = 0;
+  void *pinned = NULL;
+  cuda_enter();
+  if (where == DEVICE) CUDA(MemAlloc, &address, bytes);
+  if (where == MANAGED) CUDA(MemAllocManaged, &address, bytes, CU_MEM_ATTACH_GLOBAL);
+  if (where == PINNED) CUDA(MemHostAlloc, &pinned, bytes, 0);
+  cuda_leave();
+  return pinned ? pinned : (void *)(uintptr_t)address;
+}
+
+void gpu_free(place where, void *block) {
+  cuda_enter();
+  if (where == PINNED)
+    CUDA(MemFreeHost, block);
+  else
+    CUDA(MemFree, (uintptr_t)block);
+  cuda_leave();
+}
+
+void gpu_copy(void *to, const void *from, size_t bytes) {
+  cuda_enter();
+  CUDA(MemcpyAsync, (uintptr_t)to, (uintptr_t)from, bytes, copies);
+  CUDA(StreamSynchronize, copies);
+  cuda_leave();
+}
+
+void *gpu_stream_new(void) {
+  CUstream stream = NULL;
+  cuda_enter();
+  CUDA(StreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+  cuda_leave();
+  return stream;
+}
+
+void gpu_stream_free(void *stream) {
+  cuda_enter();
+  CUDA(StreamDestroy, stream);
+  cuda_leave();
+}
+
+gpu_counts gpu_counts_now(void) { return (gpu_counts){0}; }
