@@ -82,6 +82,14 @@ TEST(an_engine_that_cannot_be_made_leaves_nothing) {
   }
 }
 
+TEST(a_gpu_that_the_build_has_no_code_for_is_refused) {
+  NEEDS_EMULATOR();
+  device *old = NULL;
+  setenv("WEFT_EMULATOR_MAJOR", "3", 1);
+  CHECK_FAILS(device_open(0, &old), WEFT_ERROR_UNAVAILABLE, "compute capability 3.0");
+  unsetenv("WEFT_EMULATOR_MAJOR");
+}
+
 TEST(pointers_are_told_apart) {
   static const memory_kind expected[] = {
       [DEVICE] = MEMORY_DEVICE, [PINNED] = MEMORY_HOST, [MANAGED] = MEMORY_MANAGED};

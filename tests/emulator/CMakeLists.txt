@@ -1,6 +1,4 @@
 # The stand-in for libcuda.so.1, and every kernel module compiled for the host.
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 add_library(weft_emulator SHARED device.cpp grid.cpp kernels.cpp memory.cpp streams.cpp)
 target_include_directories(weft_emulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

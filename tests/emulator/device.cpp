@@ -23,6 +23,7 @@ int64_t setting(const char *variable, int64_t otherwise) {
 }
 
 int device_count() { return int(setting("WEFT_EMULATOR_DEVICES", 1)); }
+int shared_bytes() { return int(setting("WEFT_EMULATOR_SHARED", 227 << 10)); }
 int64_t memory_bytes() { return setting("WEFT_EMULATOR_MEMORY", int64_t(4) << 30); }
 
 CUresult check_device(CUdevice device) {
@@ -43,10 +44,11 @@ CUcontext current_context() {
   return top && top->holds ? top : nullptr;
 }
 
-// An H100, but for its few multiprocessors and small cache. -1 is an attribute that is not emulated.
+// An H100's limits, but few multiprocessors, a small cache, and a compute capability that any build has code
+// for. -1 is an attribute that is not emulated.
 int limit(CUdevice_attribute attribute) {
   switch (attribute) {
-  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
+  case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return int(setting("WEFT_EMULATOR_MAJOR", 12));
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return 0;
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return int(setting("WEFT_EMULATOR_MULTIPROCESSORS", 4));
   case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
@@ -54,11 +56,10 @@ int limit(CUdevice_attribute attribute) {
   case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return int(setting("WEFT_EMULATOR_L2", 1 << 20));
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK: return 48 << 10;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN:
-    return int(setting("WEFT_EMULATOR_SHARED", 227 << 10));
+    return shared_bytes();
   case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return 1 << 10;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR:
-    return limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) +
-           (1 << 10); // NOLINT(misc-no-recursion)
+    return shared_bytes() + (1 << 10);
   case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return 512;
   case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH:
     return int(setting("WEFT_EMULATOR_TEXELS", 1 << 28));
@@ -105,7 +106,7 @@ CUresult cuInit(unsigned) {
 }
 
 CUresult cuDriverGetVersion(int *driverVersion) {
-  *driverVersion = int(setting("WEFT_EMULATOR_VERSION", CUDA_VERSION > 13000 ? CUDA_VERSION : 13000));
+  *driverVersion = CUDA_VERSION;
   return CUDA_SUCCESS;
 }
 

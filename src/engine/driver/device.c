@@ -98,12 +98,24 @@ static void destroy(device *gpu) {
   free(gpu);
 }
 
+/* Machine code runs on later minor versions, and the PTX of the last architecture on all that follow it. */
+static weft_status check_architecture(const device *gpu) {
+  static const int built[] = {WEFT_ARCHITECTURES};
+  const size_t count = sizeof built / sizeof *built;
+  const int major = gpu->limits.compute_major, minor = gpu->limits.compute_minor;
+  for (size_t i = 0; i < count; i++)
+    if (built[i] <= 10 * major + minor && (built[i] / 10 == major || i == count - 1)) return WEFT_OK;
+  return FAIL(WEFT_ERROR_UNAVAILABLE, "cuda:%d has compute capability %d.%d, for which this build of Weft has no "
+              "kernels (see WEFT_CUDA_ARCHITECTURES)", gpu->ordinal, major, minor);
+}
+
 static weft_status create(int ordinal, device **created) {
   weft_status status = WEFT_OK;
   device *gpu = NULL;
   TRY(ALLOCATE_ZEROED(gpu, 1));
   gpu->ordinal = ordinal;
   TRY_OR_DONE(find_device(ordinal, &gpu->handle, &gpu->limits));
+  TRY_OR_DONE(check_architecture(gpu));
   TRY_OR_DONE(driver_status(cu.DevicePrimaryCtxRetain(&gpu->context, gpu->handle), "open the GPU"));
   if (gpu->limits.has_pools) TRY_OR_DONE(make_pool(gpu));
   *created = gpu;
