@@ -22,8 +22,9 @@ add_compile_definitions(_GNU_SOURCE)
 # Without contraction, a result does not depend on where the compiler chose to fuse a multiply and an add.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off $<$<BOOL:${WEFT_WERROR}>:-Werror>)
 if(WEFT_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=address,undefined)
+  set(WEFT_SANITIZER_FLAG -fsanitize=address,undefined)
+  add_compile_options(${WEFT_SANITIZER_FLAG} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(${WEFT_SANITIZER_FLAG})
 endif()
 
 # WEFT_PRECISIONS is f32, f64 and so on, for the files that are compiled once a precision.

@@ -105,8 +105,10 @@ static weft_status check_architecture(const device *gpu) {
   const int major = gpu->limits.compute_major, minor = gpu->limits.compute_minor;
   for (size_t i = 0; i < count; i++)
     if (built[i] <= 10 * major + minor && (built[i] / 10 == major || i == count - 1)) return WEFT_OK;
-  return FAIL(WEFT_ERROR_UNAVAILABLE, "cuda:%d has compute capability %d.%d, for which this build of Weft has no "
-              "kernels (see WEFT_CUDA_ARCHITECTURES)", gpu->ordinal, major, minor);
+  return FAIL(WEFT_ERROR_UNAVAILABLE,
+              "cuda:%d has compute capability %d.%d, for which this build of Weft has no "
+              "kernels (see WEFT_CUDA_ARCHITECTURES)",
+              gpu->ordinal, major, minor);
 }
 
 static weft_status create(int ordinal, device **created) {
