@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 file(STRINGS include/weft/types.h version_lines REGEX "define WEFT_VERSION_")
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts . version)
-project(weft VERSION ${version} DESCRIPTION "Sparse linear algebra for CUDA GPUs and CPUs" LANGUAGES C)
+project(weft VERSION ${version} DESCRIPTION "Sparse linear algebra for CUDA GPUs and CPUs" LANGUAGES C CXX)
 
 option(WEFT_BUILD_TOOL "Build the weft command" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})

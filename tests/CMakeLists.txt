@@ -1,5 +1,3 @@
-enable_language(CXX)
-
 add_library(weft_check OBJECT check.c)
 target_include_directories(weft_check PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 

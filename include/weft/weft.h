@@ -5,6 +5,7 @@
 #define WEFT_WEFT_H
 
 #include <weft/engine.h>
+#include <weft/market.h>
 #include <weft/matrix.h>
 #include <weft/multiply.h>
 #include <weft/types.h>

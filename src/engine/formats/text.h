@@ -1,0 +1,80 @@
+/* A cursor over whole lines, and the words and numbers on them. A line ends in LF, CRLF or CR, and a word
+ * that begins with % or # begins a comment. The last line has its end too, so scans need no bounds check. */
+#ifndef WEFT_FORMATS_TEXT_H
+#define WEFT_FORMATS_TEXT_H
+
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "formats/decimal.h"
+
+typedef struct {
+  const char *at, *end;
+  int64_t line; /* of `at`, from 1 */
+} cursor;
+
+static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+static inline bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f'; }
+static inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+static inline bool ends_word(char c) { return is_blank(c) || is_line_end(c); }
+
+static inline void text_skip_blanks(cursor *t) {
+  while (is_blank(*t->at)) t->at++;
+}
+
+/* Moves to the line's next word, unless only a comment or nothing is left. */
+static inline bool text_has_word(cursor *t) {
+  text_skip_blanks(t);
+  return !is_line_end(*t->at) && *t->at != '%' && *t->at != '#';
+}
+
+static inline void text_next_line(cursor *t) {
+  const char *at = t->at;
+  while (!is_line_end(*at)) at++;
+  t->at = at + (at[0] == '\r' && at + 1 < t->end && at[1] == '\n' ? 2 : 1);
+  t->line++;
+}
+
+int64_t text_count_lines(cursor t);
+
+/* The length of the word at the cursor. With `commas`, a comma ends it too. */
+size_t text_word_length(const cursor *t, bool commas);
+
+/* If the next word is `word`, which is in lower case, in any case: moves past it. */
+bool text_take(cursor *t, const char *word);
+
+/* For messages: the word at the cursor, or the rest of its line, cut short and in printable ASCII. */
+typedef struct {
+  char text[80];
+} quotation;
+quotation text_quote_word(const cursor *t);
+quotation text_quote_line(const cursor *t);
+
+/* The general forms of the two readers below, which also word their failures. */
+weft_status text_spelled_integer(cursor *t, const char *what, bool commas, int64_t *value);
+weft_status text_spelled_real(cursor *t, const char *what, bool single, double *value);
+
+/* Reads a whole number, which `what` names in a message. */
+static inline weft_status text_integer(cursor *t, const char *what, bool commas, int64_t *value) {
+  enum { SAFE_DIGITS = 18 };
+  text_skip_blanks(t);
+  const char *at = t->at;
+  uint64_t number = 0;
+  while (is_digit(*at)) number = 10 * number + (uint64_t)(*at++ - '0');
+  if (at == t->at || at - t->at > SAFE_DIGITS || !(ends_word(*at) || (commas && *at == ',')))
+    return text_spelled_integer(t, what, commas, value);
+  t->at = at;
+  *value = (int64_t)number;
+  return WEFT_OK;
+}
+
+/* Reads a real number, rounded once to a float if `single`. */
+static inline weft_status text_real(cursor *t, const char *what, bool single, double *value) {
+  text_skip_blanks(t);
+  const char *end = decimal_read(t->at, t->end, single, value);
+  if (!end || !ends_word(*end)) return text_spelled_real(t, what, single, value);
+  t->at = end;
+  return WEFT_OK;
+}
+
+#endif

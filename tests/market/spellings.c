@@ -1,0 +1,127 @@
+/* Every kind of file that must load, against the matrix written out in full. */
+#include <string.h>
+
+#include "check.h"
+#include "formats/csr.h"
+#include "reading.h"
+
+/* Rows end in ";", and "." is an entry that is not stored. */
+static void draw(const weft_csr *a, char *out) {
+  const double *values = a->values;
+  *out = '\0';
+  for (int64_t row = 0; row < a->rows; row++) {
+    int64_t k = csr_row_start(a, row);
+    for (int column = 0; column < a->cols; column++) {
+      out = stpcpy(out, column ? " " : "");
+      const bool stored = k < csr_row_start(a, row + 1) && csr_column(a, k) == column;
+      if (!stored)
+        out = stpcpy(out, ".");
+      else if (a->value_type == WEFT_F64)
+        out += sprintf(out, "%g", values[k]);
+      else
+        out += sprintf(out, "%g%+gi", values[2 * k], values[2 * k + 1] + 0);
+      k += stored;
+    }
+    out = stpcpy(out, ";");
+  }
+}
+
+/* The block sizes put a boundary at every byte of a short file's entries. */
+static void expect_with(weft_market_options options, const char *file, const char *want) {
+  for (size_t block = 72; block < 150; block++) {
+    weft_market m;
+    char got[256] = "";
+    if (CHECK_OK(read_bytes(file, strlen(file), block, options, &m))) draw(&m.csr, got);
+    weft_market_free(&m);
+    if (!CHECK_THAT(strcmp(got, want) == 0, "in blocks of %zu, got %s, expected %s, from\n%s", block, got,
+                    want, file))
+      return;
+  }
+}
+
+static void expect(const char *file, const char *want) { expect_with((weft_market_options){0}, file, want); }
+
+#define ENTRIES "2 3 3\n1 1 1.5\n2 1 -2\n1 3 250\n"
+#define SAMPLE "1.5 . 250;-2 . .;"
+
+TEST(line_ends) {
+  expect(GENERAL ENTRIES, SAMPLE);
+  expect("%%MatrixMarket matrix coordinate real general\r\n2 3 3\r\n1 1 1.5\r\n2 1 -2\r\n1 3 250\r\n",
+         SAMPLE);
+  expect("%%MatrixMarket matrix coordinate real general\r2 3 3\r1 1 1.5\r2 1 -2\r1 3 250\r", SAMPLE);
+  expect(GENERAL "2 3 3\r\r\n1 1 1.5\r2 1 -2\n1 3 250", SAMPLE);
+}
+
+TEST(banners) {
+  expect("%%MATRIXMARKET Matrix COORDINATE Real GENERAL\n" ENTRIES, SAMPLE);
+  expect("\xEF\xBB\xBF" GENERAL ENTRIES, SAMPLE);
+  expect("  %MatrixMarket\tmatrix  coordinate double unsymmetric \n" ENTRIES, SAMPLE);
+  expect("Pump 7, run 2\n\n% exported\n" GENERAL ENTRIES, SAMPLE);
+  expect("A title put before a file with a mark\n\xEF\xBB\xBF" GENERAL ENTRIES, SAMPLE);
+}
+
+TEST(blank_lines_and_comments) {
+  expect(GENERAL
+         "\n% one\n \t\n2 3 3 % sizes\n\n1 1 1.5 # first\n  % two\n\t2\t1\t-2 \n#three\n1 3 250\n\n% end",
+         SAMPLE);
+}
+
+TEST(numbers) {
+  expect(GENERAL "2 3 3\n1 1 0.15D+01\n2 1 -2d0\n1 3 +.25E+3\n", SAMPLE);
+  expect(GENERAL "2.0 3.0 3.0\n+1 01 0x1.8p0\n2.000e+00 1. -2.\n1 3 250\n", SAMPLE);
+  expect(COORDINATE("integer general") ENTRIES, SAMPLE);
+  expect(ARRAY("real general") "1 2\n1.5-300\n-2.5+300\n", "1.5e-300 -2.5e+300;");
+  expect(ARRAY("real general") "1 5\nInf\n-infinity\n+INF\nNaN\n1e-999\n", "inf -inf inf nan 0;");
+  expect(ARRAY("integer general") "1 1\n18446744073709551615\n", "1.84467e+19;");
+}
+
+TEST(fields) {
+  expect(COORDINATE("pattern general") "2 2 2\n1 2\n2 1\n", ". 1;1 .;");
+  expect(COORDINATE("complex general") "1 2 1\n1 2 3 -4\n", ". 3-4i;");
+  expect_with((weft_market_options){.value_type = WEFT_CF64}, GENERAL "1 1 1\n1 1 3\n", "3+0i;");
+  expect_with((weft_market_options){.value_type = WEFT_F64}, COORDINATE("complex general") "1 1 1\n1 1 3 0\n",
+              "3;");
+}
+
+TEST(either_triangle) {
+  expect(COORDINATE("real symmetric") "2 2 2\n1 1 4\n2 1 3\n", "4 3;3 .;");
+  expect(COORDINATE("real symmetric") "2 2 2\n1 1 4\n1 2 3\n", "4 3;3 .;");
+  expect(COORDINATE("real skew-symmetric") "2 2 2\n2 1 3\n2 2 0\n", ". -3;3 0;");
+  expect(COORDINATE("real skew-symmetric") "2 2 1\n1 2 3\n", ". 3;-3 .;");
+  expect(COORDINATE("complex hermitian") "2 2 2\n1 2 3 4\n2 2 5 0\n", ". 3+4i;3-4i 5+0i;");
+  expect(COORDINATE("complex symmetric") "2 2 1\n2 1 3 4\n", ". 3+4i;3+4i .;");
+  expect(COORDINATE("complex skew-symmetric") "2 2 1\n2 1 3 4\n", ". -3-4i;3+4i .;");
+  expect(COORDINATE("real hermitian") "2 2 1\n2 1 3\n", ". 3;3 .;");
+}
+
+TEST(arrays) {
+  expect(ARRAY("real general") "2 3\n1\n2\n3\n0\n5\n6\n", "1 3 5;2 0 6;");
+  expect(ARRAY("real symmetric") "3 3\n1\n2\n3\n4\n5\n6\n", "1 2 3;2 4 5;3 5 6;");
+  expect(ARRAY("real skew-symmetric") "3 3\n1\n2\n3\n", ". -1 -2;1 . -3;2 3 .;");
+  expect(ARRAY("complex hermitian") "2 2\n1 0\n2 3\n4 0\n", "1+0i 2-3i;2+3i 4+0i;");
+}
+
+TEST(vectors) {
+  expect("%%MatrixMarket vector array real general\n3\n1\n0\n3\n", "1;0;3;");
+  expect("%%MatrixMarket vector coordinate real general\n3 2\n3 7\n1 5\n", "5;.;7;");
+}
+
+TEST(empty_matrices) {
+  expect(GENERAL "2 2 0", ". .;. .;");
+  expect(GENERAL "0 0 0\n", "");
+  expect(ARRAY("real general") "3 0\n", ";;;");
+  expect(ARRAY("real general") "0 3\n", "");
+}
+
+TEST(duplicates_add_in_the_order_of_the_file) {
+  expect(GENERAL "1 2 4\n1 2 1e300\n1 1 2\n1 2 -1e300\n1 2 1\n", "2 1;");
+  expect(COORDINATE("pattern symmetric") "2 2 2\n2 1\n2 1\n", ". 2;2 .;");
+}
+
+TEST(edge_lists) {
+  const weft_market_options edges = {.format = WEFT_FORMAT_EDGES};
+  expect_with(edges, "# Nodes: 3 Edges: 2\r\n# FromNodeId\tToNodeId\r\n0\t2\r\n1\t0\r\n",
+              ". . 1;1 . .;. . .;");
+  expect_with(edges, "% weighted\n0 1 0.5\n1 1 -2", ". 0.5;. -2;");
+  expect_with(edges, "\xEF\xBB\xBFnode_1,node_2,weight\n0,1,0.5\n1, 0, 2\n", ". 0.5;2 .;");
+}
