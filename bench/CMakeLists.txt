@@ -1,0 +1,48 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+if(NOT DEFINED WEFT_ARCHIVE)
+  find_package(LibArchive QUIET)
+  set(WEFT_ARCHIVE ${LibArchive_FOUND}) # not cached, so a libarchive installed later is picked up
+endif()
+
+# Everything but main(), so that tests can link it too.
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(FILTER sources EXCLUDE REGEX "/(file_archive|file_plain|platform_cuda|cusparse|cusparse_absent)\\.c$")
+add_library(weft_tool_parts STATIC ${sources})
+target_include_directories(weft_tool_parts PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(weft_tool_parts PUBLIC weft OpenMP::OpenMP_C m)
+
+if(WEFT_ARCHIVE)
+  find_package(LibArchive REQUIRED)
+  target_sources(weft_tool_parts PRIVATE input/file_archive.c)
+  target_link_libraries(weft_tool_parts PRIVATE LibArchive::LibArchive)
+else()
+  message(STATUS "Weft: the tool reads plain files only (WEFT_ARCHIVE is off, or libarchive was not found)")
+  target_sources(weft_tool_parts PRIVATE input/file_plain.c)
+endif()
+set(WEFT_ARCHIVE ${WEFT_ARCHIVE} PARENT_SCOPE)
+
+if(WEFT_CUDA)
+  find_file(WEFT_CUSPARSE_HEADER cusparse.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
+  target_sources(weft_tool_parts PRIVATE measure/platform_cuda.c
+                 measure/$<IF:$<BOOL:${WEFT_CUSPARSE_HEADER}>,cusparse.c,cusparse_absent.c>)
+  target_include_directories(weft_tool_parts SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(weft_tool_parts PRIVATE BENCH_CUDA BENCH_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(weft_tool_parts PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
+# The peer is compiled as a user who wants speed would compile it.
+set_source_files_properties(measure/platform_cpu.c PROPERTIES COMPILE_OPTIONS
+                            "-O3;-ffp-contract=fast")
+
+# The report's style sheet, as the bytes of a C array.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.css)
+file(READ report/page.css style HEX)
+string(REGEX REPLACE ".." "0x\\0," style ${style})
+file(CONFIGURE OUTPUT page_css.inc CONTENT "${style}\n")
+
+add_executable(weft_tool main.c)
+target_link_libraries(weft_tool PRIVATE weft_tool_parts)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(weft_tool PROPERTIES OUTPUT_NAME weft INSTALL_RPATH $ORIGIN/${bin_to_lib})
+install(TARGETS weft_tool)

@@ -1,0 +1,64 @@
+/* A command is one file here, with a line below and one in main.c. An option is a key below, a field of the
+ * settings, and a row and a case in options.c. */
+#ifndef WEFT_BENCH_COMMAND_H
+#define WEFT_BENCH_COMMAND_H
+
+#include <limits.h>
+
+#include "input/input.h"
+
+typedef enum {
+  OPTION_DEVICE = 'd',
+  OPTION_OUTPUT = 'o',
+  OPTION_PRECISION = 'p',
+  OPTION_X = 'x',
+  OPTION_FORMAT = UCHAR_MAX + 1, /* from here on, without a short form */
+  OPTION_SEED,
+  OPTION_LAYOUT,
+  OPTION_GATHER,
+  OPTION_JSON,
+  OPTION_CSV,
+  OPTION_HTML
+} option_key;
+
+/* A path is NULL unless its option was given, and "-" for a standard stream. */
+typedef struct {
+  const char **inputs;
+  int input_count;
+  const char *device;
+  input_options input;
+  weft_matrix_options matrix;
+  const char *x, *output, *json, *csv, *html;
+} settings;
+
+enum { MAX_OPTIONS = 24 };
+
+typedef struct {
+  const char *name, *arguments, *summary;
+  const char *details; /* follow the options in --help; may be NULL */
+  int least_inputs, most_inputs;
+  option_key options[MAX_OPTIONS];
+  bool (*run)(const settings *chosen);
+} command;
+
+extern const command bench_command;
+extern const command check_command;
+extern const command convert_command;
+extern const command devices_command;
+extern const command generate_command;
+extern const command info_command;
+extern const command multiply_command;
+
+/* What --help says of a MATRIX argument. */
+#define MATRIX_HELP                                                                                          \
+  "A MATRIX is a Matrix Market file, plain or in a gzip, bzip2, xz, zstd, zip or tar archive; - for "        \
+  "standard "                                                                                                \
+  "input; or a generated matrix such as poisson7:100 (see weft generate --help)."
+
+/* Exits after --help, --version or a wrong use. `commands` ends in NULL. The caller frees chosen->inputs. */
+const command *parse_command_line(int argc, char **argv, const command *const *commands, settings *chosen);
+
+/* Whether standard output is free for the text that a person reads. */
+bool prints_text(const settings *chosen);
+
+#endif

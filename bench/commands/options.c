@@ -1,0 +1,175 @@
+#include <argp.h>
+#include <ctype.h>
+#include <errno.h>
+#include <strings.h>
+
+#include "commands/command.h"
+#include "support/output.h"
+
+enum { EXIT_USAGE = 2, NAMES_BYTES = 512 };
+
+static const struct argp_option all_options[] = {
+    {"device", OPTION_DEVICE, "DEVICE", 0, "auto (the default: a GPU if there is one), cpu, cuda or cuda:N",
+     0},
+    {"precision", OPTION_PRECISION, "TYPE", 0, "Type of the values (default f64, or cf64 for complex input)",
+     0},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "Format of the input (default mtx)", 0},
+    {"seed", OPTION_SEED, "N", 0, "Seed of a generated matrix (default 0)", 0},
+    {"layout", OPTION_LAYOUT, "LAYOUT", 0, "Force a layout", 0},
+    {"gather", OPTION_GATHER, "GATHER", 0, "Force the way a GPU reads x", 0},
+    {"x", OPTION_X, "FILE", 0, "The vector to multiply (default: ones)", 0},
+    {"output", OPTION_OUTPUT, "FILE", 0, "Write to FILE, not to standard output", 0},
+    {"json", OPTION_JSON, "FILE", OPTION_ARG_OPTIONAL, "Write JSON to FILE.json, or to standard output", 0},
+    {"csv", OPTION_CSV, "FILE", OPTION_ARG_OPTIONAL, "Write CSV to FILE.csv, or to standard output", 0},
+    {"html", OPTION_HTML, "FILE", OPTION_ARG_OPTIONAL, "Write a page to FILE.html, or to standard output", 0},
+};
+
+/* The nth word that an option takes, or NULL past the last and for an option that takes no list. */
+static const char *choice(int key, int n) {
+  static const char *const formats[] = {[WEFT_FORMAT_MARKET] = "mtx", [WEFT_FORMAT_EDGES] = "edges", NULL};
+  switch (key) {
+  case OPTION_PRECISION: return weft_type_name(WEFT_F32 + n);
+  case OPTION_FORMAT: return formats[n];
+  case OPTION_LAYOUT: return weft_layout_name(n);
+  case OPTION_GATHER: return weft_gather_name(n);
+  default: return NULL;
+  }
+}
+
+static const char *list_choices(int key, char names[NAMES_BYTES]) {
+  names[0] = '\0';
+  for (int n = 0; choice(key, n); n++) {
+    const size_t used = strlen(names);
+    (void)snprintf(names + used, NAMES_BYTES - used, "%s%s", n ? ", " : "", choice(key, n));
+  }
+  return names;
+}
+
+static int choose(const struct argp_state *state, int key, const char *word) {
+  for (int n = 0; choice(key, n); n++)
+    if (strcasecmp(word, choice(key, n)) == 0) return n;
+  char names[NAMES_BYTES];
+  argp_error(state, "\"%s\" is not one of %s", word, list_choices(key, names));
+  return 0;
+}
+
+static char *add_choices(int key, const char *help, void *unused) {
+  (void)unused;
+  char names[NAMES_BYTES], *longer = NULL;
+  if (!choice(key, 0) || asprintf(&longer, "%s: %s", help, list_choices(key, names)) < 0) return (char *)help;
+  return longer;
+}
+
+static uint64_t whole_number(const struct argp_state *state, const char *word) {
+  char *end = NULL;
+  errno = 0;
+  const uint64_t number = strtoull(word, &end, 10);
+  if (!isdigit((unsigned char)*word) || *end || errno)
+    argp_error(state, "\"%s\" is not a whole number", word);
+  return number;
+}
+
+/* The word after a bare --json is its file only if it ends in .json, so a matrix is never written over. A
+ * "-" there is standard output once there is an input. */
+static const char *report_path(struct argp_state *state, const char *attached, const char *suffix) {
+  if (attached) return attached;
+  const char *next = state->next < state->argc ? state->argv[state->next] : "";
+  const char *dot = strrchr(next, '.');
+  const bool named = dot && next[0] != '-' && strcasecmp(dot, suffix) == 0;
+  return named || (is_standard_stream(next) && state->arg_num) ? state->argv[state->next++] : "-";
+}
+
+static int standard_outputs(const settings *chosen) {
+  return is_standard_stream(chosen->json) + is_standard_stream(chosen->csv) +
+         is_standard_stream(chosen->html);
+}
+
+bool prints_text(const settings *chosen) { return standard_outputs(chosen) == 0; }
+
+typedef struct {
+  const command *const *commands;
+  const command *command;
+  settings *chosen;
+} parsing;
+
+static void check_use(const struct argp_state *state, const command *c, const settings *chosen) {
+  if (chosen->input_count < c->least_inputs) argp_error(state, "expected %s", c->arguments);
+  if (chosen->input_count > c->most_inputs)
+    argp_error(state, "unexpected argument \"%s\"", chosen->inputs[c->most_inputs]);
+  if (standard_outputs(chosen) > 1) argp_error(state, "only one report can go to standard output");
+}
+
+static error_t take_option(int key, char *word, struct argp_state *state) {
+  const parsing *p = state->input;
+  settings *chosen = p->chosen;
+  switch (key) {
+  case OPTION_DEVICE: chosen->device = word; break;
+  case OPTION_PRECISION: chosen->input.precision = WEFT_F32 + choose(state, key, word); break;
+  case OPTION_FORMAT: chosen->input.format = choose(state, key, word); break;
+  case OPTION_SEED: chosen->input.seed = whole_number(state, word); break;
+  case OPTION_LAYOUT: chosen->matrix.layout = choose(state, key, word); break;
+  case OPTION_GATHER: chosen->matrix.gather = choose(state, key, word); break;
+  case OPTION_X: chosen->x = word; break;
+  case OPTION_OUTPUT: chosen->output = word; break;
+  case OPTION_JSON: chosen->json = report_path(state, word, ".json"); break;
+  case OPTION_CSV: chosen->csv = report_path(state, word, ".csv"); break;
+  case OPTION_HTML: chosen->html = report_path(state, word, ".html"); break;
+  case ARGP_KEY_ARG: chosen->inputs[chosen->input_count++] = word; break;
+  case ARGP_KEY_END: check_use(state, p->command, chosen); break;
+  default: return ARGP_ERR_UNKNOWN;
+  }
+  return 0;
+}
+
+/* Hands the rest of the line, from the command's name on, to a parser of that command's options. */
+static error_t parse_options(struct argp_state *state, parsing *p) {
+  const command *c = p->command;
+  struct argp_option options[MAX_OPTIONS + 1] = {0};
+  for (size_t n = 0; n < MAX_OPTIONS; n++)
+    for (size_t i = 0; i < sizeof all_options / sizeof *all_options; i++)
+      if (all_options[i].key == (int)c->options[n]) options[n] = all_options[i];
+
+  static char name[NAMES_BYTES];
+  char help[MESSAGE_BYTES];
+  (void)snprintf(name, sizeof name, "weft %s", c->name);
+  (void)snprintf(help, sizeof help, "%s.\v%s", c->summary, c->details ? c->details : "");
+  const struct argp parser = {options, take_option, c->arguments, help, .help_filter = add_choices};
+  const int first = state->next - 1;
+  state->argv[first] = name;
+  state->next = state->argc;
+  return argp_parse(&parser, state->argc - first, state->argv + first, ARGP_IN_ORDER, NULL, p);
+}
+
+static error_t take_command(int key, char *word, struct argp_state *state) {
+  parsing *p = state->input;
+  if (key == ARGP_KEY_NO_ARGS)
+    argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK ^ ARGP_HELP_EXIT_ERR);
+  if (key != ARGP_KEY_ARG) return ARGP_ERR_UNKNOWN;
+  if (strcmp(word, "help") == 0) argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+  for (const command *const *c = p->commands; *c; c++)
+    if (strcmp(word, (*c)->name) == 0) p->command = *c;
+  if (p->command) return parse_options(state, p);
+  argp_error(state, "there is no command \"%s\"", word);
+  return EINVAL;
+}
+
+static void print_version(FILE *out, struct argp_state *state) {
+  (void)state;
+  fprintf(out, "weft %s\n", weft_version());
+}
+
+const command *parse_command_line(int argc, char **argv, const command *const *commands, settings *chosen) {
+  char help[MESSAGE_BYTES] = "Multiplies, checks and benchmarks sparse matrices with Weft.\v"
+                             "Commands, each with its own --help:\n";
+  for (const command *const *c = commands; *c; c++)
+    (void)snprintf(help + strlen(help), sizeof help - strlen(help), "  %-10s%s\n", (*c)->name, (*c)->summary);
+
+  argp_err_exit_status = EXIT_USAGE;
+  argp_program_version_hook = print_version;
+  if (!ALLOCATE(chosen->inputs, argc)) return NULL;
+  parsing p = {.commands = commands, .chosen = chosen};
+  const struct argp parser = {.parser = take_command, .args_doc = "COMMAND [ARGUMENT...]", .doc = help};
+  const error_t error = argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &p);
+  if (error) set_failure("%s", strerror(error));
+  return error ? NULL : p.command;
+}

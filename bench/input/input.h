@@ -1,0 +1,41 @@
+/* Where matrices come from: files, archives, standard input, folders and generators. */
+#ifndef WEFT_BENCH_INPUT_H
+#define WEFT_BENCH_INPUT_H
+
+#include "support/failure.h"
+
+typedef struct {
+  weft_type precision; /* zero: what the input calls for */
+  weft_format format;
+  uint64_t seed;
+} input_options;
+
+typedef struct {
+  weft_csr csr;         /* as weft_market describes it */
+  weft_symmetry stored; /* what a file's banner says */
+  bool generated;
+} input;
+
+/* `name` is a path, "-" or KIND:SIZE. Free the input even if this fails; a failure's message has the name. */
+bool input_load(const char *name, const input_options *options, input *matrix);
+void input_free(input *matrix);
+
+/* Reads a file, or standard input for "-", through libarchive if the tool was built with it. */
+bool file_read(const char *path, const weft_market_options *options, weft_market *matrix);
+
+/* Whether a file in a folder or an archive is, by its name, a matrix in this format. */
+bool has_matrix_suffix(const char *name, weft_format format);
+
+/* Whether the path is SuiteSparse's NAME/NAME.mtx. */
+bool is_named_after_folder(const char *path);
+
+typedef struct {
+  char **names;
+  int count;
+} name_list;
+
+/* Copies the names, putting the matrices under a folder in its place. Free the list even if this fails. */
+bool expand_folders(const char *const *names, int count, weft_format format, name_list *list);
+void name_list_free(name_list *list);
+
+#endif

@@ -1,0 +1,77 @@
+/* What a benchmark needs of the device beside an engine: its memory, a stopwatch and the peers. */
+#ifndef WEFT_BENCH_PLATFORM_H
+#define WEFT_BENCH_PLATFORM_H
+
+#include "support/failure.h"
+
+/* Something to time. */
+typedef struct {
+  bool (*call)(void *state);
+  void (*destroy)(void *state);
+  void *state;
+} runner;
+
+/* y = A x, with 32-bit offsets. All but `host` is in the device's memory. */
+typedef struct {
+  const weft_csr *host;
+  weft_csr device;
+  void *x, *y;
+} operands;
+
+typedef struct {
+  const char *name;
+  /* Leaves `call` NULL if the peer has no form for the matrix. Destroy the runner even if this fails. */
+  bool (*create)(const operands *o, runner *r);
+} peer;
+
+enum { MAX_PEERS = 4 };
+
+typedef struct {
+  char name[64];         /* "cuSPARSE 12.6.3" */
+  peer peers[MAX_PEERS]; /* the unused have no name */
+} peer_library;
+
+typedef struct {
+  bool (*open)(weft_engine *engine, const weft_device_facts *device);
+  void (*close)(void); /* after the engine has gone, and also if `open` failed */
+  bool (*open_peers)(peer_library *library);
+
+  bool (*allocate)(size_t bytes, void **block);
+  void (*release)(void *block); /* NULL does nothing */
+  /* To or from the host: ordered with the engine's work, and complete on return. */
+  bool (*copy)(void *to, const void *from, size_t bytes);
+
+  /* Microseconds a call over `calls` back-to-back calls, after two to warm up. With `graph` they are captured
+   * and replayed twice, and the second replay is timed. */
+  bool (*stopwatch)(const runner *r, int calls, bool graph, double *microseconds);
+  bool (*bandwidth)(double *bytes_per_second);
+  bool is_gpu;
+} platform;
+
+extern const platform cpu_platform, cuda_platform;
+
+/* An engine on a device, with the platform open beside it. */
+typedef struct {
+  weft_engine *engine;
+  weft_engine_facts facts;
+  const platform *platform;
+} testbed;
+
+/* Close it even if this fails. */
+bool testbed_open(const char *device, testbed *t);
+void testbed_close(testbed *t);
+
+/* A new block on the device with a copy of host memory. Release the block even if this fails. */
+bool copy_to_device(const platform *p, const void *from, size_t bytes, void **block);
+bool csr_to_device(const platform *p, const weft_csr *host, weft_csr *device);
+void csr_release(const platform *p, weft_csr *device);
+
+/* Times several runners against each other: for each, the median of five interleaved rounds, and on a GPU the
+ * better of plain launches and graph replay. One that has no `call`, or whose call fails, gets NaN. */
+enum { MAX_RUNNERS = MAX_PEERS + 1 };
+void race(const platform *p, const runner *runners, int count, double *microseconds);
+
+/* Sorts the values. */
+double median(double *values, int count);
+
+#endif
