@@ -10,6 +10,16 @@ add_test(NAME conformance.cpu COMMAND conformance cpu)
 add_test(NAME conformance.gpu COMMAND conformance gpu)
 set_tests_properties(conformance.gpu PROPERTIES SKIP_RETURN_CODE 77)
 
+# The emulator is slow, so each layout that a GPU has is a test of its own.
+set(names ${PROJECT_SOURCE_DIR}/src/engine/api/names.c)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${names})
+file(STRINGS ${names} layouts REGEX "\\[WEFT_LAYOUT_")
+list(TRANSFORM layouts REPLACE ".*\"(.*)\".*" "\\1")
+list(REMOVE_ITEM layouts csr)
+foreach(layout IN LISTS layouts)
+  weft_add_emulated_test(conformance.${layout}.emulator conformance emulator --layout ${layout})
+endforeach()
+
 # The library has no way to print, to exit or to change the locale.
 add_test(NAME conformance.imports COMMAND ${CMAKE_NM} --dynamic --undefined-only $<TARGET_FILE:weft>)
 set_tests_properties(conformance.imports PROPERTIES FAIL_REGULAR_EXPRESSION

@@ -153,7 +153,7 @@ static void fail_each_allocation(const setting *s, sample a) {
   trial t = trial_open(s, &a);
   csr_arrays arrays = csr_arrays_new(s, &a, s->arrays);
   operands v = operands_random(&t, 1);
-  const int64_t blocks = gpu_counts_now().live_blocks;
+  const int64_t objects = suite_counts().live_objects;
   long nth = 0;
   for (bool reached = true; reached;) {
     memory_fail_at(++nth);
@@ -162,7 +162,7 @@ static void fail_each_allocation(const setting *s, sample a) {
     if (status == WEFT_OK) operands_check(&v, NULL); /* a back end may do without what it could not have */
     if (status != WEFT_OK) CHECK(reached && CHECK_FAILS(status, WEFT_ERROR_MEMORY, "memory"));
     CHECK(operands_untouched(&v));
-    CHECK_THAT(gpu_counts_now().live_blocks == blocks, "failing allocation %ld leaks device memory", nth);
+    CHECK_THAT(suite_counts().live_objects == objects, "failing allocation %ld leaks on the device", nth);
   }
   CHECK(nth > 3);
   trial_exercise(&t);

@@ -30,7 +30,12 @@ MATRIX_CASE(texture_and_plain_gathers_agree, CUDA_BACKENDS, 1) {
   trial t = trial_open(&textured, &a), p = trial_open(&plain, &a);
   CHECK(p.facts.gather == WEFT_GATHER_PLAIN);
   CHECK(t.facts.gather == WEFT_GATHER_TEXTURE || t.facts.layout != WEFT_LAYOUT_SEGMENTS);
-  CHECK(trial_exercise(&t) == trial_exercise(&p));
+  const int64_t fetches = suite_counts().texture_fetches;
+  const uint64_t by_plain_loads = trial_exercise(&p);
+  CHECK(suite_counts().texture_fetches == fetches);
+  CHECK(trial_exercise(&t) == by_plain_loads);
+  if (suite.gpu == EMULATED_GPU)
+    CHECK((suite_counts().texture_fetches > fetches) == (t.facts.gather == WEFT_GATHER_TEXTURE));
   trial_close(&t);
   trial_close(&p);
   sample_free(&a);

@@ -13,12 +13,12 @@ MATRIX_CASE(a_prepared_multiply_allocates_nothing_and_never_waits, ANY_BACKEND, 
 
   weft_engine *const engines[] = {s->engine, second, second};
   for (size_t i = 0; i < COUNT(engines); i++) {
-    const gpu_counts before = gpu_counts_now();
+    const emulator_counters before = suite_counts();
     memory_fail_at(1);
     CHECK_OK(operands_multiply(&v, engines[i]));
     CHECK(memory_fail_at(0) == 1);
-    const gpu_counts after = gpu_counts_now();
-    CHECK(after.allocations == before.allocations && after.synchronisations == before.synchronisations);
+    const emulator_counters after = suite_counts();
+    CHECK(after.allocations == before.allocations && after.synchronizations == before.synchronizations);
     CHECK(suite.gpu != EMULATED_GPU || after.launches > before.launches);
     CHECK_OK(weft_engine_synchronize(engines[i]));
     operands_check(&v, NULL);

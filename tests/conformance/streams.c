@@ -138,12 +138,11 @@ static void CUDA_CB wait_at_gate(void *argument) {
   g->passed = true;
 }
 
-/* Only a real GPU runs its streams apart from the host. */
-#define NEEDS_REAL_STREAMS()                                                                                 \
-  if (suite.gpu != REAL_GPU || suite.gentle) SKIP("needs a real GPU, outside compute-sanitizer")
+#define NEEDS_FREE_STREAMS()                                                                                 \
+  if (suite.gentle) SKIP("compute-sanitizer makes launches wait")
 
 MATRIX_CASE(device_vectors_are_asynchronous, CUDA_BACKENDS, 1) {
-  NEEDS_REAL_STREAMS();
+  NEEDS_FREE_STREAMS();
   scene c;
   scene_open(&c, s);
   gate g = {.milliseconds = 2000};
@@ -157,7 +156,7 @@ MATRIX_CASE(device_vectors_are_asynchronous, CUDA_BACKENDS, 1) {
 }
 
 CASE(an_engine_starts_on_the_default_stream, CUDA_BACKENDS) {
-  NEEDS_REAL_STREAMS();
+  NEEDS_FREE_STREAMS();
   const setting s = suite_setting();
   scene c;
   scene_open(&c, &s);
@@ -174,7 +173,7 @@ CASE(an_engine_starts_on_the_default_stream, CUDA_BACKENDS) {
 }
 
 CASE(new_work_is_ordered_after_the_old, CUDA_BACKENDS) {
-  NEEDS_REAL_STREAMS();
+  NEEDS_FREE_STREAMS();
   const setting s = suite_setting();
   for (int earlier_calls = 0; earlier_calls <= 100; earlier_calls += 100) {
     scene c;
@@ -197,7 +196,7 @@ CASE(new_work_is_ordered_after_the_old, CUDA_BACKENDS) {
 }
 
 CASE(destroying_waits_for_work_in_flight, CUDA_BACKENDS) {
-  NEEDS_REAL_STREAMS();
+  NEEDS_FREE_STREAMS();
   const setting s = suite_setting();
   for (int engine_first = 0; engine_first < 2; engine_first++) {
     scene c;

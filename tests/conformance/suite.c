@@ -90,3 +90,7 @@ sample suite_sample(void) {
   const int64_t rows = suite_size(40, 1000);
   return sample_of_lengths(rows, rows, lengths, COUNT(lengths), 1);
 }
+
+emulator_counters suite_counts(void) {
+  return suite.gpu == EMULATED_GPU ? *emulator_find() : (emulator_counters){0};
+}

@@ -2,6 +2,7 @@
 #ifndef WEFT_CONFORMANCE_SUITE_H
 #define WEFT_CONFORMANCE_SUITE_H
 
+#include "emulator/emulator.h"
 #include "trial.h"
 
 typedef struct {
@@ -54,6 +55,9 @@ int64_t suite_size(int64_t small, int64_t large);
 
 /* A matrix with empty, short and long rows, for cases that are not about its shape. It is square. */
 sample suite_sample(void);
+
+/* What the emulator has seen so far. Anywhere else all are zero. */
+emulator_counters suite_counts(void);
 
 /* A digest of the results for a few matrices under every setting. */
 uint64_t suite_digest(void);

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 
 #include "cuda_calls.h"
+#include "emulator/emulator.h"
 
 cuda_calls cuda;
 
-static void *library;
 static CUcontext primary;
 static CUstream copies;
 
@@ -28,7 +28,7 @@ static void find_call(PFN_cuGetProcAddress_v12000 find, const char *name, int ve
 }
 
 gpu_kind gpu_open(void) {
-  library = dlopen("libcuda.so.1", RTLD_NOW);
+  void *library = dlopen("libcuda.so.1", RTLD_NOW);
   const PFN_cuGetProcAddress_v12000 find =
       library ? (PFN_cuGetProcAddress_v12000)dlsym(library, "cuGetProcAddress_v2") : NULL;
   if (!find) return NO_GPU;
@@ -39,7 +39,7 @@ gpu_kind gpu_open(void) {
   if (cuda.Init(0) != CUDA_SUCCESS || cuda.DeviceGet(&first, 0) != CUDA_SUCCESS) return NO_GPU;
   CUDA(DevicePrimaryCtxRetain, &primary, first);
   copies = gpu_stream_new();
-  return dlsym(library, "emulator_counters") ? EMULATED_GPU : REAL_GPU;
+  return emulator_find() ? EMULATED_GPU : REAL_GPU;
 }
 
 void *gpu_allocate(place where, size_t bytes) {
@@ -82,5 +82,3 @@ void gpu_stream_free(void *stream) {
   CUDA(StreamDestroy, stream);
   cuda_leave();
 }
-
-gpu_counts gpu_counts_now(void) { return (gpu_counts){0}; }

@@ -4,7 +4,6 @@
 #define WEFT_TESTS_GPU_H
 
 #include <stddef.h>
-#include <stdint.h>
 
 typedef enum { HOST, DEVICE, PINNED, MANAGED } place;
 
@@ -23,11 +22,5 @@ void gpu_copy(void *to, const void *from, size_t bytes);
 /* A stream that does not wait for the default one. */
 void *gpu_stream_new(void);
 void gpu_stream_free(void *stream);
-
-/* What the emulator has seen so far. Anywhere else all are zero. */
-typedef struct {
-  int64_t launches, allocations, synchronisations, live_blocks;
-} gpu_counts;
-gpu_counts gpu_counts_now(void);
 
 #endif

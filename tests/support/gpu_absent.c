@@ -26,5 +26,3 @@ void gpu_stream_free(void *stream) {
   (void)stream;
   abort();
 }
-
-gpu_counts gpu_counts_now(void) { return (gpu_counts){0}; }
