@@ -118,6 +118,7 @@ TEST(bad_edge_lists) {
   refuse_with(edges, WEFT_ERROR_FORMAT, GENERAL "2 2 1\n1 1 1\n", 1, "Matrix Market file");
   refuse_with(edges, WEFT_ERROR_FORMAT, "# nothing\n", 1, "no edges");
   refuse_with(edges, WEFT_ERROR_FORMAT, "0 1\n-1 2\n", 2, "source node -1");
+  refuse_with(edges, WEFT_ERROR_FORMAT, "0,1\n#N/A,2\n", 2, "#N/A");
   refuse_with(edges, WEFT_ERROR_FORMAT, "0 1\n1 2 7\n", 2, "extra field");
   refuse_with(edges, WEFT_ERROR_FORMAT, "ann bob\nbob cy\n", 2, "\"bob\" is not a whole number");
   refuse_with(edges, WEFT_ERROR_MEMORY, "0 2000000000\n", 1, "too large");

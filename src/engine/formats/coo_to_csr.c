@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "formats/rows.h"
 
-enum { BATCH = 2048, ENTRIES_PER_SHARE = 1 << 14 };
+enum { BATCH = 512, ENTRIES_PER_SHARE = 1 << 14 };
 
 typedef enum { COUNT, PLACE_VALUES, PLACE_COLUMNS } pass;
 
@@ -19,24 +19,42 @@ static void mirror_value(const row_lists *a, int64_t place, weft_symmetry symmet
     set_part(a->values, a->type, i, -part_at(a->values, a->type, i));
 }
 
-/* Runs a pass on the entries, or on their mirror images, that fall in the rows from `first` up to `last`.
- * offsets[row] is the row's next free place. */
-static void visit(const coo *entries, bool mirrored, int64_t first, int64_t last, pass kind, row_lists a) {
-  const int32_t *row = mirrored ? entries->column : entries->row;
-  const int32_t *column = mirrored ? entries->row : entries->column;
-  for (int64_t base = 0; base < entries->count; base += BATCH) {
-    const int64_t end = base + BATCH < entries->count ? base + BATCH : entries->count;
-    int64_t picked[BATCH], count = 0;
-    for (int64_t k = base; k < end; k++) { /* without a branch, which shuffled entries would mispredict */
-      picked[count] = k;
-      count += ((uint64_t)(row[k] - first) < (uint64_t)(last - first)) & !(mirrored && row[k] == column[k]);
+/* The entries as they are listed, or their mirror images. */
+typedef struct {
+  const coo *entries;
+  const int32_t *row, *column;
+  bool mirrored;
+} side;
+
+/* Lists the entries of one batch that fall in the rows from `first` up to `last`. It has no branch, which
+ * shuffled entries would mispredict. */
+static int pick(side s, int64_t base, int64_t first, int64_t last, int64_t picked[BATCH]) {
+  const int64_t end = base + BATCH < s.entries->count ? base + BATCH : s.entries->count;
+  int count = 0;
+  for (int64_t k = base; k < end; k++) {
+    picked[count] = k;
+    count +=
+        ((uint64_t)(s.row[k] - first) < (uint64_t)(last - first)) & !(s.mirrored && s.row[k] == s.column[k]);
+  }
+  return count;
+}
+
+/* offsets[row] is the row's next free place. Each step is a loop of its own that prefetches for the next, so
+ * that the cache misses of a batch overlap. */
+static void visit(side s, int64_t first, int64_t last, pass kind, row_lists a) {
+  for (int64_t base = 0; base < s.entries->count; base += BATCH) {
+    int64_t picked[BATCH], places[BATCH];
+    const int count = pick(s, base, first, last, picked);
+    for (int i = 0; i < count; i++) __builtin_prefetch(&a.offsets[s.row[picked[i]]], 1);
+    for (int i = 0; i < count; i++) {
+      places[i] = a.offsets[s.row[picked[i]]]++;
+      if (kind == PLACE_COLUMNS) __builtin_prefetch(a.columns + places[i], 1);
+      if (kind == PLACE_VALUES) __builtin_prefetch(a.values + places[i] * a.size, 1);
     }
-    for (int64_t i = 0; i < count; i++) {
-      const int64_t k = picked[i], place = a.offsets[row[k]]++;
-      if (kind == PLACE_COLUMNS) a.columns[place] = column[k];
-      if (kind != PLACE_VALUES) continue;
-      copy_value(a.values + place * a.size, entries->values + k * a.size, a.size);
-      if (mirrored) mirror_value(&a, place, entries->symmetry);
+    for (int i = 0; kind == PLACE_COLUMNS && i < count; i++) a.columns[places[i]] = s.column[picked[i]];
+    for (int i = 0; kind == PLACE_VALUES && i < count; i++) {
+      copy_value(a.values + places[i] * a.size, s.entries->values + picked[i] * a.size, a.size);
+      if (s.mirrored) mirror_value(&a, places[i], s.entries->symmetry);
     }
   }
 }
@@ -44,9 +62,11 @@ static void visit(const coo *entries, bool mirrored, int64_t first, int64_t last
 static void run_pass(const coo *entries, const row_shares *shares, pass kind, const row_lists *a) {
 #pragma omp parallel for num_threads(shares->count)
   for (int i = 0; i < shares->count; i++) {
-    visit(entries, false, shares->first[i], shares->first[i + 1], kind, *a);
+    visit((side){entries, entries->row, entries->column, false}, shares->first[i], shares->first[i + 1], kind,
+          *a);
     if (entries->symmetry != WEFT_SYMMETRY_GENERAL)
-      visit(entries, true, shares->first[i], shares->first[i + 1], kind, *a);
+      visit((side){entries, entries->column, entries->row, true}, shares->first[i], shares->first[i + 1],
+            kind, *a);
   }
   if (kind == COUNT) return;
   memmove(a->offsets + 1, a->offsets, a->rows * sizeof *a->offsets); /* each row's end is the next's start */

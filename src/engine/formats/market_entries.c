@@ -122,7 +122,7 @@ static int64_t cut(cursor block, int64_t place, piece pieces[PIECES]) {
     pieces[i] = (piece){.lines = {.at = first, .end = rest.at}};
   }
   int64_t counts[PIECES], total = 0;
-#pragma omp parallel for if (bytes > PARALLEL_BYTES)
+#pragma omp taskloop grainsize(4) shared(counts)
   for (int i = 0; i < PIECES; i++) counts[i] = text_count_lines(pieces[i].lines);
   for (int i = 0; i < PIECES; total += counts[i++]) {
     pieces[i].lines.line = block.line + total;
@@ -139,12 +139,11 @@ static weft_status read_block(source *s, cursor *t, const market_header *h, int 
 
   cursor next = {.line = t->line + lines};
   weft_status fetched = WEFT_OK;
-#pragma omp parallel if (t->end - t->at > PARALLEL_BYTES)
+#pragma omp taskgroup
   {
-#pragma omp master
-    fetched = source_next(s, &next);
-#pragma omp for schedule(dynamic) nowait
+#pragma omp taskloop nogroup grainsize(1) shared(pieces, parsed)
     for (int i = 0; i < PIECES; i++) parsed[i] = parse(h, pieces[i], entries);
+    fetched = source_next(s, &next);
   }
 
   for (int i = 0; i < PIECES; i++) {
@@ -162,8 +161,8 @@ static weft_status read_block(source *s, cursor *t, const market_header *h, int 
   return fetched;
 }
 
-weft_status market_read_entries(source *s, cursor *t, const market_header *header, double memory_limit,
-                                coo *entries) {
+static weft_status read_blocks(source *s, cursor *t, const market_header *header, double memory_limit,
+                               coo *entries) {
   int triangles = 0;
   do {
     TRY(read_block(s, t, header, &triangles, entries));
@@ -177,4 +176,14 @@ weft_status market_read_entries(source *s, cursor *t, const market_header *heade
                 "the file ends after %" PRId64 " of the %" PRId64 " entries that its header announces",
                 entries->count, header->entries);
   return WEFT_OK;
+}
+
+/* Tasks in one region, not a region a block: on a busy machine, each barrier would wait for every thread. */
+weft_status market_read_entries(source *s, cursor *t, const market_header *header, double memory_limit,
+                                coo *entries) {
+  weft_status status = WEFT_OK;
+#pragma omp parallel if (!s->ended || t->end - t->at > PARALLEL_BYTES)
+#pragma omp master
+  status = read_blocks(s, t, header, memory_limit, entries);
+  return status;
 }

@@ -31,6 +31,14 @@ size_t text_word_length(const cursor *t, bool commas) {
   return length;
 }
 
+bool text_is_lost_cell(const cursor *t) {
+  static const char *const errors[] = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NAME?"};
+  const size_t length = text_word_length(t, true);
+  for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+    if (length == strlen(errors[i]) && memcmp(t->at, errors[i], length) == 0) return true;
+  return false;
+}
+
 /* Not tolower(), which follows the locale. */
 static int lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
 

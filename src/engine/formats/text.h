@@ -22,10 +22,13 @@ static inline void text_skip_blanks(cursor *t) {
   while (is_blank(*t->at)) t->at++;
 }
 
+/* Whether the word is #N/A or the like, which stands where a spreadsheet lost a number: it is no comment. */
+bool text_is_lost_cell(const cursor *t);
+
 /* Moves to the line's next word, unless only a comment or nothing is left. */
 static inline bool text_has_word(cursor *t) {
   text_skip_blanks(t);
-  return !is_line_end(*t->at) && *t->at != '%' && *t->at != '#';
+  return !is_line_end(*t->at) && *t->at != '%' && (*t->at != '#' || text_is_lost_cell(t));
 }
 
 static inline void text_next_line(cursor *t) {
