@@ -30,7 +30,7 @@ static void put_header(FILE *out, const report *r) {
   if (d->kind == WEFT_DEVICE_CPU)
     fprintf(out, " on %d thread%s", d->multiprocessors, plural(d->multiprocessors));
   if (r->library.name[0]) put_element(out, ", against ", r->library.name, "");
-  fprintf(out, ". Measured memory bandwidth: %s GB/s.</p>\n<dl>\n", as_measure(r->bandwidth / 1e9).text);
+  fprintf(out, ". Measured memory bandwidth: %s&nbsp;GB/s.</p>\n<dl>\n", as_measure(r->bandwidth / 1e9).text);
   if (r->compared) {
     put_figure(out, "Geomean speed-up", as_measure(r->geomean), "&times;");
     put_figure(out, "Worst", as_measure(r->worst_ratio), "&times;");

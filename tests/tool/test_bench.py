@@ -4,10 +4,13 @@ import json
 import math
 import os
 import pty
+import subprocess
+import sys
 import unittest
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
-from harness import SAMPLE, ToolTest
+from harness import ROOT, SAMPLE, ToolTest
 
 AWKWARD = '=1+1,"<script>&amp;é\\\n\x1b[2J.mtx'
 
@@ -71,6 +74,19 @@ class Bench(ToolTest):
         self.addCleanup(os.close, terminal)
         self.weft("bench", "-d", "cpu", "poisson5:4", stderr=terminal)
         self.assertIn(b"[1/1] loading poisson5:4", os.read(screen, 4096))
+
+
+class Chart(ToolTest):
+    def test_bars_names_and_geomeans(self):
+        ratios = [("a", "<b>&\x1b", 4), ("a", "slow", 0.25), ("b", "twice", 2)]
+        results = [{"class": kind, "name": name, "ratio": ratio} for kind, name, ratio in ratios]
+        report = self.folder / self.put("r.json", json.dumps({"machine": "M", "results": results}))
+        svg = ElementTree.fromstring(subprocess.check_output([sys.executable, ROOT / "bench/scripts/chart.py", report]))
+        words = set(svg.itertext())
+        self.assertLessEqual({"<b>&\ufffd", "geomean 1.00", "M. Geomean 1.26 over 3 matrices, worst 0.25."}, words)
+        four, quarter, two = (float(bar.get("width")) for bar in svg.findall("{*}g/{*}rect"))
+        self.assertAlmostEqual(four, quarter, delta=0.2)
+        self.assertAlmostEqual(four, 2 * two, delta=0.2)
 
 
 if __name__ == "__main__":

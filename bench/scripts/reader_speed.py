@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Times weft_market_read beside SciPy's mmread(...).tocsr() on random matrices, and measures Weft's peak memory."""
+
+import argparse
+import ctypes
+import multiprocessing
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import scipy
+import scipy.io
+import scipy.sparse
+
+ORDERS = ("by rows", "by columns", "shuffled", "symmetric")
+ENTRIES_A_ROW = 20
+RUNS = 3
+
+Result = TypeVar("Result")
+
+
+def write_matrix(path: Path, entries: int, order: str) -> None:
+    random = np.random.default_rng(0)
+    side = entries // ENTRIES_A_ROW
+    i, j = random.integers(side, size=(2, entries), dtype=np.int32)
+    if order == "symmetric":
+        i, j = np.maximum(i, j), np.minimum(i, j)
+    a = scipy.sparse.coo_matrix((random.normal(size=entries), (i, j)), (side, side))
+    if order != "shuffled":
+        a = (a.tocsr() if order == "by rows" else a.tocsc()).tocoo()
+    scipy.io.mmwrite(path, a, symmetry="symmetric" if order == "symmetric" else "general")
+
+
+def memory(field: str) -> int:
+    return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
+
+
+def read_with_weft(library: Path, path: Path) -> tuple[float, float]:
+    """Seconds, and the peak memory over the bytes of the CSR."""
+    weft = ctypes.CDLL(str(library))
+    market = (ctypes.c_int64 * 64)()  # room for a weft_market, which begins with rows, cols and nnz
+    before, start = memory("VmRSS"), time.perf_counter()
+    if weft.weft_market_read(bytes(path), None, market):
+        raise RuntimeError(f"cannot read {path}")
+    return time.perf_counter() - start, (memory("VmHWM") - before) / (4 * market[0] + 12 * market[2])
+
+
+def read_with_scipy(path: Path) -> float:
+    start = time.perf_counter()
+    matrix = scipy.io.mmread(path).tocsr()
+    seconds = time.perf_counter() - start
+    del matrix
+    return seconds
+
+
+def in_fresh_process(function: Callable[..., Result], *arguments: object) -> Result:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", type=Path, help="libweft.so")
+    parser.add_argument("--entries", type=int, default=50_000_000)
+    args = parser.parse_args()
+    print(f"SciPy {scipy.__version__}; the best of {RUNS} interleaved runs")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "a.mtx"
+        for order in ORDERS:
+            write_matrix(path, args.entries, order)
+            ours, theirs = [], []
+            for _ in range(RUNS):
+                ours.append(in_fresh_process(read_with_weft, args.library.resolve(), path))
+                theirs.append(in_fresh_process(read_with_scipy, path))
+            seconds, peak = min(ours)
+            print(f"{order:12}Weft {seconds:.2f} s, peak {peak:.2f} x CSR; SciPy {min(theirs):.2f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main()
