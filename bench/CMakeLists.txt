@@ -2,7 +2,10 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 
 if(NOT DEFINED WEFT_ARCHIVE)
   find_package(LibArchive QUIET)
-  set(WEFT_ARCHIVE ${LibArchive_FOUND}) # not cached, so a libarchive installed later is picked up
+  find_package(ZLIB QUIET)
+  if(LibArchive_FOUND AND ZLIB_FOUND)
+    set(WEFT_ARCHIVE ON) # not cached, so a libarchive installed later is picked up
+  endif()
 endif()
 
 # Everything but main(), so that tests can link it too.
@@ -14,10 +17,11 @@ target_link_libraries(weft_tool_parts PUBLIC weft OpenMP::OpenMP_C m)
 
 if(WEFT_ARCHIVE)
   find_package(LibArchive REQUIRED)
+  find_package(ZLIB REQUIRED)
   target_sources(weft_tool_parts PRIVATE input/file_archive.c)
-  target_link_libraries(weft_tool_parts PRIVATE LibArchive::LibArchive)
+  target_link_libraries(weft_tool_parts PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
 else()
-  message(STATUS "Weft: the tool reads plain files only (WEFT_ARCHIVE is off, or libarchive was not found)")
+  message(STATUS "Weft: the tool reads plain files only (WEFT_ARCHIVE is off, or libarchive or zlib was not found)")
   target_sources(weft_tool_parts PRIVATE input/file_plain.c)
 endif()
 set(WEFT_ARCHIVE ${WEFT_ARCHIVE} PARENT_SCOPE)

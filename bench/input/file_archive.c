@@ -1,11 +1,11 @@
-/* Files through libarchive, to which a plain or a compressed file is an archive of one member. */
+/* Files through libarchive, to which a plain or a compressed file is an archive of one member. The bytes come
+ * by way of zlib, which passes all but gzip through, because libarchive does not verify gzip's checksum. */
 #include <archive.h>
 #include <archive_entry.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "input/input.h"
 #include "support/output.h"
@@ -24,7 +24,9 @@ typedef struct {
 static const char *trouble(struct archive *archive) {
   static char words[MESSAGE_BYTES];
   const char *detail = archive_error_string(archive);
-  (void)snprintf(words, sizeof words, "the file is damaged or cut short (%s)", detail ? detail : "bad data");
+  const bool from_system = detail && strcmp(detail, strerror(archive_errno(archive))) == 0;
+  (void)snprintf(words, sizeof words, from_system ? "%s" : "the file is damaged or cut short (%s)",
+                 detail ? detail : "bad data");
   return words;
 }
 
@@ -79,29 +81,51 @@ static bool read_archive(struct archive *archive, const char *path, const weft_m
   return s.ok;
 }
 
-static bool read_descriptor(int descriptor, const char *path, const weft_market_options *options,
-                            weft_market *matrix) {
+static la_ssize_t read_file(struct archive *archive, void *file, const void **block) {
+  static char buffer[READ_BYTES];
+  const int got = gzread(file, buffer, sizeof buffer);
+  int fault = Z_OK;
+  (void)gzerror(file, &fault);
+  *block = buffer;
+  if (got > 0 || fault == Z_OK) return got;
+  if (fault == Z_ERRNO)
+    archive_set_error(archive, errno, "%s", strerror(errno));
+  else
+    archive_set_error(archive, 0, "gzip: %s", fault == Z_BUF_ERROR ? "early end" : zError(fault));
+  return ARCHIVE_FATAL;
+}
+
+/* A tar archive ends before the checksum of the gzip around it. */
+static bool read_to_end(struct archive *archive, gzFile file, const char *path) {
+  const void *block = NULL;
+  la_ssize_t got = 1;
+  while (got > 0) got = read_file(archive, file, &block);
+  return got == 0 || FAIL("%s: %s", path, trouble(archive));
+}
+
+static bool read_opened(gzFile file, const char *path, const weft_market_options *options,
+                        weft_market *matrix) {
   static int (*const supports[])(struct archive *) = {
-      archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-      archive_read_support_filter_zstd, archive_read_support_format_tar,   archive_read_support_format_zip,
-      archive_read_support_format_raw,  archive_read_support_format_empty};
-  struct stat file;
-  if (fstat(descriptor, &file) == 0 && S_ISDIR(file.st_mode)) return FAIL("%s: %s", path, strerror(EISDIR));
+      archive_read_support_filter_bzip2,          archive_read_support_filter_xz,
+      archive_read_support_filter_zstd,           archive_read_support_format_tar,
+      archive_read_support_format_zip_streamable, archive_read_support_format_raw,
+      archive_read_support_format_empty};
   struct archive *archive = archive_read_new();
   if (!archive) return FAIL("%s: %s", path, strerror(ENOMEM));
   for (size_t i = 0; i < sizeof supports / sizeof *supports; i++) (void)supports[i](archive);
-  const bool ok = archive_read_open_fd(archive, descriptor, READ_BYTES) == ARCHIVE_OK
-                      ? read_archive(archive, path, options, matrix)
+  const bool ok = archive_read_open(archive, file, NULL, read_file, NULL) == ARCHIVE_OK
+                      ? read_archive(archive, path, options, matrix) && read_to_end(archive, file, path)
                       : FAIL("%s: line 1: cannot read on: %s", path, trouble(archive));
   (void)archive_read_free(archive);
   return ok;
 }
 
 bool file_read(const char *path, const weft_market_options *options, weft_market *matrix) {
-  if (is_standard_stream(path)) return read_descriptor(STDIN_FILENO, "standard input", options, matrix);
-  const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return FAIL("%s: %s", path, strerror(errno));
-  const bool ok = read_descriptor(descriptor, path, options, matrix);
-  (void)close(descriptor);
+  const bool standard = is_standard_stream(path);
+  const char *name = standard ? "standard input" : path;
+  gzFile file = standard ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
+  if (!file) return FAIL("%s: %s", name, strerror(errno));
+  const bool ok = read_opened(file, name, options, matrix);
+  (void)gzclose(file);
   return ok;
 }

@@ -31,9 +31,9 @@ def tar(members):
     return packed.getvalue()
 
 
-def zipped(members):
+def zipped(members, method=zipfile.ZIP_DEFLATED):
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(packed, "w", method) as archive:
         for name, text in members.items():
             archive.writestr(name, text)
     return packed.getvalue()
@@ -72,9 +72,17 @@ class Reading(ToolTest):
                 self.refused("^weft: cut.*damaged or cut short", "info", self.put("cut", packed[:length]))
 
     @needs_archives
+    def test_a_changed_digit_fails_the_checksum(self):
+        padded = gzip.decompress(tar({"a/a.mtx": SAMPLE})) + bytes(1 << 20)
+        stored = zipped({"a.mtx": SAMPLE}, zipfile.ZIP_STORED)
+        for packed in (gzip.compress(SAMPLE.encode(), 0), gzip.compress(padded, 0), stored):
+            self.reads_as_sample(packed)
+            self.refused("damaged", "info", self.put("changed", packed.replace(b" 250", b" 350")))
+
+    @needs_archives
     def test_the_matrix_is_picked_from_an_archive(self):
         self.reads_as_sample(tar({"p/p_b.mtx": OTHER, "p/p_x.mtx": "broken", "p/p.mtx": SAMPLE, "p/z.mtx": OTHER}))
-        self.reads_as_sample(zipped({"readme.html": "<p>", "__MACOSX/._é.mtx": "\0", "é.mtx": SAMPLE}))
+        self.reads_as_sample(zipped({"folder/": "", "readme.html": "<p>", "__MACOSX/._é.mtx": "\0", "é.mtx": SAMPLE}))
         self.reads_as_sample(zipped({"net_b.mtx": OTHER, "net.mtx": SAMPLE}), "net.zip")
         self.reads_as_sample(zipped({"no-suffix": SAMPLE}))
 
