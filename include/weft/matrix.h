@@ -27,7 +27,14 @@ typedef struct {
 } weft_csr;
 
 /* docs/layouts.md draws each layout and says which devices have it. */
-typedef enum { WEFT_LAYOUT_AUTO = 0, WEFT_LAYOUT_CSR, WEFT_LAYOUT_SEGMENTS } weft_layout;
+typedef enum {
+  WEFT_LAYOUT_AUTO = 0,
+  WEFT_LAYOUT_CSR,
+  WEFT_LAYOUT_SEGMENTS,
+  WEFT_LAYOUT_PANELS,
+  WEFT_LAYOUT_DIAGONALS,
+  WEFT_LAYOUT_TILES
+} weft_layout;
 
 /* How a GPU gathers x. Both ways give the same bits. */
 typedef enum { WEFT_GATHER_AUTO = 0, WEFT_GATHER_TEXTURE, WEFT_GATHER_PLAIN } weft_gather;

@@ -1,1 +1,11 @@
 # One line a kernel file: weft_add_kernels(NAME [TYPED]). cmake/Kernels.cmake describes it.
+weft_add_kernels(segments TYPED)
+weft_add_kernels(diagonals TYPED)
+weft_add_kernels(tiles TYPED)
+weft_add_kernels(finalize TYPED)
+weft_add_kernels(scan)
+weft_add_kernels(survey)
+weft_add_kernels(values)
+weft_add_kernels(segments_encode)
+weft_add_kernels(diagonals_encode)
+weft_add_kernels(tiles_encode)

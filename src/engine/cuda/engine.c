@@ -136,8 +136,7 @@ static weft_status first_failure(weft_status status, CUresult result) {
 
 weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
   const int borrowed = engine->borrowed_count;
-  while (engine->borrowed_count)
-    device_return(engine->gpu, engine->stream, engine->borrowed[--engine->borrowed_count]);
+  cuda_engine_give_back(engine, 0);
   if (borrowed || engine->must_wait) {
     status = first_failure(status, cu.StreamSynchronize(engine->stream));
     engine->busy = false;
@@ -168,6 +167,11 @@ weft_status cuda_engine_borrow(cuda_engine *engine, size_t bytes, void **block) 
   TRY(device_borrow(engine->gpu, engine->stream, bytes, block));
   engine->borrowed[engine->borrowed_count++] = *block;
   return WEFT_OK;
+}
+
+void cuda_engine_give_back(cuda_engine *engine, int mark) {
+  while (engine->borrowed_count > mark)
+    device_return(engine->gpu, engine->stream, engine->borrowed[--engine->borrowed_count]);
 }
 
 weft_status cuda_engine_reserve(cuda_engine *engine, kept_buffer *buffer, size_t bytes) {

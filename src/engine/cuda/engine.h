@@ -65,6 +65,9 @@ weft_status cuda_engine_borrow(cuda_engine *engine, size_t bytes, void **block);
 #define BORROW(engine, pointer, count)                                                                       \
   cuda_engine_borrow(engine, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
 
+/* Ends early the temporaries that were borrowed since `borrowed_count` was `mark`. */
+void cuda_engine_give_back(cuda_engine *engine, int mark);
+
 /* Makes `buffer` hold at least `bytes`. If it has to grow, its contents are lost. */
 weft_status cuda_engine_reserve(cuda_engine *engine, kept_buffer *buffer, size_t bytes);
 

@@ -1,0 +1,16 @@
+#include "cuda/backend.h"
+
+#include "cuda/binding.h"
+#include "cuda/matrix.h"
+
+const backend cuda_backend = {.device_count = device_count,
+                              .device_facts = device_facts,
+                              .open = cuda_engine_open,
+                              .set_stream = cuda_engine_set_stream,
+                              .synchronize = cuda_engine_synchronize,
+                              .close = cuda_engine_close,
+                              .encode = cuda_matrix_encode,
+                              .release = cuda_matrix_release,
+                              .bind = cuda_bind,
+                              .unbind = cuda_unbind,
+                              .multiply = cuda_multiply};

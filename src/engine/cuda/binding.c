@@ -1,0 +1,137 @@
+#include "cuda/binding.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/precision.h"
+#include "cuda/staging.h"
+#include "cuda/steps.h"
+
+typedef struct {
+  step step;
+  kernel loaded;
+} bound_step;
+
+typedef struct {
+  cuda_engine *engine;
+  const cuda_matrix *matrix;
+  bound_step steps[MOST_STEPS];
+  bound_step scale; /* the whole multiply when alpha is zero */
+  void *partials, *sums;
+  bool backwards;
+} cuda_binding;
+
+static weft_status bind_step(const cuda_binding *binding, step recipe, bound_step *bound) {
+  if (recipe.takes_partials) recipe.view.crossings.partials = binding->partials;
+  if (recipe.takes_sums) recipe.view.combine.sums = binding->sums;
+  bound->step = recipe;
+  TRY(kernel_load(recipe.module, recipe.kernel, &bound->loaded));
+  if (!recipe.shape.shared_bytes) return WEFT_OK;
+  return kernel_allow_shared(binding->matrix->gpu, &bound->loaded, recipe.shape.shared_bytes);
+}
+
+static weft_status prepare(cuda_binding *binding) {
+  const cuda_matrix *matrix = binding->matrix;
+  const size_t size = weft_type_size(matrix->type), partial_bytes = (size_t)matrix->partial_count * size;
+  if (binding->engine->capturing)
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "the matrix is not prepared for this engine, which cannot be done while the "
+                "stream is being captured: call weft_matrix_prepare before the capture");
+  if (partial_bytes) TRY(device_allocate(matrix->gpu, partial_bytes, &binding->partials));
+  TRY(cuda_engine_fill(binding->engine, binding->partials, UINT8_MAX,
+                       partial_bytes)); /* a relay's "absent" */
+  if (matrix->sum_count) TRY(device_allocate(matrix->gpu, (size_t)matrix->sum_count * size, &binding->sums));
+  for (int i = 0; i < matrix->step_count; i++) TRY(bind_step(binding, matrix->steps[i], &binding->steps[i]));
+  binding->engine->must_wait = true; /* a graph captured next may be launched on any stream */
+  return bind_step(binding, scale_step(matrix), &binding->scale);
+}
+
+weft_status cuda_bind(backend_engine *engine, const backend_matrix *matrix, backend_binding **bound) {
+  weft_status status = WEFT_OK;
+  cuda_binding *binding = NULL;
+  TRY(ALLOCATE_ZEROED(binding, 1));
+  binding->engine = as_cuda_engine(engine);
+  binding->matrix = (const cuda_matrix *)matrix;
+  TRY_OR_DONE(cuda_engine_begin(binding->engine));
+  status = cuda_engine_end(binding->engine, prepare(binding));
+done:
+  if (status == WEFT_OK)
+    *bound = (backend_binding *)binding;
+  else
+    cuda_unbind((backend_binding *)binding);
+  return status;
+}
+
+void cuda_unbind(backend_binding *bound) {
+  cuda_binding *binding = (cuda_binding *)bound;
+  device_free(binding->matrix->gpu, binding->partials);
+  device_free(binding->matrix->gpu, binding->sums);
+  free(binding);
+}
+
+static value_bits bits_of(const precision *type, const void *scalar) {
+  const size_t part_bytes = type->size / (size_t)type->parts;
+  value_bits bits = {0};
+  for (int i = 0; i < type->parts; i++)
+    memcpy(&bits.part[i], (const char *)scalar + i * part_bytes, part_bytes);
+  return bits;
+}
+
+static value_bits one(const precision *type) {
+  static const float single[2] = {1};
+  static const double twice[2] = {1};
+  return bits_of(type, type->size == type->parts * sizeof(float) ? (const void *)single : twice);
+}
+
+static weft_status launch(const cuda_binding *binding, const bound_step *bound, product_view view) {
+  const precision *type = precision_of(binding->matrix->type);
+  launch_shape shape = bound->step.shape;
+  call_stack stack;
+  if (bound->step.output == STEP_ADDS_TO_Y) {
+    view.beta = one(type);
+    view.reads_y = true;
+  } else if (bound->step.output == STEP_WRITES_SUMS) {
+    view.alpha = one(type);
+    view.y = binding->sums;
+    view.reads_y = false;
+  }
+  shape.stream = binding->engine->stream;
+  /* A kernel that starts early can read stale x through a texture. */
+  shape.start_early = !(view.texture && bound->step.reads_x);
+  stack.size = 0;
+  CALL_STACK_PUSH(&stack, view);
+  call_stack_push(&stack, &bound->step.view, bound->step.view_bytes, __alignof__(bound->step.view));
+  return call_stack_launch(&stack, &bound->loaded, &shape);
+}
+
+static weft_status multiply(cuda_binding *binding, const product *work) {
+  const cuda_matrix *matrix = binding->matrix;
+  const precision *type = precision_of(matrix->type);
+  staged_vectors vectors;
+  TRY(stage_vectors(binding->engine, work, matrix->type, matrix->cols, matrix->rows, &vectors));
+  product_view view = {.alpha = bits_of(type, work->alpha),
+                       .beta = bits_of(type, work->beta),
+                       .x = vectors.x,
+                       .y = vectors.y,
+                       .reads_y = !scalar_is_zero(matrix->type, work->beta),
+                       .backwards = binding->backwards};
+  if (!vectors.x) {
+    TRY(launch(binding, &binding->scale, view));
+    return unstage_vectors(binding->engine, &vectors);
+  }
+  if (matrix->gather == WEFT_GATHER_TEXTURE) {
+    const texture x =
+        cuda_engine_texture(binding->engine, vectors.x, &vectors.x_memory, matrix->cols, type->size);
+    view.texture = x.object;
+    view.texture_offset = x.offset;
+  }
+  binding->backwards = matrix->alternates && !binding->backwards;
+  for (int i = 0; i < matrix->step_count; i++) TRY(launch(binding, &binding->steps[i], view));
+  return unstage_vectors(binding->engine, &vectors);
+}
+
+weft_status cuda_multiply(backend_binding *bound, const product *work) {
+  cuda_binding *binding = (cuda_binding *)bound;
+  TRY(cuda_engine_begin(binding->engine));
+  return cuda_engine_end(binding->engine, multiply(binding, work));
+}

@@ -1,0 +1,60 @@
+#include "cuda/encoder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "modules/values.h"
+
+weft_status encoder_keep(encoder *e, size_t bytes, void **block) {
+  cuda_matrix *matrix = e->matrix;
+  TRY(device_allocate(matrix->gpu, bytes, block));
+  matrix->blocks[matrix->block_count++] = *block;
+  matrix->bytes += (int64_t)bytes;
+  return WEFT_OK;
+}
+
+void encoder_add_step(encoder *e, step next) { e->matrix->steps[e->matrix->step_count++] = next; }
+
+void encoder_describe(encoder *e, const char *format, ...) {
+  char *text = e->facts->encoding;
+  const size_t used = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text + used, sizeof e->facts->encoding - used, format, arguments);
+  va_end(arguments);
+}
+
+weft_status encoder_store_table(encoder *e) {
+  static const char *const words[CODEC_COUNT] = {[CODEC_constant] = "one value",
+                                                 [CODEC_dictionary] = "8-bit dictionary values",
+                                                 [CODEC_integer] = "16-bit integer values",
+                                                 [CODEC_halved] = "half-width values",
+                                                 [CODEC_plain] = "full-width values"};
+  const matrix_profile *profile = &e->found->profile;
+  values_view view = {.csr = e->found->csr, .survey = e->found->values};
+  encoder_describe(e, "%s", words[profile->codec]);
+  e->values = (value_store){.table_entries = profile->table_entries, .streaming = e->plan->streaming};
+  if (!profile->table_entries) return WEFT_OK;
+  TRY(encoder_keep(e, (size_t)profile->table_entries * profile->value_bytes, &view.stored));
+  e->values.table = view.stored;
+  return RUN(e->engine, &values_module, "values_table", view, .blocks = 1, .threads = VALUE_SLOTS);
+}
+
+weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
+                                 value_store *store) {
+  const matrix_profile *profile = &e->found->profile;
+  const int64_t bytes = lanes * slots * run * stored_bytes(profile->codec, profile->value_bytes);
+  values_view view = {.csr = e->found->csr,
+                      .survey = e->found->values,
+                      .codec = profile->codec,
+                      .sources = sources,
+                      .lanes = lanes,
+                      .lane_slots = slots,
+                      .run = run};
+  *store = e->values;
+  if (!bytes) return WEFT_OK;
+  TRY(encoder_keep(e, (size_t)bytes, &view.stored));
+  store->data = view.stored;
+  return RUN_THREADS(e->engine, &values_module, "values_store", view, lanes);
+}

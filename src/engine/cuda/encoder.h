@@ -1,0 +1,42 @@
+/* What each layout's encoder works with. It leaves its arrays and launches in `matrix`. */
+#ifndef WEFT_CUDA_ENCODER_H
+#define WEFT_CUDA_ENCODER_H
+
+#include "cuda/matrix.h"
+#include "cuda/plan.h"
+#include "cuda/scan.h"
+
+typedef struct {
+  cuda_engine *engine;
+  const survey *found;
+  const plan *plan;
+  cuda_matrix *matrix;
+  value_store values; /* all but `data` */
+  weft_matrix_facts *facts;
+} encoder;
+
+weft_status encode_segments(encoder *e);
+weft_status encode_panels(encoder *e);
+weft_status encode_diagonals(encoder *e);
+weft_status encode_tiles(encoder *e);
+
+/* Segments for some of the matrix's entries, whose products are added to what earlier steps left in y. */
+weft_status encode_remainder(encoder *e, csr_view entries);
+
+/* Device memory that the matrix keeps. */
+weft_status encoder_keep(encoder *e, size_t bytes, void **block);
+#define KEEP(e, pointer, count) encoder_keep(e, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
+
+void encoder_add_step(encoder *e, step next);
+
+/* Adds to the words of facts->encoding. */
+void encoder_describe(encoder *e, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Keeps the table of a constant or a dictionary. */
+weft_status encoder_store_table(encoder *e);
+
+/* Keeps the values that `sources` points to, for `lanes` lanes of `slots` runs each. */
+weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
+                                 value_store *store);
+
+#endif

@@ -1,0 +1,50 @@
+/* The planner: which layout, with which parameters. It weighs a matrix's profile and the device's limits and
+ * times nothing, so the same matrix on the same model of device always gets the same plan. */
+#ifndef WEFT_CUDA_PLAN_H
+#define WEFT_CUDA_PLAN_H
+
+#include "cuda/survey.h"
+#include "kernels/segments.h"
+
+typedef struct {
+  segment_grain grain;
+  int run;
+  double padding;  /* the share of extra groups that keeping every row whole may cost */
+  double spills;   /* the share of groups that may spill before indices are wide instead */
+  int warps;       /* the most in a block */
+  int resident;    /* blocks a multiprocessor that loop over all the groups; 0 for a warp a group */
+  int prefetch;    /* groups ahead */
+  bool relay;      /* in place of a finalize launch */
+  bool lists_rows; /* empty rows take no slot */
+} segment_plan;
+
+typedef struct {
+  weft_layout layout;
+  double microseconds; /* estimated */
+  weft_gather gather;
+  bool streaming, alternates;
+  segment_plan segments; /* for segments, panels, and what diagonals leave over */
+  int panel_width;
+  int rounds, tile_accumulators, tile_waves;
+  int diagonal_threads, diagonal_prefetch;
+} plan;
+
+enum { MOST_PLANS = 5 };
+
+/* Plans in the order to try them. One that turns out to take more than `byte_limit` gives way to the next;
+ * the last always serves. */
+typedef struct {
+  plan plans[MOST_PLANS];
+  int count;
+  int64_t byte_limit;
+} plan_list;
+
+/* Fails if the options force a layout that the GPU does not have, or that cannot hold this matrix. */
+weft_status plan_matrix(const matrix_profile *profile, const device_limits *limits,
+                        const weft_matrix_options *options, plan_list *list);
+
+/* Says in words why plans[chosen] is in use. */
+void plan_explain(const plan_list *list, int chosen, const weft_matrix_options *options, char *text,
+                  size_t size);
+
+#endif

@@ -1,0 +1,35 @@
+#include "cuda/steps.h"
+
+#include "modules/finalize.h"
+
+step scale_step(const cuda_matrix *matrix) {
+  enum { ROWS_A_THREAD = 4 };
+  return (step){.module = &finalize_modules[matrix->type],
+                .kernel = "scale",
+                .shape = {.blocks = divide_up(matrix->rows, (int64_t)ROWS_A_THREAD * FINALIZE_THREADS),
+                          .threads = FINALIZE_THREADS},
+                .view.rows = (int32_t)matrix->rows,
+                .view_bytes = sizeof(int32_t)};
+}
+
+step finalize_step(const cuda_matrix *matrix, const crossings_view *rows, step_output output) {
+  return (step){.module = &finalize_modules[matrix->type],
+                .kernel = "finalize",
+                .shape = {.blocks = divide_up(rows->count, FINALIZE_THREADS), .threads = FINALIZE_THREADS},
+                .output = output,
+                .takes_partials = true,
+                .view.crossings = *rows,
+                .view_bytes = sizeof *rows};
+}
+
+step combine_step(const cuda_matrix *matrix, int panels) {
+  enum { PANELS_A_WARP = 4 };
+  const int64_t threads = divide_up(panels, PANELS_A_WARP) * WARP;
+  return (step){.module = &finalize_modules[matrix->type],
+                .kernel = "combine",
+                .shape = {.blocks = divide_up(matrix->rows, WARP),
+                          .threads = threads < COMBINE_THREADS ? (int)threads : COMBINE_THREADS},
+                .takes_sums = true,
+                .view.combine = {.rows = (int32_t)matrix->rows, .panels = panels},
+                .view_bytes = sizeof(combine_view)};
+}

@@ -1,0 +1,34 @@
+/* Brings a CSR matrix to the device, checks it, and measures what the planner weighs. */
+#ifndef WEFT_CUDA_SURVEY_H
+#define WEFT_CUDA_SURVEY_H
+
+#include "cuda/diagonal_choice.h"
+#include "cuda/engine.h"
+#include "kernels/values.h"
+
+typedef struct {
+  int64_t rows, cols, nnz;
+  int64_t empty_rows, longest_row;
+  int value_bytes;
+
+  /* From every entry. */
+  int run;           /* rows are made of runs of this many consecutive columns */
+  value_codec codec; /* the smallest that holds every value */
+  int table_entries; /* of a constant or a dictionary */
+
+  /* From samples, so they bear on speed alone. */
+  double sectors; /* of x that an entry brings to its multiprocessor */
+  double lines;   /* of x that an entry costs a warp's gather */
+  diagonal_choice diagonals;
+} matrix_profile;
+
+typedef struct {
+  csr_view csr;
+  value_survey *values; /* on the device */
+  matrix_profile profile;
+} survey;
+
+/* What `found` points to is borrowed from the engine. */
+weft_status survey_matrix(cuda_engine *engine, const weft_csr *csr, survey *found);
+
+#endif

@@ -1,0 +1,33 @@
+/* Rows that cross from one unit of work (a group or a tile) into the next.
+ *
+ *   unit       0           1           2
+ *   rows     | 0 0 1 1 1 | 1 1 1 1 1 | 1 1 2 2 3 |
+ *   partials       tail    tail        head    tail       row 1 = tail 0 + tail 1 + head 2; unit 2 has span 2
+ *
+ * The partial sums are added in a fixed order. Shared with the host. */
+#ifndef WEFT_KERNELS_FINALIZE_H
+#define WEFT_KERNELS_FINALIZE_H
+
+#include "kernels/views.h"
+
+typedef struct __attribute__((aligned(8))) {
+  int32_t first_row; /* the first that ends in this unit */
+  int32_t span;      /* how many units before this one hold a part of that row; 0 if no row ends here */
+} unit_rows;
+
+typedef struct {
+  const unit_rows *units;
+  const int32_t *row_list; /* where only some rows are stored, their numbers; else NULL */
+  void *partials;          /* a head and a tail for each unit; NULL if no row crosses */
+  int32_t count;           /* of units */
+} crossings_view;
+
+/* Row r is the sum over panels p of sums[p * rows + r]. */
+typedef struct {
+  const void *sums;
+  int32_t rows, panels;
+} combine_view;
+
+enum { FINALIZE_THREADS = 256, COMBINE_THREADS = 512 };
+
+#endif

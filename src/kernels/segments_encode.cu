@@ -1,0 +1,196 @@
+/* Encodes segments: rows are placed, then slots are filled with their sources, then indices are written. */
+#include "kernels/csr.cuh"
+#include "kernels/segments.h"
+
+/* With LIST, writes out the rows that are not empty; without, counts them. */
+template <bool LIST>
+DEVICE void visit_filled_rows(const row_listing &a) {
+  const int64_t row = thread_in_grid();
+  if (row - lane_id() > a.csr.rows) return;
+  const bool filled = row < a.csr.rows && row_length(a.csr, row) > 0;
+  const unsigned lanes = lanes_where(filled);
+  if (!LIST) {
+    if (lane_id() == 0) a.counts[row / WARP] = __popc(lanes);
+    return;
+  }
+  const int64_t place = a.counts[row / WARP] + __popc(lanes & lanes_below());
+  if (filled) a.list[place] = int32_t(row);
+  if (filled || row == a.csr.rows) put(a.offsets, place, row_start(a.csr, row));
+}
+
+KERNEL(count_filled_rows, ENCODER_THREADS, 1, const GRID_CONSTANT row_listing a) {
+  visit_filled_rows<false>(a);
+}
+KERNEL(list_filled_rows, ENCODER_THREADS, 1, const GRID_CONSTANT row_listing a) {
+  visit_filled_rows<true>(a);
+}
+
+KERNEL(cut_panels, ENCODER_THREADS, 1, const GRID_CONSTANT panel_cutting a) {
+  const int64_t row = thread_in_grid();
+  if (row > a.cut.rows) return;
+  const auto key = [&](int64_t panel, int64_t position) { return panel * (a.whole.nnz + 1) + position; };
+  const int64_t last_before = last_at_most(
+      -1, a.cut.nnz, key(row / a.whole.rows, row_start(a.whole, row % a.whole.rows)) - 1, [&](int64_t i) {
+        const int64_t position = at(a.cut.order, i);
+        return key(column_at(a.cut, position) / a.panel_width, position);
+      });
+  put(a.cut.offsets, row, last_before + 1);
+}
+
+struct row_range {
+  int64_t first, end;
+};
+
+DEVICE row_range rows_of(const segments_encoding &a, int64_t chunk) {
+  const int64_t panel_first = chunk / a.panel_chunks * a.panel_rows;
+  const int64_t first = panel_first + chunk % a.panel_chunks * CHUNK_ROWS;
+  return {first, smaller(first + CHUNK_ROWS, panel_first + a.panel_rows)};
+}
+
+/* An empty row takes a slot too. */
+DEVICE int64_t row_slots(const segments_encoding &a, int64_t length) {
+  return length ? (a.run == 1 ? length : length / a.run) : 1;
+}
+
+/* A warp a chunk. */
+KERNEL(place_rows, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
+  const int64_t chunk = warp_in_grid(), group_slots = int64_t(a.slots) * WARP;
+  if (chunk >= a.chunks) return;
+  const row_range rows = rows_of(a, chunk);
+  const auto slots_of = [&](int64_t row) {
+    return row < rows.end ? row_slots(a, row_length(a.csr, row)) : 0;
+  };
+  const auto room_at = [&](int64_t slot) { return group_slots - (slot & (group_slots - 1)); };
+  int64_t cursor = 0, next_slots = slots_of(rows.first + lane_id());
+  bool crosses = false;
+  for (int64_t row = rows.first + lane_id(); row - lane_id() < rows.end; row += WARP) {
+    const int64_t slots = next_slots;
+    next_slots = slots_of(row + WARP);
+    int64_t start = cursor + warp_inclusive_sum(slots) - slots;
+    while (const unsigned movers =
+               lanes_where(a.keep_whole && slots > room_at(start) && slots <= group_slots)) {
+      const int gap = from_lane(int(room_at(start)), first_lane(movers));
+      if (lane_id() >= first_lane(movers)) start += gap;
+    }
+    crosses |= slots > room_at(start);
+    if (row < rows.end) put(a.starts, row, start);
+    cursor = from_lane(start + slots, WARP - 1);
+  }
+  if (crosses) atomicOr(&a.counts->crossing_rows, 1U);
+  if (lane_id() == 0) a.chunk_groups[chunk] = divide_up(cursor, group_slots);
+}
+
+/* A warp a group. */
+KERNEL(fill_slots, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
+  const int64_t group = warp_in_grid(), group_slots = int64_t(a.slots) * WARP;
+  if (group >= a.groups) return;
+  const auto start_of = [&](int64_t row) { return at(a.starts, row); };
+  const int64_t chunk = last_at_most(0, a.chunks, group, [&](int64_t i) { return a.chunk_groups[i]; });
+  const int64_t in_chunk = group - a.chunk_groups[chunk];
+  const row_range rows = rows_of(a, chunk);
+
+  int64_t slot = in_chunk * group_slots + int64_t(lane_id()) * a.slots;
+  int64_t row = last_at_most(rows.first, rows.end, slot, start_of);
+  const int64_t first_row = row;
+  unsigned ends = 0;
+  for (int k = 0; k < a.slots; k++, slot++) {
+    if (row + 1 < rows.end && start_of(row + 1) == slot) row++;
+    const int64_t i = slot - start_of(row), length = row_length(a.csr, row);
+    const bool filled = i * a.run < length;
+    put(a.sources, thread_in_grid() * a.slots + k,
+        filled ? position_of(a.csr, row_start(a.csr, row) + i * a.run) : int64_t(NO_ENTRY));
+    if (length ? (i + 1) * a.run == length : i == 0) ends |= 1U << k;
+  }
+  a.ends[thread_in_grid()] = uint8_t(ends);
+
+  const int ended = warp_count<GRAIN_coarse>(__popc(ends)).total;
+  if (lane_id()) return;
+  a.units[group] = {int32_t(first_row), ended ? int32_t(in_chunk - start_of(first_row) / group_slots) : 0};
+  if (ended > a.counts->most_rows) atomicMax(&a.counts->most_rows, ended);
+  if (a.form != INDEX_local) return;
+  if (in_chunk == 0 && chunk % a.panel_chunks == 0) a.panel_groups[chunk / a.panel_chunks] = int32_t(group);
+  if (group == 0) a.panel_groups[a.chunks / a.panel_chunks] = int32_t(a.groups);
+}
+
+struct lane_columns {
+  unsigned column[GRAIN_coarse];
+  unsigned skipped = 0; /* a bit a slot */
+
+  DEVICE explicit lane_columns(const segments_encoding &a) {
+#pragma unroll
+    for (int k = 0; k < GRAIN_coarse; k++) {
+      const int64_t source = k < a.slots ? at(a.sources, thread_in_grid() * a.slots + k) : int64_t(NO_ENTRY);
+      column[k] = source == NO_ENTRY ? int(SKIP_COLUMN) : column_at(a.csr, source);
+      skipped |= unsigned(source == NO_ENTRY) << k;
+    }
+  }
+
+  /* Gives each slot its paged index and lane p the first column of page p, or returns false. */
+  DEVICE bool paginate(unsigned (&index)[GRAIN_coarse], int &own_page) const {
+    unsigned done = skipped;
+    own_page = lane_id() == SKIP_PAGE ? int(SKIP_COLUMN) : 0;
+    for (unsigned &each : index) each = SKIP_PAGE << PAGE_BITS;
+    for (unsigned page = 0; const unsigned lanes = lanes_where(done != (1U << GRAIN_coarse) - 1); page++) {
+      if (page == SKIP_PAGE) return false;
+      unsigned wanted = 0;
+#pragma unroll
+      for (int k = 0; k < GRAIN_coarse; k++)
+        if (!(done >> k & 1)) wanted = column[k] >> PAGE_BITS;
+      wanted = from_lane(wanted, first_lane(lanes));
+      if (lane_id() == int(page)) own_page = int(wanted << PAGE_BITS);
+#pragma unroll
+      for (int k = 0; k < GRAIN_coarse; k++)
+        if (!(done >> k & 1) && column[k] >> PAGE_BITS == wanted) {
+          index[k] = page << PAGE_BITS | column[k] % (1U << PAGE_BITS);
+          done |= 1U << k;
+        }
+    }
+    return true;
+  }
+};
+
+KERNEL(count_spills, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
+  if (warp_in_grid() >= a.groups) return;
+  unsigned index[GRAIN_coarse];
+  int page = 0;
+  if (!lane_columns(a).paginate(index, page) && lane_id() == 0) atomicAdd(&a.counts->spilled_groups, 1U);
+}
+
+/* Stores this lane's part of a share as load_share() reads it, with `ends` as the top bits. */
+template <class Index>
+DEVICE void store_share(void *array, int64_t share, int slots, const unsigned (&index)[GRAIN_coarse],
+                        unsigned ends) {
+  const int piece = piece_bytes(slots * int(sizeof(Index))) / int(sizeof(Index));
+  Index *first = static_cast<Index *>(array) + share * WARP * slots + int64_t(lane_id()) * piece;
+#pragma unroll
+  for (int k = 0; k < GRAIN_coarse; k++)
+    if (k < slots)
+      first[(k & -piece) * WARP + (k & (piece - 1))] =
+          Index(index[k] | (ends >> k & 1) << (sizeof(Index) * 8 - 1));
+}
+
+/* Spilled groups take their shares in the order they come, which changes no result. */
+KERNEL(write_indices, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
+  constexpr unsigned LOW_BITS = (1U << SHORT_INDEX_BITS) - 1;
+  const int64_t group = warp_in_grid();
+  if (group >= a.groups) return;
+  const lane_columns lane(a);
+  const unsigned ends = a.ends[thread_in_grid()];
+  unsigned index[GRAIN_coarse];
+  if (a.form == INDEX_wide) return store_share<uint32_t>(a.indices, group, a.slots, lane.column, ends);
+  if (a.form == INDEX_local) {
+    for (int k = 0; k < GRAIN_coarse; k++)
+      index[k] = lane.skipped >> k & 1 ? LOW_BITS : lane.column[k] % a.panel_width;
+    return store_share<uint16_t>(a.indices, group, a.slots, index, ends);
+  }
+  int page = 0;
+  if (!lane.paginate(index, page)) {
+    const unsigned share = from_lane(lane_id() ? 0 : atomicSub(&a.counts->spilled_groups, 1U) - 1, 0);
+    for (int k = 0; k < GRAIN_coarse; k++) index[k] = lane.column[k] >> SHORT_INDEX_BITS;
+    store_share<uint16_t>(a.spills, share, a.slots, index, 0);
+    for (int k = 0; k < GRAIN_coarse; k++) index[k] = lane.column[k] & LOW_BITS;
+    page = ~int(share);
+  }
+  if (lane_id() < GROUP_PAGES) a.pages[group * GROUP_PAGES + lane_id()] = page;
+  store_share<uint16_t>(a.indices, group, a.slots, index, ends);
+}

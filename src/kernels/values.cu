@@ -1,0 +1,143 @@
+#include "kernels/csr.cuh"
+#include "kernels/values.h"
+
+constexpr unsigned NO_TABLE = 1U << CODEC_constant | 1U << CODEC_dictionary;
+
+DEVICE double part_value(const csr_view &csr, uint64_t bits) {
+  return csr.part_bytes == 8 ? __longlong_as_double((long long)bits)
+                             : double(__uint_as_float(unsigned(bits)));
+}
+
+DEVICE bool same_bits(double a, double b) { return __double_as_longlong(a) == __double_as_longlong(b); }
+
+DEVICE unsigned codecs_ruled_out(const csr_view &csr, const value_bits &value) {
+  unsigned unfit = value.part[1] ? 1U << CODEC_integer : 0;
+  for (const uint64_t bits : value.part) {
+    const double part = part_value(csr, bits);
+    if (!(part - part == 0)) unfit |= NO_TABLE;
+    if (!(part >= INT16_MIN && part <= INT16_MAX && same_bits(int(part), part))) unfit |= 1U << CODEC_integer;
+    if (csr.part_bytes == 8 ? part != part || !same_bits(float(part), part) : bits % (1U << 16) != 0)
+      unfit |= 1U << CODEC_halved;
+  }
+  return unfit;
+}
+
+DEVICE unsigned home_slot(const value_bits &value) {
+  return scramble(value.part[0] + scramble(value.part[1])) / (UINT32_MAX / VALUE_SLOTS + 1);
+}
+
+/* Adds a value to a table unless it is there, and returns false if there are too many. */
+DEVICE bool remember(const csr_view &csr, unsigned long long *slots, unsigned *distinct, int64_t position) {
+  const value_bits value = value_at(csr, position);
+  for (unsigned slot = home_slot(value);; slot = (slot + 1) % VALUE_SLOTS) {
+    const unsigned long long held = atomicCAS(&slots[slot], 0ULL, (unsigned long long)position + 1);
+    if (!held) return atomicAdd(distinct, 1U) < DICTIONARY_ENTRIES;
+    if (value_at(csr, int64_t(held - 1)) == value) return true;
+    if (atomicOr(distinct, 0U) > DICTIONARY_ENTRIES) return false;
+  }
+}
+
+DEVICE bool is_known(const csr_view &csr, const unsigned long long *slots, const value_bits &value) {
+  for (unsigned slot = home_slot(value); slots[slot]; slot = (slot + 1) % VALUE_SLOTS)
+    if (value_at(csr, int64_t(slots[slot] - 1)) == value) return true;
+  return false;
+}
+
+/* Each block gathers its own distinct values and then merges them, so that few atomics leave the block. */
+KERNEL(values_survey, ENCODER_THREADS, 1, const GRID_CONSTANT values_view a) {
+  constexpr int EACH = 8;
+  constexpr unsigned ONLY_PLAIN = (1U << CODEC_plain) - 1;
+  __shared__ unsigned long long slots[VALUE_SLOTS];
+  __shared__ value_counts own;
+  for (int i = thread_in_block(); i < VALUE_SLOTS; i += ENCODER_THREADS) slots[i] = 0;
+  if (thread_in_block() == 0) own = {};
+  __syncthreads();
+
+  unsigned unfit = 0;
+  for (int64_t first = int64_t(blockIdx.x) * ENCODER_THREADS * EACH; first < a.csr.nnz && unfit != ONLY_PLAIN;
+       first += grid_threads() * EACH) {
+    const auto position = [&](int k) {
+      return smaller(first + k * ENCODER_THREADS + thread_in_block(), a.csr.nnz - 1);
+    };
+    value_bits values[EACH];
+    unsigned found = unfit, fresh = 0;
+#pragma unroll
+    for (int k = 0; k < EACH; k++) values[k] = value_at(a.csr, position(k));
+#pragma unroll
+    for (int k = 0; k < EACH; k++) {
+      if (k && values[k] == values[k - 1]) continue;
+      found |= codecs_ruled_out(a.csr, values[k]);
+      if (!(found & NO_TABLE) && !is_known(a.csr, slots, values[k])) fresh |= 1U << k;
+    }
+    if (!__syncthreads_or(fresh || found != unfit)) continue;
+    for (; fresh && !(found & NO_TABLE); fresh &= fresh - 1)
+      if (!remember(a.csr, slots, &own.distinct, position(first_lane(fresh)))) found |= NO_TABLE;
+    if (found != unfit) atomicOr(&own.unfit, found);
+    __syncthreads();
+    unfit = own.unfit;
+  }
+
+  value_survey &all = *a.survey;
+  for (int i = thread_in_block(); i < VALUE_SLOTS && !(unfit & NO_TABLE); i += ENCODER_THREADS)
+    if (slots[i] && !remember(a.csr, all.slots, &all.counts.distinct, int64_t(slots[i] - 1))) {
+      atomicOr(&all.counts.unfit, NO_TABLE);
+      return;
+    }
+  if (thread_in_block() == 0) atomicOr(&all.counts.unfit, unfit);
+}
+
+DEVICE void store_bits(char *to, uint64_t bits, int bytes) {
+  switch (bytes) {
+  case 1: *reinterpret_cast<uint8_t *>(to) = uint8_t(bits); break;
+  case 2: *reinterpret_cast<uint16_t *>(to) = uint16_t(bits); break;
+  case 4: *reinterpret_cast<uint32_t *>(to) = uint32_t(bits); break;
+  default: *reinterpret_cast<uint64_t *>(to) = bits;
+  }
+}
+
+DEVICE void store_parts(char *to, const value_bits &value, int parts, int part_bytes) {
+  store_bits(to, value.part[0], part_bytes);
+  if (parts == 2) store_bits(to + part_bytes, value.part[1], part_bytes);
+}
+
+/* One block numbers the distinct values. Which value gets which code changes no result. */
+KERNEL(values_table, VALUE_SLOTS, 1, const GRID_CONSTANT values_view a) {
+  const unsigned long long held = a.survey->slots[thread_in_block()];
+  const int code = block_sum(int(held != 0)).before;
+  if (!held) return;
+  const value_bits value = value_at(a.csr, int64_t(held - 1));
+  a.survey->codes[thread_in_block()] = uint8_t(code);
+  a.survey->entries[code] = value;
+  store_parts(static_cast<char *>(a.stored) + int64_t(code) * a.csr.parts * a.csr.part_bytes, value,
+              a.csr.parts, a.csr.part_bytes);
+}
+
+DEVICE value_bits encoded(const values_view &a, value_bits value) {
+  if (a.codec == CODEC_dictionary) {
+    unsigned slot = home_slot(value);
+    while (!(a.survey->entries[a.survey->codes[slot]] == value)) slot = (slot + 1) % VALUE_SLOTS;
+    return {{a.survey->codes[slot]}};
+  }
+  if (a.codec == CODEC_integer) return {{uint16_t(int(part_value(a.csr, value.part[0])))}};
+  if (a.codec == CODEC_halved)
+    for (uint64_t &bits : value.part)
+      bits = a.csr.part_bytes == 8 ? __float_as_uint(float(part_value(a.csr, bits))) : bits >> 16;
+  return value;
+}
+
+/* A thread stores one lane's values. */
+KERNEL(values_store, ENCODER_THREADS, 1, const GRID_CONSTANT values_view a) {
+  const int64_t lane = thread_in_grid();
+  if (lane >= a.lanes) return;
+  const int bytes = stored_bytes(a.codec, a.csr.parts * a.csr.part_bytes);
+  const int parts = a.codec == CODEC_halved || a.codec == CODEC_plain ? a.csr.parts : 1;
+  const int lane_bytes = a.lane_slots * a.run * bytes, piece = piece_bytes(lane_bytes);
+  char *first = static_cast<char *>(a.stored) + (lane - lane_id()) * lane_bytes + int64_t(lane_id()) * piece;
+  for (int slot = 0, byte = 0; slot < a.lane_slots; slot++) {
+    const int64_t source = at(a.sources, lane * a.lane_slots + slot);
+    for (int j = 0; j < a.run; j++, byte += bytes) {
+      const value_bits bits = source == NO_ENTRY ? value_bits{} : encoded(a, value_at(a.csr, source + j));
+      store_parts(first + int64_t(byte & -piece) * WARP + (byte & (piece - 1)), bits, parts, bytes / parts);
+    }
+  }
+}
