@@ -29,7 +29,7 @@ typedef struct {
 /* docs/layouts.md draws each layout and says which devices have it. */
 typedef enum {
   WEFT_LAYOUT_AUTO = 0,
-  WEFT_LAYOUT_CSR,
+  WEFT_LAYOUT_SLICES,
   WEFT_LAYOUT_SEGMENTS,
   WEFT_LAYOUT_PANELS,
   WEFT_LAYOUT_DIAGONALS,

@@ -1,3 +1,15 @@
-add_executable(test_reference reference.c)
-target_link_libraries(test_reference PRIVATE weft_support weft_check weft)
-add_test(NAME cpu.reference COMMAND test_reference)
+foreach(suite layout reference)
+  add_executable(cpu_${suite}_tests ${suite}.c)
+  target_link_libraries(cpu_${suite}_tests PRIVATE weft_support weft_check weft_objects)
+endforeach()
+add_test(NAME cpu.reference COMMAND cpu_reference_tests)
+
+# A test for each case, so that an instruction set which the processor lacks shows as skipped.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS layout.c)
+file(STRINGS layout.c cases REGEX "^TEST\\(")
+string(REGEX MATCHALL "TEST\\([a-z0-9_]+" cases "${cases}")
+list(TRANSFORM cases REPLACE "TEST\\(" "")
+foreach(case IN LISTS cases)
+  add_test(NAME cpu.${case} COMMAND cpu_layout_tests ${case})
+  set_tests_properties(cpu.${case} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

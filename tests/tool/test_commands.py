@@ -24,7 +24,7 @@ class Usage(ToolTest):
         self.refused("unexpected argument", "info", "a", "b", status=2)
         self.refused("unrecognized option", "info", "a", "--html", status=2)
         self.refused("f32, f64, cf32, cf64", "check", "a", "--precision", "f16", status=2)
-        self.refused("auto, csr", "check", "a", "--layout", "best", status=2)
+        self.refused("auto, slices", "check", "a", "--layout", "best", status=2)
         self.refused("whole number", "check", "a", "--seed", "-1", status=2)
         self.refused("only one", "bench", "a", "--json", "--csv", status=2)
         self.refused("abacus", "check", "poisson5:2", "--device", "abacus")

@@ -1,7 +1,7 @@
 #include <weft/matrix.h>
 
 static const char *const layouts[] = {
-    [WEFT_LAYOUT_AUTO] = "auto",           [WEFT_LAYOUT_CSR] = "csr",
+    [WEFT_LAYOUT_AUTO] = "auto",           [WEFT_LAYOUT_SLICES] = "slices",
     [WEFT_LAYOUT_SEGMENTS] = "segments",   [WEFT_LAYOUT_PANELS] = "panels",
     [WEFT_LAYOUT_DIAGONALS] = "diagonals", [WEFT_LAYOUT_TILES] = "tiles",
 };

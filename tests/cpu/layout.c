@@ -1,0 +1,251 @@
+/* The CPU's layout from inside: it decodes exactly, and every way of running it gives the same bits. Plans
+ * with tiny bands and panels take small matrices down the paths that only large ones would go. */
+#include <fenv.h>
+#include <float.h>
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpu/encode.h"
+#include "cpu/multiply.h"
+#include "trial.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static const cpu_plan plans[] = {
+    {.band_rows = 2048, .task_work = 4096},
+    {.band_rows = 50, .task_work = 300, .dictionaries = true, .prefetches = true},
+    {.band_rows = 24, .task_work = 500, .panel_columns = 64, .dictionaries = true},
+    {.band_rows = 65536, .task_work = 1 << 20, .panel_columns = 40000, .prefetches = true}};
+
+static int by_position(const void *a, const void *b) {
+  const sample_entry *p = a, *q = b;
+  return p->row != q->row ? (p->row > q->row) - (p->row < q->row)
+                          : (p->column > q->column) - (p->column < q->column);
+}
+
+enum { PATTERNS = 6, VALUE_KINDS = 7 };
+
+static sample pattern(int which) {
+  static const int64_t lengths[] = {0, 1, 63, 64, 65, 2, 700, 128, 7};
+  switch (which) {
+  case 0: return sample_stencil(43, 5, 3, 1);
+  case 1: return sample_stencil(18, 3, 3, 3);
+  case 2: return sample_skewed(500, 100000, 1);
+  case 3: return sample_of_lengths(40, 300, lengths, COUNT(lengths), 2);
+  case 4: return (sample){.rows = 70, .cols = 3};
+  default: {
+    sample a = sample_of_lengths(40, 900, lengths, COUNT(lengths), 3);
+    qsort(a.entries, (size_t)a.nnz, sizeof *a.entries, by_position);
+    return a;
+  }
+  }
+}
+
+/* One kind for each codec, and two that mix them. */
+static void set_values(sample *a, int kind) {
+  const double edges[] = {-0.0, 0.0, NAN, -NAN, INFINITY, FLT_TRUE_MIN, FLT_MAX, DBL_TRUE_MIN, 0x1p128, 1};
+  sample_draw_values(a, kind == 1 ? 1 : kind == 2 ? 100 : 0, GENERAL);
+  for (sample_entry *e = a->entries; e < a->entries + a->nnz; e++) {
+    if (kind == 3) e->value = (float complex)e->value;
+    if (kind == 4) e->value = round(creal(e->value)) / 4 + round(cimag(e->value)) * I;
+    if (kind == 5 && e->row != e->column) e->value = -1;
+    if (kind == 6)
+      e->value = e->row % 16 == 3 ? edges[(size_t)(e->row / 16) % COUNT(edges)] : (double)(e->column % 3);
+  }
+}
+
+typedef void examine(const trial *t, const cpu_matrix *a);
+
+static void encode_and(examine *look, const sample *values, weft_type type, const cpu_plan *plan) {
+  const setting s = {.type = type, .offset_type = WEFT_I64, .column_type = WEFT_I32};
+  trial t = {.setting = s, .host = csr_arrays_new(&s, values, HOST)};
+  cpu_matrix *a = NULL;
+  if (CHECK_OK(cpu_encode(&t.host.csr, plan, &a, &t.facts))) look(&t, a);
+  cpu_release(a);
+  trial_close(&t);
+}
+
+static void for_each_encoding(examine *look) {
+  for (int which = 0; which < PATTERNS * VALUE_KINDS; which++) {
+    sample a = pattern(which / VALUE_KINDS);
+    set_values(&a, which % VALUE_KINDS);
+    for (weft_type type = WEFT_F32; type <= WEFT_CF64; type++)
+      for (size_t p = 0; p < COUNT(plans); p++) {
+        check_context("pattern %d, values %d, %s, plan %zu", which / VALUE_KINDS, which % VALUE_KINDS,
+                      weft_type_name(type), p);
+        encode_and(look, &a, type, &plans[p]);
+      }
+    sample_free(&a);
+  }
+}
+
+static bool holds(const buffer *b, const void *bytes) {
+  return !b->bytes || memcmp(b->data, bytes, b->bytes) == 0;
+}
+
+static void check_round_trip(const trial *t, const cpu_matrix *a) {
+  int64_t *offsets = test_allocate(a->rows + 1, sizeof *offsets);
+  int32_t *columns = test_allocate(a->nnz, sizeof *columns);
+  void *values = test_allocate(a->nnz, weft_type_size(a->type));
+  cpu_decode(a, offsets, columns, values);
+  CHECK(holds(&t->host.offsets, offsets) && holds(&t->host.columns, columns) &&
+        holds(&t->host.values, values));
+  free(offsets);
+  free(columns);
+  free(values);
+}
+
+TEST(decoding_gives_back_every_bit_in_order) { for_each_encoding(check_round_trip); }
+
+static const isa *tested;
+
+/* A NaN's sign and payload may differ between instruction sets, so all NaNs count as one. */
+static bool same_numbers(const number *a, const number *b, int64_t count) {
+  const double *p = (const double *)a, *q = (const double *)b;
+  for (int64_t i = 0; i < 2 * count; i++)
+    if (isnan(p[i]) ? !isnan(q[i]) : p[i] != q[i] || signbit(p[i]) != signbit(q[i])) return false;
+  return true;
+}
+
+static void multiply_with(const isa *with, const cpu_matrix *a, const operands *v, number *y) {
+  cpu_binding *binding = NULL;
+  if (!CHECK_OK(cpu_bind(a, with, &binding))) return;
+  cpu_multiply(binding, &(product){v->alpha.data, v->x.data, v->beta.data, v->y.data});
+  operands_check(v, y);
+  cpu_unbind(binding);
+}
+
+static void check_against_portable(const trial *t, const cpu_matrix *a) {
+  const isa *portable = tested;
+  while (portable[1].name) portable++;
+  operands v = operands_random(t, 1);
+  number *expected = vector_filled(a->rows, 0), *actual = vector_filled(a->rows, 1);
+  multiply_with(portable, a, &v, expected);
+  multiply_with(tested, a, &v, actual);
+  CHECK(same_numbers(expected, actual, a->rows));
+  free(expected);
+  free(actual);
+  operands_free(&v);
+}
+
+static void check_isa(const char *name) {
+  for (tested = isas; tested->name && strcmp(tested->name, name) != 0;) tested++;
+  if (!tested->name || !tested->is_present()) SKIP("this processor does not have it");
+  for_each_encoding(check_against_portable);
+}
+
+TEST(portable_kernels) { check_isa("portable"); }
+TEST(avx2_kernels) { check_isa("AVX2"); }
+TEST(avx512_kernels) { check_isa("AVX-512"); }
+
+static setting cpu_setting(weft_layout layout) {
+  setting s = {.type = WEFT_F64, .options = {.layout = layout}};
+  CHECK_OK(weft_engine_create("cpu", &s.engine));
+  return s;
+}
+
+/* Its long rows are split, and it is worth threads. */
+static sample threaded_sample(void) {
+  static const int64_t lengths[] = {3, 20000, 0, 9, 700, 64, 1};
+  return sample_of_lengths(21, 100000, lengths, COUNT(lengths), 1);
+}
+
+TEST(any_number_of_threads_gives_the_same_bits) {
+  static const int counts[] = {2, 3, 1, 7, 33};
+  const int usual = omp_get_max_threads();
+  sample a = threaded_sample();
+  for (int panels = 0; panels < 2; panels++) {
+    const setting s = cpu_setting(panels ? WEFT_LAYOUT_PANELS : WEFT_LAYOUT_SLICES);
+    omp_set_num_threads(1);
+    trial first = trial_open(&s, &a);
+    const uint64_t expected = trial_exercise(&first);
+    for (size_t i = 0; i < COUNT(counts); i++) {
+      omp_set_num_threads(counts[i]);
+      CHECK_THAT(trial_run(&s, &a) == expected && trial_exercise(&first) == expected, "%d threads",
+                 counts[i]);
+    }
+    trial_close(&first);
+    weft_engine_destroy(s.engine);
+  }
+  omp_set_num_threads(usual);
+  sample_free(&a);
+}
+
+TEST(it_is_right_inside_a_parallel_region) {
+  const int usual = omp_get_max_active_levels();
+  const setting s = cpu_setting(WEFT_LAYOUT_AUTO);
+  sample a = threaded_sample();
+  const uint64_t expected = trial_run(&s, &a);
+  for (int levels = 1; levels <= 2; levels++) {
+    omp_set_max_active_levels(levels);
+#pragma omp parallel num_threads(3)
+    if (omp_get_thread_num() != 1) { /* one stays out, so a barrier of this team would hang */
+      const setting own = cpu_setting(WEFT_LAYOUT_AUTO);
+      CHECK(trial_run(&own, &a) == expected);
+      weft_engine_destroy(own.engine);
+    }
+  }
+  omp_set_max_active_levels(usual);
+  weft_engine_destroy(s.engine);
+  sample_free(&a);
+}
+
+TEST(the_programs_rounding_mode_is_kept_and_changes_nothing) {
+  const setting s = cpu_setting(WEFT_LAYOUT_AUTO);
+  sample a = threaded_sample();
+  trial t = trial_open(&s, &a);
+  operands v = operands_random(&t, 1);
+  CHECK_OK(operands_multiply(&v, s.engine));
+  const uint64_t expected = operands_check(&v, NULL);
+  fesetround(FE_UPWARD);
+  CHECK_OK(operands_multiply(&v, s.engine));
+  CHECK(fegetround() == FE_UPWARD);
+  fesetround(FE_TONEAREST);
+  CHECK(operands_check(&v, NULL) == expected);
+  operands_free(&v);
+  trial_close(&t);
+  weft_engine_destroy(s.engine);
+  sample_free(&a);
+}
+
+static weft_matrix_facts facts_of(sample a) {
+  const setting s = cpu_setting(WEFT_LAYOUT_AUTO);
+  trial t = trial_open(&s, &a);
+  trial_exercise(&t);
+  trial_close(&t);
+  weft_engine_destroy(s.engine);
+  sample_free(&a);
+  return t.facts;
+}
+
+static bool takes_at_most(weft_matrix_facts facts, double bytes_an_entry) {
+  return CHECK_THAT((double)facts.bytes <= bytes_an_entry * (double)facts.nnz, "%.2f bytes an entry (%s)",
+                    (double)facts.bytes / (double)facts.nnz, facts.encoding);
+}
+
+TEST(structure_saves_bytes) {
+  sample varying = sample_stencil(130, 10, 10, 1), potential = sample_stencil(130, 10, 10, 1);
+  sample ones = sample_blocks(3000, 3, 1), counts = sample_blocks(3000, 3, 1);
+  set_values(&varying, 0);
+  set_values(&potential, 5);
+  set_values(&ones, 1);
+  set_values(&counts, 4);
+  takes_at_most(facts_of(sample_stencil(130, 10, 10, 1)), 0.3);
+  takes_at_most(facts_of(potential), 1.7);
+  takes_at_most(facts_of(varying), 8.3);
+  takes_at_most(facts_of(ones), 2.5);
+  takes_at_most(facts_of(counts), 4.5);
+  takes_at_most(facts_of(sample_blocks(3000, 3, 1)), 10.5);
+}
+
+TEST(panels_are_chosen_where_rows_share_a_large_x) {
+  sample sorted = sample_of_lengths(2000, 400000, &(int64_t){600}, 1, 1);
+  qsort(sorted.entries, (size_t)sorted.nnz, sizeof *sorted.entries, by_position);
+  CHECK(facts_of(sorted).layout == WEFT_LAYOUT_PANELS);
+  CHECK(facts_of(sample_of_lengths(2000, 400000, &(int64_t){50}, 1, 1)).layout == WEFT_LAYOUT_SLICES);
+  CHECK(facts_of(sample_stencil(200000, 1, 1, 1)).layout == WEFT_LAYOUT_SLICES);
+}
+
+int main(int argc, char **argv) { return check_run(argc > 1 ? argv[1] : NULL); }
