@@ -1,2 +1,4 @@
-add_executable(example_multiply multiply.c)
-target_link_libraries(example_multiply PRIVATE weft::weft)
+foreach(example interpolate multiply pagerank power_iteration)
+  add_executable(example_${example} ${example}.c)
+  target_link_libraries(example_${example} PRIVATE weft::weft)
+endforeach()

@@ -44,6 +44,7 @@ typedef struct {
 extern const command bench_command;
 extern const command check_command;
 extern const command convert_command;
+extern const command dense_command;
 extern const command devices_command;
 extern const command generate_command;
 extern const command info_command;

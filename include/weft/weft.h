@@ -4,10 +4,14 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/blas.h>
 #include <weft/engine.h>
+#include <weft/kernel.h>
 #include <weft/market.h>
 #include <weft/matrix.h>
 #include <weft/multiply.h>
+#include <weft/select.h>
 #include <weft/types.h>
+#include <weft/vector.h>
 
 #endif

@@ -9,6 +9,12 @@ set_source_files_properties(grid.cpp PROPERTIES COMPILE_OPTIONS -O2)
 set_target_properties(weft_emulator PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                                                LIBRARY_OUTPUT_DIRECTORY ${WEFT_EMULATOR_DIRECTORY})
 
+# The real cuBLAS cannot run on the emulator, so an empty library hides it.
+file(CONFIGURE OUTPUT empty.c CONTENT "int empty;\n")
+add_library(weft_no_cublas SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+set_target_properties(weft_no_cublas PROPERTIES OUTPUT_NAME cublas SOVERSION ${CUDAToolkit_VERSION_MAJOR}
+                                                LIBRARY_OUTPUT_DIRECTORY ${WEFT_EMULATOR_DIRECTORY})
+
 # A module is a shared object of its own, because each precision defines the same names differently.
 get_property(modules GLOBAL PROPERTY WEFT_MODULES)
 foreach(module IN LISTS modules)
@@ -26,4 +32,4 @@ foreach(module IN LISTS modules)
                                              LIBRARY_OUTPUT_DIRECTORY ${WEFT_KERNEL_DIRECTORY})
   add_dependencies(emulator ${target})
 endforeach()
-add_dependencies(emulator weft_emulator)
+add_dependencies(emulator weft_emulator weft_no_cublas)

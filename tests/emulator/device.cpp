@@ -95,6 +95,9 @@ CUresult cuGetErrorString(CUresult error, const char **pStr) {
   return CUDA_SUCCESS;
 }
 
+// NVRTC asks the driver for its cache of compiled code, and does without.
+CUresult cuGetExportTable(const void **, const CUuuid *) { return CUDA_ERROR_NOT_SUPPORTED; }
+
 CUresult cuInit(unsigned) {
   const locked lock;
   if (device_count() == 0) return CUDA_ERROR_NO_DEVICE;

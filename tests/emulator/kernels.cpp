@@ -139,6 +139,10 @@ CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *,
   return CUDA_SUCCESS;
 }
 
+// Host code stays loaded, and a module is only ever asked for to force a load.
+CUresult cuLibraryUnload(CUlibrary) { return CUDA_SUCCESS; }
+CUresult cuLibraryGetModule(CUmodule *, CUlibrary) { return CUDA_SUCCESS; }
+
 CUresult cuLibraryGetKernel(CUkernel *pKernel, CUlibrary library, const char *name) {
   NEEDS_DRIVER();
   const auto found = library->kernels.find(name);
@@ -166,6 +170,14 @@ CUresult cuFuncGetAttribute(int *pi, CUfunction_attribute attrib, CUfunction hfu
   case CU_FUNC_ATTRIBUTE_PTX_VERSION: *pi = 10 * limit(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR); break;
   default: return CUDA_ERROR_INVALID_VALUE;
   }
+  return CUDA_SUCCESS;
+}
+
+EXPORTED cuFuncGetParamInfo(CUfunction func, size_t paramIndex, size_t *paramOffset, size_t *paramSize) {
+  for (size_t i = 0; i <= paramIndex; i++)
+    if (func->entry->parameters[i].size == 0) return CUDA_ERROR_INVALID_VALUE;
+  *paramOffset = offset_of(*func->entry, paramIndex);
+  *paramSize = func->entry->parameters[paramIndex].size;
   return CUDA_SUCCESS;
 }
 

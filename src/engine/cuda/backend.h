@@ -3,7 +3,10 @@
 #define WEFT_CUDA_BACKEND_H
 
 #include "base/backend.h"
+#include "base/user_kernel.h"
 
 extern const backend cuda_backend;
+extern const dense_backend cuda_dense_backend;
+extern const user_kernel_backend cuda_user_kernels;
 
 #endif

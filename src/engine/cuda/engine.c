@@ -51,6 +51,8 @@ void cuda_engine_close(backend_engine *engine) {
   cuda_engine *self = as_cuda_engine(engine);
   if (self->gpu && device_enter(self->gpu, &self->visit) == WEFT_OK) {
     if (self->busy || self->last_capture) device_wait(self->gpu);
+    if (self->blas) cublas_close(self->blas);
+    device_free(self->gpu, self->select_scratch);
     texture_cache_close(&self->textures);
     if (self->tail) cu.EventDestroy(self->tail);
     if (self->fork) cu.EventDestroy(self->fork);

@@ -4,6 +4,7 @@
 
 #include "base/backend.h"
 #include "driver/call_stack.h"
+#include "driver/cublas.h"
 #include "driver/texture.h"
 
 enum { MAX_BORROWED = 64 };
@@ -19,6 +20,8 @@ typedef struct {
   CUstream stream;
   texture_cache textures;
   kept_buffer staged_x, staged_y;
+  cublas_handle blas; /* these two are made at first use */
+  void *select_scratch;
 
   /* From cuda_engine_begin() to cuda_engine_end(). */
   device_visit visit;

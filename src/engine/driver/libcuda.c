@@ -33,6 +33,7 @@ static weft_status open_driver(void) {
   if (cu.version / 1000 < CUDA_VERSION / 1000)
     return FAIL(WEFT_ERROR_UNAVAILABLE, "the NVIDIA driver is for CUDA %d, and Weft was built with CUDA %d",
                 cu.version / 1000, CUDA_VERSION / 1000);
+  if (cu.version >= 12040) TRY(find_call(find, "cuFuncGetParamInfo", 12040, (void **)&cu.FuncGetParamInfo));
   return driver_status(cu.Init(0), "start the NVIDIA driver");
 }
 
@@ -53,6 +54,8 @@ weft_status driver_failure(CUresult result, const char *action) {
   error_set("cannot %s: %s (CUDA error %d)", action, words, (int)result);
   switch (result) {
   case CUDA_ERROR_OUT_OF_MEMORY: return WEFT_ERROR_MEMORY;
+  case CUDA_ERROR_INVALID_IMAGE:
+  case CUDA_ERROR_INVALID_PTX: return WEFT_ERROR_FORMAT;
   case CUDA_ERROR_NO_DEVICE:
   case CUDA_ERROR_DEVICE_UNAVAILABLE:
   case CUDA_ERROR_NO_BINARY_FOR_GPU:

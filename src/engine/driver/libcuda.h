@@ -44,6 +44,8 @@
   X(EventSynchronize, 2000)                                                                                  \
   X(EventDestroy, 4000)                                                                                      \
   X(LibraryLoadData, 12000)                                                                                  \
+  X(LibraryGetModule, 12000)                                                                                 \
+  X(LibraryUnload, 12000)                                                                                    \
   X(LibraryGetKernel, 12000)                                                                                 \
   X(KernelGetFunction, 12000)                                                                                \
   X(FuncGetAttribute, 2020)                                                                                  \
@@ -57,6 +59,8 @@ typedef struct {
 #define DECLARE_CALL(name, version) PFN_cu##name##_v##version name;
   DRIVER_CALLS(DECLARE_CALL)
 #undef DECLARE_CALL
+  /* NULL before CUDA 12.4, whose headers do not have its prototype either. */
+  CUresult (*FuncGetParamInfo)(CUfunction function, size_t index, size_t *offset, size_t *size);
   int version; /* of the driver: 1000 * major + 10 * minor */
 } driver_calls;
 
@@ -78,6 +82,11 @@ static inline weft_status driver_status(CUresult result, const char *action) {
 
 /* CU(MemsetD8Async, ...) makes that call and has the value of a status. */
 #define CU(name, ...) driver_status(cu.name(__VA_ARGS__), "complete cu" #name)
+
+/* The files to try for one of the toolkit's libraries: the loader's, then that of the toolkit Weft was built
+ * with. */
+#define TOOLKIT_LIBRARY(name)                                                                                \
+  name ".so." WEFT_TOOLKIT_MAJOR, WEFT_TOOLKIT_LIBRARIES "/" name ".so." WEFT_TOOLKIT_MAJOR
 
 /* Device memory is held in ordinary pointers, which kernels and the host can share in a struct. */
 static inline CUdeviceptr device_address(const void *pointer) { return (CUdeviceptr)(uintptr_t)pointer; }

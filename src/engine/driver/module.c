@@ -5,7 +5,7 @@
 /* Dependent launch came with compute capability 9.0, and graphs can hold it since CUDA 12.3. */
 enum { EARLY_START_ARCHITECTURE = 90, EARLY_START_DRIVER = 12030 };
 
-static weft_status module_load(module *from) {
+weft_status module_load(module *from) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   CUresult result = CUDA_SUCCESS;
   pthread_mutex_lock(&lock);

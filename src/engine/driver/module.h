@@ -15,7 +15,10 @@ typedef struct {
   bool can_start_early; /* this device and this build of it have programmatic dependent launch */
 } kernel;
 
-/* All three are called inside a visit to the device, from any thread. */
+/* All are called inside a visit to the device, from any thread. */
+
+/* Hands the image to the driver, unless that has been done. kernel_load() does this too. */
+weft_status module_load(module *from);
 
 /* Loads the kernel's code onto the device, so that its first launch neither allocates nor waits. */
 weft_status kernel_load(module *from, const char *name, kernel *loaded);

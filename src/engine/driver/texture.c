@@ -1,5 +1,15 @@
 #include "driver/texture.h"
 
+CUresult texture_create(CUdeviceptr base, size_t bytes, size_t texel_bytes, CUarray_format format,
+                        CUtexObject *object) {
+  const CUDA_RESOURCE_DESC resource = {
+      .resType = CU_RESOURCE_TYPE_LINEAR,
+      .res.linear = {
+          .devPtr = base, .format = format, .numChannels = (unsigned)texel_bytes / 4, .sizeInBytes = bytes}};
+  const CUDA_TEXTURE_DESC sampling = {.flags = format == CU_AD_FORMAT_FLOAT ? 0 : CU_TRSF_READ_AS_INTEGER};
+  return cu.TexObjectCreate(object, &resource, &sampling, NULL);
+}
+
 weft_status texture_cache_open(texture_cache *cache, const device *gpu) {
   *cache = (texture_cache){.gpu = gpu};
   return CU(EventCreate, &cache->fence, CU_EVENT_DISABLE_TIMING);
@@ -36,14 +46,10 @@ static bool evict(texture_cache *cache, CUstream stream) {
 
 /* Texels are unsigned words, so that the texture unit leaves every bit of a value alone. */
 static texture_slot *add(texture_cache *cache, CUstream stream, texture_slot wanted) {
-  const CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_LINEAR,
-                                       .res.linear = {.devPtr = wanted.base,
-                                                      .format = CU_AD_FORMAT_UNSIGNED_INT32,
-                                                      .numChannels = (unsigned)wanted.texel_bytes / 4,
-                                                      .sizeInBytes = wanted.bytes}};
-  const CUDA_TEXTURE_DESC sampling = {.flags = CU_TRSF_READ_AS_INTEGER};
   if (cache->filled == TEXTURE_CACHE_SLOTS && !evict(cache, stream)) return NULL;
-  if (cu.TexObjectCreate(&wanted.object, &resource, &sampling, NULL) != CUDA_SUCCESS) return NULL;
+  if (texture_create(wanted.base, wanted.bytes, wanted.texel_bytes, CU_AD_FORMAT_UNSIGNED_INT32,
+                     &wanted.object))
+    return NULL;
   cache->slots[cache->filled] = wanted;
   return &cache->slots[cache->filled++];
 }

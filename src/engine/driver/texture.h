@@ -15,6 +15,10 @@ typedef struct {
   int offset;
 } texture;
 
+/* Makes an object outside any cache. A texel is one, two or four 32-bit words of the given format. */
+CUresult texture_create(CUdeviceptr base, size_t bytes, size_t texel_bytes, CUarray_format format,
+                        CUtexObject *object);
+
 enum { TEXTURE_CACHE_SLOTS = 64 };
 
 typedef struct {

@@ -1,0 +1,169 @@
+#include "api/vector.h"
+
+#include <inttypes.h>
+
+#include "api/arguments.h"
+#include "base/memory.h"
+#include "cpu/dense.h"
+#include "cuda/backend.h"
+#include "driver/pointer.h"
+
+static bool is_gpu(device_handle device) { return device.table == &cuda_backend; }
+
+const dense_backend *dense_backend_of(device_handle device) {
+  return is_gpu(device) ? &cuda_dense_backend : &cpu_dense_backend;
+}
+
+void storage_retain(vector_storage *storage) { storage->references++; }
+
+void storage_release(vector_storage *storage) {
+  if (--storage->references) return;
+  if (storage->textures) cuda_user_kernels.drop_textures(storage->hold, storage->textures);
+  dense_backend_of(storage->device)->let_go(storage->hold, storage->block);
+  free(storage);
+}
+
+weft_status check_vector(device_handle device, const char *name, const weft_vector *vector) {
+  if (!vector) return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", name);
+  if (vector->storage->device.table != device.table || vector->storage->device.ordinal != device.ordinal)
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s was made for another device", name);
+  return WEFT_OK;
+}
+
+/* A GPU reads a complex number whole, so there it must be aligned to its size. */
+static weft_status check_memory(const weft_engine *engine, const char *name, const void *array,
+                                weft_type type, bool may_be_on_host) {
+  const precision *p = precision_of(type);
+  TRY(check_array(name, array, true, p ? value_alignment(p) : weft_type_size(type)));
+  if (!is_gpu(engine->device)) return check_on_host(name, array);
+  const pointer_facts memory = pointer_find(array);
+  if (memory.kind == MEMORY_HOST && may_be_on_host) return WEFT_OK;
+  if (memory.kind == MEMORY_HOST ||
+      (memory.kind == MEMORY_DEVICE && memory.ordinal != engine->device.ordinal))
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s is not in the memory of %s", name, engine->facts.device.id);
+  return check_array(name, array, true, weft_type_size(type));
+}
+
+weft_status check_scalar(const weft_engine *engine, const char *name, const void *scalar, weft_type type) {
+  return check_memory(engine, name, scalar, type, true);
+}
+
+static weft_status check_new(const weft_engine *engine, weft_type *type, int64_t size, weft_vector **vector) {
+  TRY(REQUIRED(vector));
+  *vector = NULL;
+  TRY(REQUIRED(engine));
+  if (*type == WEFT_TYPE_DEFAULT) *type = WEFT_F64;
+  if (!weft_type_size(*type)) return FAIL(WEFT_ERROR_ARGUMENT, "type is %d, not a weft_type", (int)*type);
+  if (size < 0) return FAIL(WEFT_ERROR_ARGUMENT, "size is %" PRId64 ", which is negative", size);
+  if (size > PTRDIFF_MAX / (int64_t)weft_type_size(*type))
+    return FAIL(WEFT_ERROR_MEMORY, "no memory holds %" PRId64 " elements", size);
+  return WEFT_OK;
+}
+
+/* Makes a vector with storage of its own, which has no memory yet. */
+static weft_status make(weft_engine *engine, weft_type type, int64_t size, weft_vector **vector) {
+  vector_storage *storage = NULL;
+  TRY(ALLOCATE(storage, 1));
+  *storage = (vector_storage){.references = 1,
+                              .device = engine->device,
+                              .hold = dense_backend_of(engine->device)->hold(engine->backend)};
+  const weft_status status = ALLOCATE(*vector, 1);
+  if (status == WEFT_OK)
+    **vector = (weft_vector){.storage = storage, .size = size, .type = type};
+  else
+    storage_release(storage);
+  return status;
+}
+
+weft_status weft_vector_create(weft_engine *engine, weft_type type, int64_t size, const void *data,
+                               weft_vector **vector) {
+  weft_vector *made = NULL;
+  TRY(check_new(engine, &type, size, vector));
+  if (!is_gpu(engine->device)) TRY(check_on_host("data", data));
+  TRY(make(engine, type, size, &made));
+  const weft_status status =
+      dense_backend_of(engine->device)
+          ->allocate(engine->backend, (size_t)size * weft_type_size(type), data, &made->storage->block);
+  made->data = made->storage->block;
+  if (status == WEFT_OK)
+    *vector = made;
+  else
+    weft_vector_destroy(made);
+  return status;
+}
+
+weft_status weft_vector_wrap(weft_engine *engine, weft_type type, int64_t size, void *data,
+                             weft_vector **vector) {
+  TRY(check_new(engine, &type, size, vector));
+  if (size) TRY(check_memory(engine, "data", data, type, false));
+  TRY(make(engine, type, size, vector));
+  (*vector)->data = data;
+  return WEFT_OK;
+}
+
+static weft_status check_range(const weft_vector *vector, int64_t offset, int64_t count) {
+  if (offset >= 0 && count >= 0 && count <= vector->size - offset) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "the range of %" PRId64 " from index %" PRId64 " is outside a vector of %" PRId64, count,
+              offset, vector->size);
+}
+
+static char *element(const weft_vector *vector, int64_t index) {
+  return index ? vector->data + (size_t)index * weft_type_size(vector->type) : vector->data;
+}
+
+weft_status weft_vector_view(const weft_vector *whole, int64_t offset, int64_t size, weft_vector **view) {
+  TRY(REQUIRED(view));
+  *view = NULL;
+  TRY(REQUIRED(whole));
+  TRY(check_range(whole, offset, size));
+  TRY(ALLOCATE(*view, 1));
+  **view = (weft_vector){whole->storage, element(whole, offset), size, whole->type};
+  storage_retain(whole->storage);
+  return WEFT_OK;
+}
+
+void weft_vector_destroy(weft_vector *vector) {
+  if (!vector) return;
+  storage_release(vector->storage);
+  free(vector);
+}
+
+void *weft_vector_data(const weft_vector *vector) { return vector ? vector->data : NULL; }
+
+int64_t weft_vector_size(const weft_vector *vector) { return vector ? vector->size : 0; }
+
+weft_type weft_vector_type(const weft_vector *vector) { return vector ? vector->type : WEFT_TYPE_DEFAULT; }
+
+static weft_status transfer(weft_engine *engine, const weft_vector *vector, int64_t offset, int64_t count,
+                            void *outside, bool upload) {
+  const char *name = upload ? "the source" : "the destination";
+  TRY(REQUIRED(engine));
+  TRY(check_vector(engine->device, "the vector", vector));
+  TRY(check_range(vector, offset, count));
+  if (count == 0) return WEFT_OK;
+  TRY(check_array(name, outside, true, 1));
+  if (!is_gpu(engine->device)) TRY(check_on_host(name, outside));
+  void *inside = element(vector, offset);
+  return dense_backend_of(engine->device)
+      ->transfer(engine->backend, upload ? inside : outside, upload ? outside : inside,
+                 (size_t)count * weft_type_size(vector->type));
+}
+
+weft_status weft_vector_upload(weft_engine *engine, weft_vector *vector, int64_t offset, int64_t count,
+                               const void *from) {
+  return transfer(engine, vector, offset, count, (void *)from, true);
+}
+
+weft_status weft_vector_download(weft_engine *engine, const weft_vector *vector, int64_t offset,
+                                 int64_t count, void *to) {
+  return transfer(engine, vector, offset, count, to, false);
+}
+
+weft_status weft_vector_set(weft_engine *engine, weft_vector *vector, int64_t index, const void *value) {
+  return weft_vector_upload(engine, vector, index, 1, value);
+}
+
+weft_status weft_vector_get(weft_engine *engine, const weft_vector *vector, int64_t index, void *value) {
+  return weft_vector_download(engine, vector, index, 1, value);
+}

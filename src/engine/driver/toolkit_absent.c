@@ -1,0 +1,31 @@
+/* Stands in for cublas.c and compiler.c where the toolkit has nvcc but not the headers of cuBLAS and NVRTC.
+ */
+#include "driver/compiler.h"
+#include "driver/cublas.h"
+
+static weft_status absent(const char *library) {
+  return FAIL(WEFT_ERROR_UNAVAILABLE,
+              "this call needs %s, and Weft was built without cublas_v2.h and nvrtc.h", library);
+}
+
+weft_status cublas_open(cublas_handle *handle) {
+  (void)handle;
+  return absent("cuBLAS");
+}
+
+void cublas_close(cublas_handle handle) { (void)handle; }
+
+weft_status cublas_vectors(cublas_handle handle, CUstream stream, const vector_work *work, bool on_device) {
+  (void)handle, (void)stream, (void)work, (void)on_device;
+  return absent("cuBLAS");
+}
+
+weft_status cublas_matrices(cublas_handle handle, CUstream stream, const matrix_work *work) {
+  (void)handle, (void)stream, (void)work;
+  return absent("cuBLAS");
+}
+
+weft_status compile_for(const device *gpu, const char *source, const char *const *options, char **image) {
+  (void)gpu, (void)source, (void)options, (void)image;
+  return absent("NVRTC");
+}

@@ -1,0 +1,106 @@
+/* The dense products that cuBLAS has no call for, or is slow at. */
+#include "kernels/dense.h"
+#include "kernels/scalar.cuh"
+
+/* Element (i, j) of one item of a batch. */
+DEVICE scalar *locate(const matrix_work &work, const dense_operand &operand, int64_t item, int64_t i,
+                      int64_t j) {
+  scalar *lowest = work.by_pointers ? static_cast<scalar *const *>(operand.data)[item]
+                                    : static_cast<scalar *>(operand.data) + item * operand.stride;
+  return lowest + (operand.first + i * operand.row_step + j * operand.col_step);
+}
+
+DEVICE scalar conjugate_if(bool conjugate, scalar value) {
+  return from_parts([&](int i) { return i == 1 && conjugate ? -value.part[i] : value.part[i]; });
+}
+
+DEVICE scalar narrowed(const double (&parts)[2]) {
+  return from_parts([&](int i) { return real(parts[i]); });
+}
+
+/* beta c, without reading c if beta is zero. */
+DEVICE scalar scaled_output(const matrix_work &work, const scalar *c) {
+  if (work.beta[0] == 0 && work.beta[1] == 0) return {};
+  return work.beta[0] == 1 && work.beta[1] == 0 ? *c : narrowed(work.beta) * *c;
+}
+
+/* A thread for each element of c. Neighbours read neighbours where op(a) is column-major. */
+template <int AT_ONCE>
+DEVICE void by_element(const matrix_work &work) {
+  const int64_t column = thread_in_grid() / work.m, i = thread_in_grid() - column * work.m;
+  const int64_t item = work.n == 1 ? column : column / work.n, j = column - item * work.n;
+  if (item >= work.count) return;
+  scalar *c = locate(work, work.c, item, i, j);
+  scalar result = scaled_output(work, c);
+  if (work.k) {
+    const scalar *a = locate(work, work.a, item, i, 0), *b = locate(work, work.b, item, 0, j);
+    scalar sum = {};
+#pragma unroll 1
+    for (int64_t first = 0; first < work.k; first += AT_ONCE) {
+      const int left = int(smaller<int64_t>(work.k - first, AT_ONCE));
+      scalar from_a[AT_ONCE] = {}, from_b[AT_ONCE] = {};
+#pragma unroll
+      for (int l = 0; l < AT_ONCE; l++)
+        if (l < left) {
+          from_a[l] = a[(first + l) * work.a.col_step];
+          from_b[l] = b[(first + l) * work.b.row_step];
+        }
+#pragma unroll
+      for (int l = 0; l < AT_ONCE; l++)
+        sum = multiply_add(conjugate_if(work.a.conjugate, from_a[l]),
+                           conjugate_if(work.b.conjugate, from_b[l]), sum);
+    }
+    result = multiply_add(narrowed(work.alpha), sum, result);
+  }
+  *c = result;
+}
+
+KERNEL(by_element_1, DENSE_THREADS, 8, const GRID_CONSTANT matrix_work work) { by_element<1>(work); }
+KERNEL(by_element_4, DENSE_THREADS, 4, const GRID_CONSTANT matrix_work work) { by_element<4>(work); }
+KERNEL(by_element_8, DENSE_THREADS, 4, const GRID_CONSTANT matrix_work work) {
+  by_element<SCALAR_BYTES == 16 ? 4 : 8>(work);
+}
+
+/* Sums each of ROWS values over `lanes` lanes, and leaves sum r in the lanes that are r modulo ROWS. A lane
+ * gives half its values away at each step, so this takes about one shuffle a value. */
+template <int ROWS>
+DEVICE scalar sum_each(scalar (&values)[ROWS], int lanes) {
+#pragma unroll
+  for (int half = ROWS / 2; half; half /= 2) {
+    const bool upper = lane_id() & half;
+#pragma unroll
+    for (int r = 0; r < half; r++) {
+      const scalar low = values[r], high = values[r + half];
+      values[r] = (upper ? high : low) + from_across(upper ? low : high, half);
+    }
+  }
+  for (int bit = ROWS; bit < lanes; bit *= 2) values[0] = values[0] + from_across(values[0], bit);
+  return values[0];
+}
+
+/* gemv where op(a) is row-major: a lane for each element of x, and ROWS rows at a time. */
+template <int ROWS>
+DEVICE void by_lanes(const gemv_view &view) {
+  const matrix_work &work = view.work;
+  const int64_t item = thread_in_grid() >> first_lane(view.lanes);
+  const int lane = lane_id() & (view.lanes - 1), rows = int(work.m);
+  const bool reads = item < work.count && lane < work.k;
+  const scalar *a = reads ? locate(work, work.a, item, 0, lane) : nullptr;
+  const scalar x = reads ? *locate(work, work.b, item, lane, 0) : scalar{};
+  for (int first = 0; first < rows; first += ROWS) {
+    scalar terms[ROWS] = {};
+#pragma unroll
+    for (int r = 0; r < ROWS; r++)
+      if (reads && first + r < rows) terms[r] = a[(first + r) * work.a.row_step];
+#pragma unroll
+    for (int r = 0; r < ROWS; r++) terms[r] = conjugate_if(work.a.conjugate, terms[r]) * x;
+    const scalar sum = sum_each(terms, view.lanes);
+    if (item < work.count && lane < ROWS && first + lane < rows) {
+      scalar *y = locate(work, work.c, item, first + lane, 0);
+      *y = multiply_add(narrowed(work.alpha), sum, scaled_output(work, y));
+    }
+  }
+}
+
+KERNEL(by_lanes_4, DENSE_THREADS, 4, const GRID_CONSTANT gemv_view view) { by_lanes<4>(view); }
+KERNEL(by_lanes_8, DENSE_THREADS, 4, const GRID_CONSTANT gemv_view view) { by_lanes<8>(view); }
