@@ -1,0 +1,127 @@
+/* Stands in for cuSPARSE on the emulator: real doubles, alpha = 1 and beta = 0, with each format multiplied
+ * as cuSPARSE's manual defines it. STAND_IN_FAULT is "start" or "sell" to make that part go wrong. */
+#define DISABLE_CUSPARSE_DEPRECATED
+#include <cuda.h>
+#include <cusparse.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* CSR is BSR with blocks of 1. */
+struct cusparseSpMatDescr {
+  int64_t rows, size;
+  bool sliced, preprocessed;
+  const int32_t *offsets, *columns;
+  const double *values, *x;
+  double *y;
+};
+
+static cudaStream_t current_stream;
+
+static bool has_fault(const char *name) {
+  const char *fault = getenv("STAND_IN_FAULT");
+  return fault && strcmp(fault, name) == 0;
+}
+
+static cusparseStatus_t valid_if(bool valid) {
+  return valid ? CUSPARSE_STATUS_SUCCESS : CUSPARSE_STATUS_INVALID_VALUE;
+}
+
+static double row_times_x(const struct cusparseSpMatDescr *a, int64_t row) {
+  const int64_t size = a->size, first = a->offsets[row / size], end = a->offsets[row / size + 1];
+  double sum = a->sliced && has_fault("sell");
+  for (int64_t k = first + row % size; a->sliced && k < end; k += size)
+    if (a->columns[k] != -1) sum += a->values[k] * a->x[a->columns[k]];
+  for (int64_t block = first; !a->sliced && block < end; block++)
+    for (int64_t j = 0; j < size; j++)
+      sum += a->values[(block * size + row % size) * size + j] * a->x[a->columns[block] * size + j];
+  return sum;
+}
+
+static void multiply(void *matrix) {
+  const struct cusparseSpMatDescr *a = matrix;
+  for (int64_t row = 0; row < a->rows; row++) a->y[row] = row_times_x(a, row);
+}
+
+static cusparseStatus_t create(cusparseSpMatDescr_t *made, struct cusparseSpMatDescr a) {
+  *made = malloc(sizeof a);
+  if (*made) **made = a;
+  return valid_if(*made);
+}
+
+/* NOLINTBEGIN(misc-unused-parameters, readability-inconsistent-declaration-parameter-name) */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define TYPES                                                                                                \
+  cusparseIndexType_t offset_type, cusparseIndexType_t column_type, cusparseIndexBase_t base,                \
+      cudaDataType type
+#define PRODUCT                                                                                              \
+  cusparseHandle_t handle, cusparseOperation_t op, const void *alpha, cusparseConstSpMatDescr_t matrix,      \
+      cusparseConstDnVecDescr_t x, const void *beta, cusparseDnVecDescr_t y, cudaDataType type,              \
+      cusparseSpMVAlg_t algorithm
+
+const char *cusparseGetErrorString(cusparseStatus_t status) { return "invalid value"; }
+cusparseStatus_t cusparseCreate(cusparseHandle_t *handle) { return valid_if(!has_fault("start")); }
+cusparseStatus_t cusparseDestroy(cusparseHandle_t handle) { return CUSPARSE_STATUS_SUCCESS; }
+
+cusparseStatus_t cusparseGetVersion(cusparseHandle_t handle, int *version) {
+  *version = CUSPARSE_VERSION;
+  return CUSPARSE_STATUS_SUCCESS;
+}
+
+cusparseStatus_t cusparseSetStream(cusparseHandle_t handle, cudaStream_t stream) {
+  current_stream = stream;
+  return CUSPARSE_STATUS_SUCCESS;
+}
+
+cusparseStatus_t cusparseCreateCsr(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t nnz,
+                                   void *offsets, void *columns, void *values, TYPES) {
+  return create(
+      a, (struct cusparseSpMatDescr){rows, 1, .offsets = offsets, .columns = columns, .values = values});
+}
+
+cusparseStatus_t cusparseCreateSlicedEll(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t nnz,
+                                         int64_t slots, int64_t slice, void *offsets, void *columns,
+                                         void *values, TYPES) {
+  return create(a, (struct cusparseSpMatDescr){rows, slice, true, .offsets = offsets, .columns = columns,
+                                               .values = values});
+}
+
+cusparseStatus_t cusparseCreateBsr(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t blocks,
+                                   int64_t height, int64_t width, void *offsets, void *columns, void *values,
+                                   TYPES, cusparseOrder_t order) {
+  return create(a, (struct cusparseSpMatDescr){rows * height, width, .offsets = offsets, .columns = columns,
+                                               .values = values});
+}
+
+cusparseStatus_t cusparseDestroySpMat(cusparseConstSpMatDescr_t a) {
+  free((void *)a);
+  return CUSPARSE_STATUS_SUCCESS;
+}
+
+cusparseStatus_t cusparseCreateDnVec(cusparseDnVecDescr_t *vector, int64_t size, void *values,
+                                     cudaDataType type) {
+  *vector = values;
+  return valid_if(type == CUDA_R_64F);
+}
+
+cusparseStatus_t cusparseDestroyDnVec(cusparseConstDnVecDescr_t vector) { return CUSPARSE_STATUS_SUCCESS; }
+
+cusparseStatus_t cusparseSpMV_bufferSize(PRODUCT, size_t *bytes) {
+  *bytes = 0;
+  return valid_if(*(const double *)alpha == 1 && *(const double *)beta == 0);
+}
+
+cusparseStatus_t cusparseSpMV_preprocess(PRODUCT, void *buffer) {
+  ((cusparseSpMatDescr_t)matrix)->preprocessed = true;
+  return valid_if(buffer);
+}
+
+/* CSR that has not been preprocessed would be a weakened peer. */
+cusparseStatus_t cusparseSpMV(PRODUCT, void *buffer) {
+  cusparseSpMatDescr_t a = (cusparseSpMatDescr_t)matrix;
+  a->x = (const double *)x;
+  a->y = (double *)y;
+  return valid_if((a->size > 1 || a->preprocessed) &&
+                  cuLaunchHostFunc(current_stream, multiply, a) == CUDA_SUCCESS);
+}
+/* NOLINTEND(misc-unused-parameters, readability-inconsistent-declaration-parameter-name) */
