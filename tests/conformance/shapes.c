@@ -145,7 +145,7 @@ MATRIX_CASE(block_meshes, ANY_BACKEND, 1) {
 static void check_vectors_inside_larger_ones(const trial *t, size_t lead) {
   enum { TRAIL = 1024, NAN_BYTE = 0xFF };
   operands v = operands_random(t, 1), inner = v;
-  const size_t bytes = 2 * (lead + TRAIL) + v.x.bytes + v.y.bytes, y_at = 2 * lead + TRAIL + v.x.bytes;
+  const size_t bytes = lead + TRAIL + TRAIL + v.x.bytes + v.y.bytes, y_at = lead + TRAIL + v.x.bytes;
   const buffer seen = {.data = memset(test_allocate(1, bytes), NAN_BYTE, bytes), .bytes = bytes};
   buffer outer = buffer_new(t->setting.vectors, seen.data, bytes, 0);
   inner.x.data = (char *)outer.data + lead;
@@ -177,6 +177,38 @@ MATRIX_CASE(element_alignment_is_enough, ANY_BACKEND, 2) {
     trial_close(&t);
     sample_free(&samples[i]);
   }
+}
+
+/* C aligns a complex number like its parts, and CUDA to its size. */
+MATRIX_CASE(complex_numbers_may_be_aligned_like_their_parts, ANY_BACKEND, 2) {
+  if (s->type != WEFT_CF32 && s->type != WEFT_CF64) return;
+  const size_t part = weft_type_size(s->type) / 2;
+  sample a = suite_sample();
+  trial t = trial_open(s, &a);
+  weft_csr csr = t.host.csr;
+  buffer values = buffer_new(s->arrays, NULL, part + t.host.values.bytes, 0);
+  buffer inner = {(char *)values.data + part, t.host.values.bytes, s->arrays, NULL};
+  buffer_copy(&inner, &t.host.values);
+  csr.values = inner.data;
+  if (s->arrays == HOST) {
+    weft_matrix_destroy(t.matrix);
+    CHECK_OK(weft_matrix_from_csr(s->engine, &csr, &s->options, &t.matrix));
+  } else {
+    weft_matrix *refused = NULL;
+    CHECK_FAILS(weft_matrix_from_csr(s->engine, &csr, NULL, &refused), WEFT_ERROR_ARGUMENT, "not aligned");
+  }
+
+  operands v = operands_random(&t, 1);
+  if (s->vectors == HOST) {
+    check_vectors_inside_larger_ones(&t, part);
+  } else {
+    v.x.data = (char *)v.x.data + part;
+    CHECK_FAILS(operands_multiply(&v, s->engine), WEFT_ERROR_ARGUMENT, "not aligned");
+  }
+  operands_free(&v);
+  buffer_free(&values);
+  trial_close(&t);
+  sample_free(&a);
 }
 
 MATRIX_CASE(facts_describe_the_matrix, ANY_BACKEND, 1) {

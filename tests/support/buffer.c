@@ -27,7 +27,7 @@ buffer buffer_new(place where, const void *content, size_t bytes, size_t shift) 
     b.block = gpu_allocate(where, shift + bytes);
     b.data = (char *)b.block + shift;
   }
-  buffer_copy(&b, &(buffer){.data = (void *)content, .bytes = bytes});
+  if (content) buffer_copy(&b, &(buffer){.data = (void *)content, .bytes = bytes});
   return b;
 }
 

@@ -15,7 +15,8 @@ typedef struct {
   void *block;
 } buffer;
 
-/* A copy of `content`. It begins `shift` bytes past an aligned address, if it is not in plain host memory. */
+/* A copy of `content`, unless that is NULL. It begins `shift` bytes past an aligned address, if it is not in
+ * plain host memory. */
 buffer buffer_new(place where, const void *content, size_t bytes, size_t shift);
 void buffer_free(buffer *b);
 

@@ -59,6 +59,11 @@ weft_status check_csr(const weft_csr *csr, weft_csr *checked) {
   return check_array("values", csr->values, needed, value_alignment(precision_of(checked->value_type)));
 }
 
+weft_status check_whole_values(const char *name, const void *array, const precision *p) {
+  if (!((uintptr_t)array & (p->size - 1)) || pointer_find(array).kind == MEMORY_HOST) return WEFT_OK;
+  return check_array(name, array, false, p->size);
+}
+
 weft_status check_on_host(const char *name, const void *array) {
   if (!array || !pointer_is_device_only(array)) return WEFT_OK;
   return FAIL(WEFT_ERROR_ARGUMENT, "%s is in device memory, which the CPU cannot reach", name);

@@ -28,6 +28,9 @@ static inline weft_status check_array(const char *name, const void *array, bool 
   return WEFT_OK;
 }
 
+/* A GPU loads a complex number whole, so in its memory one must be aligned to its size. */
+weft_status check_whole_values(const char *name, const void *array, const precision *p);
+
 /* Copies `csr` to `checked`, with real types in place of the defaults. */
 weft_status check_csr(const weft_csr *csr, weft_csr *checked);
 

@@ -39,7 +39,9 @@ weft_status weft_matrix_from_csr(weft_engine *engine, const weft_csr *csr, const
   TRY(REQUIRED(engine));
   TRY(check_csr(csr, &checked));
   if (options) TRY(check_options(options));
-  if (engine->facts.device.kind == WEFT_DEVICE_CPU) TRY(check_csr_on_host(&checked));
+  TRY(engine->facts.device.kind == WEFT_DEVICE_CPU
+          ? check_csr_on_host(&checked)
+          : check_whole_values("values", checked.values, precision_of(checked.value_type)));
   return create(engine, &checked, options ? options : &defaults, matrix);
 }
 

@@ -28,6 +28,11 @@ static weft_status check_vectors_on_host(const product *work) {
   return check_on_host("y", work->y);
 }
 
+static weft_status check_vectors_for_gpu(const product *work, const precision *p) {
+  TRY(check_whole_values("x", work->x, p));
+  return check_whole_values("y", work->y, p);
+}
+
 weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const weft_matrix *a, const void *x,
                       const void *beta, void *y) {
   const product work = {alpha, x, beta, y};
@@ -37,7 +42,8 @@ weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const 
   TRY(check_op(op));
   TRY(check_product(&work, a->facts.value_type, a->facts.rows, a->facts.cols));
   TRY(check_apart(&work, a));
-  if (engine->facts.device.kind == WEFT_DEVICE_CPU) TRY(check_vectors_on_host(&work));
+  TRY(engine->facts.device.kind == WEFT_DEVICE_CPU ? check_vectors_on_host(&work)
+                                                   : check_vectors_for_gpu(&work, a->precision));
   TRY(bindings_get(engine, a, &bound));
   return a->facts.rows > 0 ? engine->device.table->multiply(bound, &work) : WEFT_OK;
 }

@@ -12,7 +12,11 @@
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)
+#ifdef __SANITIZE_ADDRESS__
+#define INLINE static inline /* every copy of the loops, instrumented, would take minutes to compile */
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define UNROLL _Pragma("GCC unroll 16")
 
 #define DECLARE_PRECISION(name, type, part, parts)                                                           \
