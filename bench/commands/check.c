@@ -45,6 +45,7 @@ static bool try_product(const trial *t, double complex alpha, double complex bet
 
 static bool try_matrix(weft_engine *engine, const weft_csr *a, const weft_matrix_options *options,
                        finding *f) {
+  if (!has_room_for(a, 2, 3)) return false;
   trial t = {.engine = engine,
              .a = a,
              .x = random_vector(a->value_type, a->cols, 1),

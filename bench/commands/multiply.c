@@ -37,6 +37,7 @@ static bool fill_x(const char *name, const weft_csr *file, const weft_csr *a, vo
 static bool multiply(const settings *chosen, product *p) {
   const weft_csr *a = &p->a.csr;
   const scalar one = make_scalar(a->value_type, 1), zero = make_scalar(a->value_type, 0);
+  if (!has_room_for(a, 2, 1)) return false;
   p->x = allocate(a->cols, weft_type_size(a->value_type));
   p->y = allocate(a->rows, weft_type_size(a->value_type));
   if (!p->x || !p->y) return false;

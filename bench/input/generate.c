@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "support/values.h"
 
@@ -34,13 +33,12 @@ static bool check_memory(const recipe *r, int64_t rows, weft_type type) {
   enum { SAMPLES = 4096 };
   double length = 0;
   for (int i = 0; i < SAMPLES; i++) length += r->kind->pattern(r, (int64_t)(mix(i) % rows), NULL);
-  const double value = (double)weft_type_size(type);
-  const double needed =
-      (double)rows * (length / SAMPLES * (sizeof(int32_t) + value) + sizeof(int64_t) + 2 * value);
-  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  return needed <= memory ||
-         FAIL("the matrix is too large: it needs about %.3g GB of memory, and there is %.3g GB", needed / 1e9,
-              memory / 1e9);
+  const weft_csr guess = {.rows = rows,
+                          .cols = rows,
+                          .nnz = (int64_t)((double)rows * length / SAMPLES),
+                          .offset_type = WEFT_I64,
+                          .value_type = type};
+  return has_room_for(&guess, 1, 1);
 }
 
 static bool count_entries(const recipe *r, weft_csr *csr) {

@@ -97,6 +97,7 @@ static bool compete(contest *c, const peer_library *library, const char *name, t
 bool time_spmv(const testbed *t, const peer_library *library, const char *name, const weft_csr *a,
                const weft_matrix_options *options, timing *result) {
   if (a->nnz == 0) return FAIL("there are no non-zeros to time");
+  if (!(t->platform->is_gpu ? has_room_for(a, 1, 1) : has_room_for(a, 3, 2))) return false;
   contest c = {.platform = t->platform,
                .engine = t->engine,
                .one = make_scalar(a->value_type, 1),

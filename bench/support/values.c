@@ -1,6 +1,19 @@
 #include "support/values.h"
 
+#include <unistd.h>
+
 #include "support/failure.h"
+
+/* The system would grant more than it has, and then kill the process. */
+bool has_room_for(const weft_csr *a, int matrices, int vectors) {
+  const double value = (double)weft_type_size(a->value_type), offset = (double)weft_type_size(a->offset_type);
+  const double matrix = (double)a->nnz * (sizeof(int32_t) + value) + (double)a->rows * offset;
+  const double needed = matrices * matrix + vectors * (double)(a->rows + a->cols) * value;
+  const double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  return needed <= memory ||
+         FAIL("the matrix is too large: this needs about %.3g GB of memory, and there is %.3g GB",
+              needed / 1e9, memory / 1e9);
+}
 
 int compare_columns(const void *left, const void *right) {
   const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;

@@ -1,4 +1,5 @@
 import math
+import os
 import unittest
 
 from harness import GENERAL, ROOT, SAMPLE, ToolTest, entries
@@ -73,6 +74,14 @@ class Check(ToolTest):
     def test_a_wrong_product_fails(self):
         for command in ("check", "bench"):
             self.refused("WRONG in 1 of 9 rows: row 1 ", command, "flow5:3", "-d", "cpu", program="WEFT_FAULTY")
+
+    def test_vectors_that_memory_cannot_hold(self):
+        cols = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // 24
+        if cols > 2**31 - 2:
+            self.skipTest("this machine has room for the widest matrix")
+        wide = self.put("wide.mtx", GENERAL + f"1 {cols} 1\n1 1 1\n")
+        for command in ("check", "bench"):
+            self.refused("too large: this needs", command, wide, "-p", "cf64", "-d", "cpu")
 
     def test_goes_on_past_a_bad_file(self):
         results = self.json("check", "missing.mtx", self.put("a.mtx"), status=1)["results"]
