@@ -73,6 +73,7 @@ static void succeed_and_fail(void) {
 CASE(the_library_prints_nothing, ANY_BACKEND) {
   FILE *heard = tmpfile();
   if (!CHECK(heard != NULL)) return;
+  (void)fflush(NULL);
   const int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO);
   dup2(fileno(heard), STDOUT_FILENO);
   dup2(fileno(heard), STDERR_FILENO);

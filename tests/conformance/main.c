@@ -95,6 +95,7 @@ int main(int argc, char **argv) {
   }
   if (optind == argc || argc - optind > 2) return usage();
   suite.backend = argv[optind];
+  (void)setvbuf(stdout, NULL, _IOLBF, 0);
 
   int status = open_backend();
   if (status == 0) status = run(layout, argv[optind + 1], digest);
