@@ -6,6 +6,8 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "cpu/encode.h"
 #include "cpu/multiply.h"
@@ -149,7 +151,7 @@ static setting cpu_setting(weft_layout layout) {
 /* Its long rows are split, and it is worth threads. */
 static sample threaded_sample(void) {
   static const int64_t lengths[] = {3, 20000, 0, 9, 700, 64, 1};
-  return sample_of_lengths(21, 100000, lengths, COUNT(lengths), 1);
+  return sample_of_lengths(28, 100000, lengths, COUNT(lengths), 1);
 }
 
 TEST(any_number_of_threads_gives_the_same_bits) {
@@ -188,6 +190,21 @@ TEST(it_is_right_inside_a_parallel_region) {
     }
   }
   omp_set_max_active_levels(usual);
+  weft_engine_destroy(s.engine);
+  sample_free(&a);
+}
+
+TEST(it_is_right_in_a_forked_child) {
+  const setting s = cpu_setting(WEFT_LAYOUT_AUTO);
+  sample a = threaded_sample();
+  const uint64_t expected = trial_run(&s, &a);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60); /* in case it hangs */
+    _exit(trial_run(&s, &a) != expected);
+  }
+  int status = -1;
+  CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
   weft_engine_destroy(s.engine);
   sample_free(&a);
 }
@@ -238,6 +255,23 @@ TEST(structure_saves_bytes) {
   takes_at_most(facts_of(ones), 2.5);
   takes_at_most(facts_of(counts), 4.5);
   takes_at_most(facts_of(sample_blocks(3000, 3, 1)), 10.5);
+}
+
+/* Nine entries in ten lie in the first panel. */
+TEST(parts_of_a_band_have_like_work) {
+  const setting s = {.type = WEFT_F64, .offset_type = WEFT_I32, .column_type = WEFT_I32};
+  sample skewed = sample_of_lengths(100, 64000, &(int64_t){1000}, 1, 1);
+  for (int64_t k = 0; k < skewed.nnz; k++) skewed.entries[k].column /= k % 10 ? 64 : 1;
+  qsort(skewed.entries, (size_t)skewed.nnz, sizeof *skewed.entries, by_position);
+  csr_arrays arrays = csr_arrays_new(&s, &skewed, HOST);
+  const cpu_plan plan = {.band_rows = 100, .task_work = 10000, .panel_columns = 1000};
+  cpu_matrix *a = NULL;
+  if (CHECK_OK(cpu_encode(&arrays.csr, &plan, &a, &(weft_matrix_facts){0})) && CHECK(a->tasks->parts > 8))
+    for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
+      CHECK(t[1].cost_before - t->cost_before < 3 * a->tasks[a->task_count].cost_before / a->task_count);
+  cpu_release(a);
+  csr_arrays_free(&arrays);
+  sample_free(&skewed);
 }
 
 TEST(panels_are_chosen_where_rows_share_a_large_x) {

@@ -5,10 +5,10 @@
 static int64_t length_of(const remainder_of_row *r) { return r->entries.end - r->entries.start; }
 
 /* Lists the task's rows that have entries. */
-static int32_t list_rows(const weft_csr *csr, const cpu_plan *plan, const task *t, remainder_of_row *rows) {
+static int32_t list_rows(const weft_csr *csr, const task *t, remainder_of_row *rows) {
   int32_t count = 0;
   for (int32_t row = 0; row < t->rows; row++) {
-    rows[count] = (remainder_of_row){task_span(csr, plan, t, row), row};
+    rows[count] = (remainder_of_row){task_span(csr, t, row), row};
     count += length_of(&rows[count]) > 0;
   }
   return count;
@@ -122,7 +122,7 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
 
 packer arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, char *stream) {
   packer p = {.csr = csr, .values = value_array_of(csr->values, csr->value_type), .stream = stream};
-  int32_t count = list_rows(csr, plan, t, w->rows);
+  int32_t count = list_rows(csr, t, w->rows);
   if (plan->dictionaries && fill_dictionary(&w->dictionary, &p.values, w->rows, count)) {
     p.dictionary = &w->dictionary;
     pack_dictionary(&p);

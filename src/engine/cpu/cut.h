@@ -14,6 +14,6 @@ typedef struct {
 } span;
 
 /* The entries of a row, counted within the band, that are this task's. */
-span task_span(const weft_csr *csr, const cpu_plan *plan, const task *t, int32_t row);
+span task_span(const weft_csr *csr, const task *t, int32_t row);
 
 #endif

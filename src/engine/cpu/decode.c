@@ -1,3 +1,4 @@
+#include "base/threads.h"
 #include "cpu/encode.h"
 #include "cpu/values.h"
 
@@ -64,7 +65,7 @@ static const char *decode_slice(const decoder *d, const slice *s) {
 
 /* One thread reads all the parts of a band, in their order. */
 static void decode_bands(const cpu_matrix *a, int64_t *next, int32_t *columns, void *values) {
-#pragma omp parallel for schedule(dynamic) if (a->task_count > 1)
+#pragma omp parallel for schedule(dynamic) num_threads(threads_if(a->task_count > 1))
   for (const task *band = a->tasks; band < a->tasks + a->task_count; band++)
     for (const task *t = band; band->part == 0 && t < band + band->parts; t++) {
       const decoder d = {value_array_of(a->streams + t->start, a->type), next + t->first_row, columns,

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "cpu/arrange.h"
 #include "cpu/share.h"
 
@@ -25,7 +26,7 @@ static weft_status cut_tasks(encoder *e) {
   cpu_cut(e->csr, e->plan, a->tasks);
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
     if (t->rows > a->max_band_rows) a->max_band_rows = t->rows;
-  e->threads = a->task_count > 1 ? omp_get_max_threads() : 1;
+  e->threads = threads_if(a->task_count > 1);
   TRY(ALLOCATE(e->rows, (int64_t)2 * e->threads * a->max_band_rows));
   return ALLOCATE(e->pieces, (int64_t)2 * e->threads * a->max_band_rows);
 }

@@ -34,7 +34,8 @@ typedef enum {
 } codec;
 
 typedef struct {
-  uint8_t codec, column_bytes;
+  uint8_t codec;
+  uint8_t column_bytes : 7, consecutive : 1; /* whether each row is the one after the last */
   uint8_t steps, full_steps; /* the longest and the shortest piece: the steps between are ragged */
   int32_t base;
   uint16_t rows[LANES]; /* within the band */
@@ -50,6 +51,7 @@ typedef struct {
 typedef struct {
   int32_t first_row, rows; /* the band */
   int32_t part, parts;
+  int32_t first_column; /* of its part, if the band has several rows */
   int32_t dictionary_size, runs, slices;
   int64_t start;       /* of its stream, in bytes */
   int64_t cost_before; /* of all earlier tasks, by which threads share them out */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "cpu/share.h"
 
 /* Processors fetch cache lines in pairs. */
@@ -134,7 +135,7 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
   binding->backwards = !binding->backwards;
 
   /* A team is the usual size or none: OpenMP ends and restarts threads when the size changes. */
-  const int threads = smaller(binding->max_threads, omp_get_max_threads());
+  const int threads = smaller(binding->max_threads, threads_if(binding->max_threads > 1));
   for (int i = 0; i < threads; i++)
     atomic_store_explicit(&binding->workers[i].taken, 0, memory_order_relaxed);
   if (threads == 1) {

@@ -96,11 +96,13 @@ static codec codec_of_slice(const packer *p, const piece *pieces, int count) {
 
 static slice describe_slice(const packer *p, const piece *pieces, int count) {
   slice s = {.codec = codec_of_slice(p, pieces, count),
+             .consecutive = count == LANES,
              .steps = (uint8_t)pieces[0].length,
              .full_steps = count == LANES ? (uint8_t)pieces[LANES - 1].length : 0};
   int32_t lowest = INT32_MAX, highest = 0;
   for (int i = 0; i < count; i++) {
     s.rows[i] = (uint16_t)pieces[i].row;
+    s.consecutive &= pieces[i].row == pieces[0].row + i;
     for (int64_t k = pieces[i].start; k < pieces[i].start + pieces[i].length; k++) {
       const int32_t column = csr_column(p->csr, k);
       lowest = column < lowest ? column : lowest;

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/threads.h"
 #include "formats/csr.h"
 
 /* Smaller matrices are checked sooner than threads wake. */
@@ -104,7 +105,7 @@ weft_validation reference_validate(const weft_csr *a, const product *work, const
   const format f = format_of(a->value_type);
   weft_validation all = {.worst_row = -1};
   int64_t wrong_rows = 0;
-#pragma omp parallel reduction(+ : wrong_rows) if (a->rows + a->nnz >= PARALLEL_ENTRIES)
+#pragma omp parallel reduction(+ : wrong_rows) num_threads(threads_if(a->rows + a->nnz >= PARALLEL_ENTRIES))
   {
     weft_validation mine = {.worst_row = -1};
 #pragma omp for schedule(dynamic, 256) nowait

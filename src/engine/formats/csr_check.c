@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/precision.h"
+#include "base/threads.h"
 
 /* Fewer indices than this are checked sooner than threads wake. */
 enum { PARALLEL_INDICES = 1 << 16 };
@@ -40,7 +41,7 @@ weft_status csr_check_offsets(const weft_csr *csr) {
   if (offset_at(csr, 0) != csr->index_base) return csr_fault_first_offset(csr, offset_at(csr, 0));
 
   int64_t first = INT64_MAX;
-#pragma omp parallel for reduction(min : first) if (csr->rows >= PARALLEL_INDICES)
+#pragma omp parallel for reduction(min : first) num_threads(threads_if(csr->rows >= PARALLEL_INDICES))
   for (int64_t i = 1; i <= csr->rows; i++)
     if (offset_at(csr, i) < offset_at(csr, i - 1) && i < first) first = i;
   if (first != INT64_MAX)
@@ -57,7 +58,7 @@ weft_status csr_check(const weft_csr *csr) {
   const uint64_t base = (uint64_t)csr->index_base, cols = (uint64_t)csr->cols;
 
   int64_t first = INT64_MAX;
-#pragma omp parallel for reduction(min : first) if (csr->nnz >= PARALLEL_INDICES)
+#pragma omp parallel for reduction(min : first) num_threads(threads_if(csr->nnz >= PARALLEL_INDICES))
   for (int64_t k = 0; k < csr->nnz; k++)
     if ((uint64_t)index_at(columns, type, k) - base >= cols && k < first) first = k;
   return first == INT64_MAX ? WEFT_OK : csr_fault_column(csr, first, index_at(columns, type, first));

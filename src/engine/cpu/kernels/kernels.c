@@ -41,6 +41,17 @@ INLINE vector term(const operands *o, codec c, vector constant, const value *x, 
   return times(values, gather(x, step, column_bytes, v));
 }
 
+INLINE void add_to_rows(const operands *o, const slice *s, const vector sums[VECTORS]) {
+  if (s->consecutive) {
+    value *first = o->sums + s->rows[0];
+    UNROLL for (int v = 0; v < VECTORS; v++) { store(first, v, load(first, v) + sums[v]); }
+  } else {
+    UNROLL for (int i = 0; i < LANES * PARTS; i++) {
+      o->sums[s->rows[i / PARTS]].parts[i % PARTS] += sums[i / WIDTH][i % WIDTH];
+    }
+  }
+}
+
 /* Each function that multiplies a record returns the next. */
 
 INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c, size_t column_bytes) {
@@ -63,9 +74,7 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
       sums[v] += keep_lanes(term(o, c, constant, x, at, column_bytes, v), lanes[step], v);
     }
   }
-  UNROLL for (int i = 0; i < LANES * PARTS; i++) {
-    o->sums[s->rows[i / PARTS]].parts[i % PARTS] += sums[i / WIDTH][i % WIDTH];
-  }
+  add_to_rows(o, s, sums);
   return at;
 }
 
