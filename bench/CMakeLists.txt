@@ -32,6 +32,7 @@ if(WEFT_CUDA)
                  measure/$<IF:$<BOOL:${WEFT_CUSPARSE_HEADER}>,cusparse.c,cusparse_absent.c>)
   target_include_directories(weft_tool_parts SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(weft_tool_parts PRIVATE BENCH_CUDA BENCH_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  target_compile_definitions(weft_tool_parts PRIVATE $<$<BOOL:${WEFT_CUBLAS_HEADER}>:BENCH_CUBLAS>)
   target_link_libraries(weft_tool_parts PRIVATE ${CMAKE_DL_LIBS})
 endif()
 

@@ -1,7 +1,7 @@
 /* The peer of the batched gemv. */
 #include "measure/dense.h"
 
-#if defined(BENCH_CUDA) && __has_include(<cublas_v2.h>)
+#ifdef BENCH_CUBLAS
 #include <cublas_v2.h>
 
 #include "measure/gpu.h"

@@ -38,7 +38,7 @@ static void push_affine(weft_kernel *k, const weft_vector *x, const double *host
   const double line[2] = {2, 3};
   const short n = 150;
   WEFT_KERNEL_PUSH(k, sign);
-  weft_kernel_push_scalar(k, line, sizeof line, CUDA_VERSION >= 12040 ? 8 : 16);
+  weft_kernel_push_scalar(k, line, sizeof line, cu.version >= 12040 ? 8 : 16);
   x ? weft_kernel_push_vector(k, x) : weft_kernel_push_host_input(k, host_x, n * sizeof *host_x);
   WEFT_KERNEL_PUSH(k, n);
 }

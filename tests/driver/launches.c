@@ -98,7 +98,7 @@ TEST(kernels_that_start_early_keep_their_order) {
   kernel target = load("append_digit");
   const int64_t before = emulated ? emulated->early_launches : 0;
   const int early = target.can_start_early ? 6 : 0;
-  if (emulated) CHECK(target.can_start_early == (CUDA_VERSION >= 12030));
+  if (emulated) CHECK(target.can_start_early);
   for (uint32_t digit = 1; digit <= 8; digit++) {
     const probe p = {.out = rig.out, .value = digit};
     CHECK_OK(LAUNCH(&target, p, .blocks = 1, .threads = 1, .start_early = true));

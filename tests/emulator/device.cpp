@@ -107,7 +107,7 @@ CUresult cuInit(unsigned) {
 }
 
 CUresult cuDriverGetVersion(int *driverVersion) {
-  *driverVersion = CUDA_VERSION;
+  *driverVersion = std::max(CUDA_VERSION, 12040); // the first that has every call Weft can use
   return CUDA_SUCCESS;
 }
 

@@ -8,6 +8,7 @@
 extern "C" emulator_counters emulator_counts;
 #pragma GCC visibility pop
 
+#include <algorithm>
 #include <functional>
 
 #include "grid.h"
