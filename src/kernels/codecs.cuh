@@ -16,6 +16,7 @@ struct decoder {
     if constexpr (CODEC == CODEC_constant) constant = *table;
     if constexpr (CODEC == CODEC_dictionary) {
       __shared__ scalar copy[DICTIONARY_ENTRIES];
+#pragma unroll 1
       for (int i = thread_in_block(); i < values.table_entries; i += block_threads()) copy[i] = table[i];
       __syncthreads();
       dictionary = copy;

@@ -14,23 +14,23 @@
 
 enum { MOST_DIAGONALS = 32, DIAGONAL_THREADS = 512 };
 
-/* Diagonals are in this order: stored, mirrored, constants in triples, other constants. A lane takes rows
- * that are `stride` apart, and so are a triple's offsets, so that its three diagonals share their reads of x.
+/* Diagonals are in this order: stored ones, each followed by its mirror, then constants in triples, then
+ * other constants. A lane takes rows that are `stride` apart, and so are a triple's offsets, so that its
+ * three diagonals share their reads of x. In the same way a mirror often reads what the lane has just loaded.
  */
 typedef struct {
-  int32_t stored_end, mirrored_end, triples_end, count;
+  int32_t stored_end, triples_end, count;
+  int32_t arrays; /* the diagonals before `stored_end` that are not mirrors */
   int32_t stride;
   int32_t offset[MOST_DIAGONALS];
-  int32_t array[MOST_DIAGONALS]; /* the stored diagonal that has this one's values */
+  int32_t shift[MOST_DIAGONALS]; /* a row's value is at start + row + shift; only a mirror has a shift */
+  int64_t start[MOST_DIAGONALS];
   value_bits constant[MOST_DIAGONALS];
 } diagonal_set;
 
 SHARED_FUNCTION int mask_bytes(int diagonals) { return diagonals <= 8 ? 1 : diagonals <= 16 ? 2 : 4; }
 
-/* Rows a lane: more where there are no values to hold in registers. */
-SHARED_FUNCTION int lane_rows(value_codec codec, int value_bytes) {
-  return (codec == CODEC_constant ? 4 : 2) / (value_bytes > 8 ? 2 : 1);
-}
+SHARED_FUNCTION int lane_rows(int value_bytes) { return value_bytes > 8 ? 2 : 4; }
 
 /* Stored arrays start on whole cache lines. */
 SHARED_FUNCTION int64_t array_length(int64_t rows) { return divide_up(rows, 128) * 128; }
@@ -38,8 +38,7 @@ SHARED_FUNCTION int64_t array_length(int64_t rows) { return divide_up(rows, 128)
 typedef struct {
   const void *masks;
   value_store values;
-  int32_t rows, cols;
-  int32_t prefetch;
+  int32_t rows, cols, mask_bytes;
   diagonal_set set;
 } diagonals_view;
 

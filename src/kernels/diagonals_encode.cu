@@ -36,9 +36,9 @@ DEVICE int find_diagonal(const diagonal_set &set, int offset, int after) {
 
 /* Puts an entry on diagonal d if it belongs there in this pass. */
 DEVICE bool take(const diagonals_encoding &a, int d, int64_t row, int64_t position) {
-  const int64_t array = a.set.array[d] * array_length(a.csr.rows);
-  if (a.mirrors != (d >= a.set.stored_end && d < a.set.mirrored_end)) return false;
-  if (d >= a.set.mirrored_end) return value_at(a.csr, position) == a.set.constant[d];
+  const int64_t array = a.set.start[d];
+  if (a.mirrors != (a.set.shift[d] != 0)) return false;
+  if (d >= a.set.stored_end) return value_at(a.csr, position) == a.set.constant[d];
   if (!a.mirrors) {
     put(a.sources, array + row, position);
     return true;

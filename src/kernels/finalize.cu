@@ -3,7 +3,6 @@
 
 /* y = beta y. */
 KERNEL(scale, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product, const int32_t rows) {
-  let_next_kernel_start();
   wait_for_earlier_kernels();
   const scalar beta = scalar_from(product.beta);
   for (int64_t row = thread_in_grid(); row < rows; row += grid_threads()) {
@@ -25,7 +24,6 @@ KERNEL(finalize, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product,
        const GRID_CONSTANT crossings_view rows) {
   constexpr int SERIAL_SPAN = 48;
   __shared__ int long_units[FINALIZE_THREADS], long_count;
-  let_next_kernel_start();
   const int unit = int(thread_in_grid());
   const unit_rows own = unit < rows.count ? rows.units[unit] : unit_rows{};
   if (thread_in_block() == 0) long_count = 0;
@@ -45,22 +43,22 @@ KERNEL(finalize, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product,
   }
 }
 
-/* Adds up the panels' sums: a lane a row, and a block's warps share the panels. */
+/* Adds up the panels' sums: a lane a row, and `sharing` warps to each 32 rows. */
 KERNEL(combine, COMBINE_THREADS, 1, const GRID_CONSTANT product_view product,
        const GRID_CONSTANT combine_view a) {
   __shared__ scalar shares[COMBINE_THREADS / WARP][WARP];
-  let_next_kernel_start();
   wait_for_earlier_kernels();
-  const int64_t row = int64_t(blockIdx.x) * WARP + lane_id();
+  const int64_t row = warp_in_grid() / a.sharing * WARP + lane_id();
+  const int share = warp_in_block() % a.sharing;
   scalar sum = {};
   if (row < a.rows) {
 #pragma unroll 8
-    for (int panel = warp_in_block(); panel < a.panels; panel += block_warps())
+    for (int panel = share; panel < a.panels; panel += a.sharing)
       sum = sum + static_cast<const scalar *>(a.sums)[int64_t(panel) * a.rows + row];
   }
   shares[warp_in_block()][lane_id()] = sum;
   __syncthreads();
-  if (warp_in_block() || row >= a.rows) return;
-  for (int warp = 1; warp < block_warps(); warp++) sum = sum + shares[warp][lane_id()];
+  if (share || row >= a.rows) return;
+  for (int other = 1; other < a.sharing; other++) sum = sum + shares[warp_in_block() + other][lane_id()];
   write_y(product, unsigned(row), sum);
 }

@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   const void *sums;
   int32_t rows, panels;
+  int32_t sharing; /* warps that share a row's panels: a power of two */
 } combine_view;
 
 enum { FINALIZE_THREADS = 256, COMBINE_THREADS = 512 };

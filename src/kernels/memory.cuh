@@ -1,16 +1,16 @@
-/* Loads that say how they use the caches, and the two ends of programmatic dependent launch. */
+/* Loads that say how they use the caches, and programmatic dependent launch. */
 #ifndef WEFT_KERNELS_MEMORY_CUH
 #define WEFT_KERNELS_MEMORY_CUH
 
 #include "kernels/warp.cuh"
 
+/* A kernel may start, and load its matrix, while the one before it still runs. This waits for that one and
+ * only then lets the next start: with more waiting, one kernel's blocks pile up on a few multiprocessors. */
+DEVICE void wait_for_earlier_kernels() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-DEVICE void let_next_kernel_start() { asm volatile("griddepcontrol.launch_dependents;"); }
-DEVICE void wait_for_earlier_kernels() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
-#else
-DEVICE void let_next_kernel_start() {}
-DEVICE void wait_for_earlier_kernels() {}
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
 #endif
+}
 
 /* A block-wide barrier that different warps may reach at different places in the code. */
 DEVICE void barrier() {
@@ -69,9 +69,10 @@ struct words {
  * through the read-only path, so the instruction is not left to the compiler. */
 DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
 
-/* For the matrix, which does not change: what is read once stays out of the L1 cache. */
+/* For the matrix: what is read once stays out of the L1 cache. It is not a read-only load, which the
+ * assembler would move down to its first use, even past the wait for earlier kernels. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-DEFINE_LOAD(load_once, "ld.global.nc.L1::no_allocate.L2::cache_hint", ", %2", ", %3", ", %5")
+DEFINE_LOAD(load_once, "ld.global.L1::no_allocate.L2::cache_hint", ", %2", ", %3", ", %5")
 DEFINE_LOAD(load_reused, "ld.global.nc.L2::cache_hint", ", %2", ", %3", ", %5")
 
 DEVICE uint64_t cache_policy(bool streaming) {
@@ -83,7 +84,7 @@ DEVICE uint64_t cache_policy(bool streaming) {
   return policy;
 }
 #else
-DEFINE_LOAD(load_once, "ld.global.nc.L1::no_allocate", "", "", "")
+DEFINE_LOAD(load_once, "ld.global.L1::no_allocate", "", "", "")
 DEFINE_LOAD(load_reused, "ld.global.nc", "", "", "")
 
 DEVICE uint64_t cache_policy(bool) { return 0; }
@@ -91,27 +92,17 @@ DEVICE uint64_t cache_policy(bool) { return 0; }
 
 /* This lane's BYTES of a warp's share of an array, laid out as piece_bytes() says. */
 template <int BYTES>
-DEVICE words<BYTES> load_share(const void *array, int share, uint64_t policy) {
+DEVICE words<BYTES> load_share(const void *array, unsigned share, uint64_t policy) {
   words<BYTES> loaded = {};
   if constexpr (BYTES > 0) {
     constexpr int PIECE = piece_bytes(BYTES);
-    const char *first =
-        static_cast<const char *>(array) + int64_t(share) * (WARP * BYTES) + lane_id() * PIECE;
+    const char *first = static_cast<const char *>(array) + size_t(share * WARP + lane_id()) * PIECE +
+                        size_t(share) * (WARP * (BYTES - PIECE));
 #pragma unroll
     for (int at = 0; at < BYTES; at += PIECE)
       load_once<PIECE>(&loaded.word[at / 4], first + at * WARP, policy);
   }
   return loaded;
-}
-
-/* Starts a warp's share of an array on its way to the L2 cache. */
-template <int BYTES>
-DEVICE void prefetch_share([[maybe_unused]] const void *array, [[maybe_unused]] int share) {
-#ifdef __CUDA_ARCH__
-  constexpr int LINE = 128;
-  const char *line = static_cast<const char *>(array) + int64_t(share) * (WARP * BYTES) + lane_id() * LINE;
-  if (lane_id() * LINE < WARP * BYTES) asm volatile("prefetch.global.L2 [%0];" ::"l"(line));
-#endif
 }
 
 #endif

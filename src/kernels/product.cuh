@@ -14,8 +14,8 @@ DEVICE scalar scalar_in(const words<BYTES> &loaded, int element) {
 struct plain_reader {
   const product_view &product;
 
-  DEVICE scalar operator()(unsigned column) const {
-    const real *from = static_cast<const real *>(product.x) + size_t(column) * PARTS;
+  DEVICE scalar operator()(unsigned column, int after = 0) const {
+    const real *from = static_cast<const real *>(product.x) + (size_t(column) + after) * PARTS;
     words<SCALAR_BYTES> loaded;
     if (PARTS == 1 || uintptr_t(product.x) % SCALAR_BYTES == 0)
       load_coherent<SCALAR_BYTES>(loaded.word, from, 0);
@@ -34,20 +34,25 @@ struct texture_reader {
   static DEVICE words<8> as_words(uint2 texel) { return {{texel.x, texel.y}}; }
   static DEVICE words<16> as_words(uint4 texel) { return {{texel.x, texel.y, texel.z, texel.w}}; }
 
-  DEVICE scalar operator()(unsigned column) const {
+  DEVICE scalar operator()(unsigned column, int after = 0) const {
     using texel =
         std::conditional_t<SCALAR_BYTES == 4, unsigned, std::conditional_t<SCALAR_BYTES == 8, uint2, uint4>>;
-    return scalar_in(as_words(tex1Dfetch<texel>(product.texture, product.texture_offset + int(column))), 0);
+    return scalar_in(
+        as_words(tex1Dfetch<texel>(product.texture, product.texture_offset + int(column) + after)), 0);
   }
 };
 
-/* Calls use(reader), where reader(column) is an entry of x. */
+/* Calls use(reader), where reader(column) is an entry of x and reader(column, n) the nth after it. Every lane
+ * takes part. */
 template <class F>
 DEVICE void with_x(const product_view &product, F use) {
-  if (product.texture)
+  if (product.texture) {
+    __syncwarp(); /* keeps this a branch: predicated, both ways would be issued */
     use(texture_reader{product});
-  else
+    __syncwarp();
+  } else {
     use(plain_reader{product});
+  }
 }
 
 DEVICE void write_y(const product_view &product, unsigned row, scalar sum) {

@@ -9,76 +9,75 @@ template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
 struct lane_entries {
   static constexpr int INDEX_BYTES = SLOTS * index_bytes(FORM);
   static constexpr int VALUE_BYTES = SLOTS * RUN * decoder<CODEC>::BYTES;
-  static constexpr unsigned LOW_BITS = (1U << SHORT_INDEX_BITS) - 1;
 
-  unsigned column[SLOTS];
-  unsigned ends = 0;
+  words<INDEX_BYTES> indices;
   words<VALUE_BYTES> values;
+  unsigned page = 0, marks, empties = 0;
   unit_rows rows;
 
-  DEVICE lane_entries(const segments_view &a, int group, uint64_t policy) {
-    const auto stored = load_share<INDEX_BYTES>(a.indices, group, policy);
-    int page = 0;
+  DEVICE lane_entries(const segments_view &a, unsigned group, uint64_t policy) {
+    indices = load_share<INDEX_BYTES>(a.indices, group, policy);
     if constexpr (FORM == INDEX_paged)
-      page = __ldg(&a.pages[int64_t(group) * GROUP_PAGES + lane_id() % GROUP_PAGES]);
+      load_once<4>(&page, a.pages + (group * GROUP_PAGES + lane_id() % GROUP_PAGES), policy);
+    marks = load_share<2>(a.marks, group, policy).word[0];
     values = load_share<VALUE_BYTES>(a.values.data, group, policy);
-    rows = a.rows.units[group];
-
-    constexpr int END_BIT = index_bytes(FORM) * 8 - 1;
-#pragma unroll
-    for (int k = 0; k < SLOTS; k++) {
-      const unsigned index = stored.template field<index_bytes(FORM)>(k);
-      ends |= index >> END_BIT << k;
-      column[k] = index & ((1U << END_BIT) - 1);
-    }
-    if constexpr (FORM == INDEX_paged) widen(a, page, policy);
+    words<sizeof rows> unit;
+    load_once<sizeof rows>(unit.word, a.rows.units + group, policy);
+    rows = {int32_t(unit.word[0]), int32_t(unit.word[1])};
+    if (a.empties) empties = load_share<1>(a.empties, group, policy).word[0];
   }
 
-  DEVICE void widen(const segments_view &a, int page, uint64_t policy) {
-    if (page >= 0) {
+  DEVICE unsigned index(int k) const { return indices.template field<index_bytes(FORM)>(k); }
+
+  /* Lanes 16 to 31 hold the pages again, so the low five bits of an index name a lane that has its page. */
+  DEVICE void find_columns(const segments_view &a, uint64_t policy, unsigned (&column)[SLOTS]) const {
 #pragma unroll
-      for (int k = 0; k < SLOTS; k++)
-        column[k] = unsigned(from_lane(page, int(column[k] >> PAGE_BITS))) + column[k] % (1U << PAGE_BITS);
-    } else {
-      const auto high = load_share<INDEX_BYTES>(a.spills, ~page, policy);
+    for (int k = 0; k < SLOTS; k++)
+      column[k] = FORM == INDEX_paged ? from_lane(page, int(index(k))) + (index(k) >> PAGE_BITS) : index(k);
+    if (FORM != INDEX_paged || !lanes_where(page & SPILLED)) return;
+    const auto high = load_share<INDEX_BYTES>(a.spills, page - SPILLED, policy);
 #pragma unroll
-      for (int k = 0; k < SLOTS; k++) column[k] |= high.template field<2>(k) << SHORT_INDEX_BITS;
-    }
+    for (int k = 0; k < SLOTS; k++) column[k] = high.template field<2>(k) << 16 | index(k);
   }
 
   template <class Reader>
-  DEVICE void gather(Reader x, scalar (&gathered)[SLOTS * RUN]) const {
-    constexpr unsigned SKIP = FORM == INDEX_local ? LOW_BITS : unsigned(SKIP_COLUMN);
+  DEVICE void gather(const segments_view &a, uint64_t policy, Reader x,
+                     scalar (&gathered)[SLOTS * RUN]) const {
+    unsigned column[SLOTS];
+    find_columns(a, policy, column);
+    wait_for_earlier_kernels();
 #pragma unroll
-    for (int k = 0; k < SLOTS; k++)
-#pragma unroll
-      for (int j = 0; j < RUN; j++) gathered[k * RUN + j] = column[k] == SKIP ? scalar{} : x(column[k] + j);
+    for (int i = 0; i < SLOTS * RUN; i++) gathered[i] = x(column[i / RUN], i % RUN);
   }
 
-  static DEVICE void prefetch(const segments_view &a, int group) {
-    prefetch_share<INDEX_BYTES>(a.indices, group);
-    prefetch_share<VALUE_BYTES>(a.values.data, group);
-  }
+  DEVICE unsigned ends() const { return marks % (1U << RANK_SHIFT); }
+  DEVICE int rank() const { return int(marks >> RANK_SHIFT); }
 };
 
-/* Writes the `count` rows that ended in a group, and passes on what crosses its two ends. */
-DEVICE void finish_group(const product_view &product, const segments_view &a, int group, unit_rows rows,
-                         const scalar *finished, int count, scalar tail) {
-  if (a.rows.partials && lane_id() == WARP - 1) {
-    if (a.relay)
-      relay_give(a.rows, group, tail);
-    else
-      tail_of(a.rows, group) = tail;
+DEVICE void pass_on_tail(const segments_view &a, int group, scalar tail) {
+  if (!a.rows.partials || lane_id() != WARP - 1) return;
+  if (a.relay)
+    relay_give(a.rows, group, tail);
+  else
+    tail_of(a.rows, group) = tail;
+}
+
+/* Writes the `count` rows that ended in a group, the first of which may have begun in an earlier one. */
+DEVICE void write_rows(const product_view &product, const segments_view &a, int group, unit_rows rows,
+                       const scalar *finished, int count, unsigned empties) {
+  int i = lane_id();
+  if (rows.span && i == 0) {
+    i = WARP;
+    empties >>= 1;
   }
 #pragma unroll 1
-  for (int i = lane_id(); i < count; i += WARP)
-    if (i || !rows.span) write_row(product, a.rows, rows.first_row + i, finished[i]);
-  if (!rows.span) return;
-  if (a.relay) {
-    const scalar before = relay_take(a.rows, group, rows.span);
+  for (; i < count; i += WARP, empties >>= 1)
+    write_row(product, a.rows, rows.first_row + i, empties & 1 ? scalar{} : finished[i]);
+  if (!a.relay) {
+    if (rows.span && lane_id() == 0) head_of(a.rows, group) = finished[0];
+  } else if (const int span = from_lane(rows.span, 0)) {
+    const scalar before = relay_take(a.rows, group, span);
     if (lane_id() == 0) write_row(product, a.rows, rows.first_row, before + finished[0]);
-  } else if (lane_id() == 0) {
-    head_of(a.rows, group) = finished[0];
   }
 }
 
@@ -86,43 +85,47 @@ DEVICE void finish_group(const product_view &product, const segments_view &a, in
 template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
 DEVICE void multiply_groups(const product_view &product, const segments_view &a, const decoder<CODEC> &decode,
                             int first, int end, const scalar *panel) {
-  using entries = lane_entries<CODEC, FORM, SLOTS, RUN>;
-  const int warp = uniform_warp();
+  const int warp = uniform_warp(), step = product.backwards ? -block_warps() : block_warps();
   scalar *finished = dynamic_shared<scalar>() + warp * a.most_rows;
   const uint64_t policy = cache_policy(a.values.streaming);
 #pragma unroll 1
-  for (int turn = first + warp; turn < end; turn += block_warps()) {
-    const int group = product.backwards ? first + (end - 1 - turn) : turn;
-    const int ahead = product.backwards ? group - a.prefetch : group + a.prefetch;
-    if (a.prefetch && unsigned(ahead) < unsigned(a.rows.count)) entries::prefetch(a, ahead);
-    const entries lane(a, group, policy);
-    const prefix<int> rank = warp_count<SLOTS>(__popc(lane.ends));
-    const unsigned ending_lanes = lanes_where(lane.ends);
-
-    scalar x[SLOTS * RUN];
+  for (int group = product.backwards ? end - 1 - warp : first + warp;
+       unsigned(group - first) < unsigned(end - first); group += step) {
+    const lane_entries<CODEC, FORM, SLOTS, RUN> lane(a, group, policy);
+    scalar x[SLOTS * RUN], value[SLOTS * RUN];
     if constexpr (FORM == INDEX_local) {
-      lane.gather([&](unsigned column) { return panel[column]; }, x);
+#pragma unroll
+      for (int k = 0; k < SLOTS; k++) x[k] = panel[lane.index(k)];
     } else {
-      wait_for_earlier_kernels();
-      with_x(product, [&](auto reader) { lane.gather(reader, x); });
+      with_x(product, [&](auto reader) { lane.gather(a, policy, reader, x); });
     }
+#pragma unroll
+    for (int i = 0; i < SLOTS * RUN; i++) value[i] = decode(lane.values, i);
 
+    const unsigned ending_lanes = lanes_where(lane.ends());
     scalar sum = {};
-    scalar *next = finished + rank.before;
+    if (!ending_lanes) {
 #pragma unroll
-    for (int k = 0; k < SLOTS; k++) {
+      for (int i = 0; i < SLOTS * RUN; i++) sum = multiply_add(value[i], x[i], sum);
+      pass_on_tail(a, group, warp_sum(sum));
+      continue;
+    }
+    scalar *const own = finished + lane.rank(), *next = own;
 #pragma unroll
-      for (int j = k * RUN; j < (k + 1) * RUN; j++) sum = multiply_add(decode(lane.values, j), x[j], sum);
-      if (lane.ends >> k & 1) {
+    for (int i = 0; i < SLOTS * RUN; i++) {
+      sum = multiply_add(value[i], x[i], sum);
+      if (i % RUN == RUN - 1 && lane.marks >> i / RUN & 1) {
         *next++ = sum;
         sum = {};
       }
     }
-    const scalar open = warp_segmented_sum(sum, ending_lanes);
-    const scalar carried = from_below(open, 1);
-    if (lane.ends && lane_id()) finished[rank.before] = carried + finished[rank.before];
+    const int count = from_lane(lane.rank() + __popc(lane.ends()), WARP - 1);
+    sum = warp_segmented_sum(sum, ending_lanes);
+    pass_on_tail(a, group, sum);
+    sum = from_below(sum, 1);
+    if (lane.ends() && lane_id()) *own = sum + *own;
     __syncwarp();
-    finish_group(product, a, group, lane.rows, finished, rank.total, open);
+    write_rows(product, a, group, lane.rows, finished, count, lane.empties);
     __syncwarp();
   }
 }
@@ -132,6 +135,7 @@ DEVICE void load_panel(const product_view &product, const segments_view &a, int 
   const int first = index * a.panel_width, width = smaller(a.panel_width, a.cols - first);
   __syncthreads();
   with_x(product, [&](auto x) {
+    wait_for_earlier_kernels();
 #pragma unroll 8
     for (int i = thread_in_block(); i < width; i += block_threads()) panel[i] = x(unsigned(first + i));
   });
@@ -140,7 +144,6 @@ DEVICE void load_panel(const product_view &product, const segments_view &a, int 
 
 template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
 DEVICE void multiply(const product_view &product, const segments_view &a) {
-  let_next_kernel_start();
   const decoder<CODEC> decode(a.values);
   int first = int(product.backwards && FORM != INDEX_local ? gridDim.x - 1 - blockIdx.x : blockIdx.x) *
               a.block_groups;
@@ -148,7 +151,6 @@ DEVICE void multiply(const product_view &product, const segments_view &a) {
   if constexpr (FORM == INDEX_local) {
     scalar *panel = dynamic_shared<scalar>() + block_warps() * a.most_rows;
     int index = int(last_at_most(0, a.panels, first, [&](int64_t i) { return a.panel_groups[i]; }));
-    wait_for_earlier_kernels();
     for (; first < end; first = a.panel_groups[++index]) {
       load_panel(product, a, index, panel);
       multiply_groups<CODEC, FORM, SLOTS, RUN>(product, a, decode, first,
@@ -159,19 +161,9 @@ DEVICE void multiply(const product_view &product, const segments_view &a) {
   }
 }
 
-#ifndef FINE_T
-#define FINE_T 512
-#define FINE_B 3
-#define COARSE_T 1024
-#define COARSE_B 1
-#endif
-#define BT(form, grain, run)                                                                                 \
-  (run > 1 || INDEX_##form == INDEX_local ? 1024 : GRAIN_##grain == GRAIN_fine ? FINE_T : COARSE_T)
-#define BB(form, grain, run)                                                                                 \
-  (run > 1 || INDEX_##form == INDEX_local ? 1 : GRAIN_##grain == GRAIN_fine ? FINE_B : COARSE_B)
 #define DEFINE_SEGMENTS(codec, form, grain, run)                                                             \
-  KERNEL(segments_##codec##_##form##_##grain##_##run, BT(form, grain, run), BB(form, grain, run),            \
-         const GRID_CONSTANT product_view product, const GRID_CONSTANT segments_view a) {                    \
+  WAITING_KERNEL(segments_##codec##_##form##_##grain##_##run, SEGMENT_THREADS, 1,                            \
+                 const GRID_CONSTANT product_view product, const GRID_CONSTANT segments_view a) {            \
     multiply<CODEC_##codec, INDEX_##form, lane_slots(GRAIN_##grain, SCALAR_BYTES), run>(product, a);         \
   }
 SEGMENT_KERNELS(DEFINE_SEGMENTS)

@@ -1,18 +1,22 @@
 /* Segments, the general layout. Rows are laid end to end in slots, and a warp takes a group of 32 * `slots`
  * consecutive ones, `slots` to a lane. A slot holds an index and `run` values for consecutive columns.
  *
- *   rows    a a a | b b | c | d d d d d d d d d | e e |       c is empty
- *   slots   a a a* b | b* -* d d | d d d d | d d d* e | ...   * ends a row, - is skipped
+ *   slots   a a a* b | b* c* d d | d d d d | d d* . . |     * ends a row; c is empty; . is padding
  *           lane 0     lane 1      lane 2    lane 3
  *
- * An index takes one of three forms, each with the end-of-row flag as its top bit:
+ * Padding follows a group's last row, and an empty row takes one slot. Both read some valid entry of x, and
+ * what they sum is dropped, so the kernel tests no slot. Each lane has its marks:
  *
- *   wide    | end | column: 31 |
- *   paged   | end | page: 4 | offset: 11 |    column = the group's pages[page] + offset
- *   local   | end | column in the panel: 15 |
+ *   marks   | rows that end in the lanes below: 8 | slots that end a row: 8 |
  *
- * A paged group that touches too many pages is spilled: its indices hold the low 15 bits of each column, and
- * a share of `spills` the rest. Shared with the host. */
+ * An index takes one of three forms:
+ *
+ *   wide    | column: 32 |
+ *   paged   | offset: 12 | page: 4 |       column = the group's pages[page] + offset
+ *   local   | column in the panel: 16 |
+ *
+ * A paged group that touches too many pages is spilled: every page holds SPILLED + s, its indices hold the
+ * low half of each column, and share s of `spills` the high half. Shared with the host. */
 #ifndef WEFT_KERNELS_SEGMENTS_H
 #define WEFT_KERNELS_SEGMENTS_H
 
@@ -21,12 +25,14 @@
 typedef enum { INDEX_wide, INDEX_paged, INDEX_local } index_form;
 
 enum {
-  SKIP_COLUMN = 0x7fffffff,
-  SHORT_INDEX_BITS = 15,
-  PAGE_BITS = 11,
-  GROUP_PAGES = 16,
-  SKIP_PAGE = GROUP_PAGES - 1 /* always holds SKIP_COLUMN. A spilled group has ~(its share) in every page */
+  RANK_SHIFT = 8,
+  PAGE_BITS = 4,
+  GROUP_PAGES = 1 << PAGE_BITS,
+  PAGE_COLUMNS = 1 << (16 - PAGE_BITS),
+  WIDEST_PANEL = 1 << 16
 };
+
+#define SPILLED 0x80000000U
 
 SHARED_FUNCTION int index_bytes(index_form form) { return form == INDEX_wide ? 4 : 2; }
 
@@ -42,8 +48,10 @@ SHARED_FUNCTION int lane_slots(segment_grain grain, int value_bytes) {
   X(codec, wide, coarse, 1) X(codec, paged, fine, 1) X(codec, paged, coarse, 1) X(codec, local, coarse, 1)
 #define SEGMENT_KERNELS(X)                                                                                   \
   SEGMENT_KERNELS_OF(X, constant)                                                                            \
-  SEGMENT_KERNELS_OF(X, dictionary) SEGMENT_KERNELS_OF(X, integer) SEGMENT_KERNELS_OF(X, halved)             \
-      SEGMENT_KERNELS_OF(X, plain) X(plain, paged, fine, 2) X(plain, paged, fine, 3)
+  SEGMENT_KERNELS_OF(X, dictionary)                                                                          \
+  SEGMENT_KERNELS_OF(X, integer)                                                                             \
+  SEGMENT_KERNELS_OF(X, halved) SEGMENT_KERNELS_OF(X, plain) X(plain, paged, fine, 2)                        \
+      X(plain, paged, fine, 3)
 
 enum { SEGMENT_THREADS = 1024, LONGEST_RUN = 3 };
 
@@ -52,13 +60,14 @@ enum { SEGMENT_THREADS = 1024, LONGEST_RUN = 3 };
 typedef struct {
   crossings_view rows; /* a unit is a group */
   const void *indices, *spills;
-  const int32_t *pages;
+  const uint32_t *pages;
+  const uint16_t *marks;
+  const uint8_t *empties; /* NULL, or for each lane, bit j: row lane + 32 j of its group is empty */
   value_store values;
   const int32_t *panel_groups; /* the first group of each panel, then the count */
   int32_t panels, panel_width, cols;
   int32_t most_rows;    /* that end in one group: a warp has this many scalars of shared memory */
   int32_t block_groups; /* consecutive groups that a block takes */
-  int32_t prefetch;     /* how many groups ahead to fetch into the L2 cache; 0 for none */
   bool relay;           /* crossing rows are finished in this launch; a warp then takes one group */
 } segments_view;
 
@@ -66,7 +75,7 @@ typedef struct {
 enum { CHUNK_ROWS = 8192 };
 
 typedef struct {
-  unsigned crossing_rows, spilled_groups;
+  unsigned crossing_rows, empty_rows, spilled_groups;
   int most_rows;
 } segment_counts;
 
@@ -79,10 +88,12 @@ typedef struct {
   index_array starts;    /* each row's first slot in its chunk */
   int64_t *chunk_groups; /* each chunk's groups; once summed, its first group */
   index_array sources;   /* each slot's position in the user's arrays */
-  uint8_t *ends;         /* for each lane of each group, the slots that end a row */
+  uint16_t *marks;
+  uint8_t *empties;
   segment_counts *counts;
   unit_rows *units;
-  int32_t *panel_groups, *pages;
+  int32_t *panel_groups;
+  uint32_t *pages;
   void *indices, *spills;
 } segments_encoding;
 

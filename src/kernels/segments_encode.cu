@@ -62,7 +62,7 @@ KERNEL(place_rows, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
   };
   const auto room_at = [&](int64_t slot) { return group_slots - (slot & (group_slots - 1)); };
   int64_t cursor = 0, next_slots = slots_of(rows.first + lane_id());
-  bool crosses = false;
+  bool crosses = false, has_empty = false;
   for (int64_t row = rows.first + lane_id(); row - lane_id() < rows.end; row += WARP) {
     const int64_t slots = next_slots;
     next_slots = slots_of(row + WARP);
@@ -73,11 +73,20 @@ KERNEL(place_rows, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
       if (lane_id() >= first_lane(movers)) start += gap;
     }
     crosses |= slots > room_at(start);
+    has_empty |= row < rows.end && slots == 1 && !row_length(a.csr, row);
     if (row < rows.end) put(a.starts, row, start);
     cursor = from_lane(start + slots, WARP - 1);
   }
+  if (has_empty) atomicOr(&a.counts->empty_rows, 1U);
   if (crosses) atomicOr(&a.counts->crossing_rows, 1U);
   if (lane_id() == 0) a.chunk_groups[chunk] = divide_up(cursor, group_slots);
+}
+
+DEVICE uint8_t empty_rows_among(const segments_encoding &a, int64_t first_row, int count) {
+  unsigned empties = 0;
+  for (int i = lane_id(); i < count; i += WARP)
+    empties |= unsigned(!row_length(a.csr, first_row + i)) << i / WARP;
+  return uint8_t(empties);
 }
 
 /* A warp a group. */
@@ -101,9 +110,10 @@ KERNEL(fill_slots, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
         filled ? position_of(a.csr, row_start(a.csr, row) + i * a.run) : int64_t(NO_ENTRY));
     if (length ? (i + 1) * a.run == length : i == 0) ends |= 1U << k;
   }
-  a.ends[thread_in_grid()] = uint8_t(ends);
 
-  const int ended = warp_count<GRAIN_coarse>(__popc(ends)).total;
+  const int through = warp_inclusive_sum(__popc(ends)), ended = from_lane(through, WARP - 1);
+  a.marks[thread_in_grid()] = uint16_t(ends | (through - __popc(ends)) << RANK_SHIFT);
+  if (a.empties) a.empties[thread_in_grid()] = empty_rows_among(a, from_lane(first_row, 0), ended);
   if (lane_id()) return;
   a.units[group] = {int32_t(first_row), ended ? int32_t(in_chunk - start_of(first_row) / group_slots) : 0};
   if (ended > a.counts->most_rows) atomicMax(&a.counts->most_rows, ended);
@@ -114,34 +124,34 @@ KERNEL(fill_slots, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
 
 struct lane_columns {
   unsigned column[GRAIN_coarse];
-  unsigned skipped = 0; /* a bit a slot */
+  unsigned unused = 0; /* a bit for each slot without an entry, whose index is 0 in every form */
 
   DEVICE explicit lane_columns(const segments_encoding &a) {
 #pragma unroll
     for (int k = 0; k < GRAIN_coarse; k++) {
       const int64_t source = k < a.slots ? at(a.sources, thread_in_grid() * a.slots + k) : int64_t(NO_ENTRY);
-      column[k] = source == NO_ENTRY ? int(SKIP_COLUMN) : column_at(a.csr, source);
-      skipped |= unsigned(source == NO_ENTRY) << k;
+      column[k] = source == NO_ENTRY ? 0 : column_at(a.csr, source);
+      unused |= unsigned(source == NO_ENTRY) << k;
     }
   }
 
   /* Gives each slot its paged index and lane p the first column of page p, or returns false. */
-  DEVICE bool paginate(unsigned (&index)[GRAIN_coarse], int &own_page) const {
-    unsigned done = skipped;
-    own_page = lane_id() == SKIP_PAGE ? int(SKIP_COLUMN) : 0;
-    for (unsigned &each : index) each = SKIP_PAGE << PAGE_BITS;
+  DEVICE bool paginate(unsigned (&index)[GRAIN_coarse], unsigned &own_page) const {
+    unsigned done = unused;
+    own_page = 0;
+    for (unsigned &each : index) each = 0;
     for (unsigned page = 0; const unsigned lanes = lanes_where(done != (1U << GRAIN_coarse) - 1); page++) {
-      if (page == SKIP_PAGE) return false;
+      if (page == GROUP_PAGES) return false;
       unsigned wanted = 0;
 #pragma unroll
       for (int k = 0; k < GRAIN_coarse; k++)
-        if (!(done >> k & 1)) wanted = column[k] >> PAGE_BITS;
-      wanted = from_lane(wanted, first_lane(lanes));
-      if (lane_id() == int(page)) own_page = int(wanted << PAGE_BITS);
+        if (!(done >> k & 1)) wanted = column[k];
+      wanted = from_lane(wanted, first_lane(lanes)) / PAGE_COLUMNS * PAGE_COLUMNS;
+      if (lane_id() == int(page)) own_page = wanted;
 #pragma unroll
       for (int k = 0; k < GRAIN_coarse; k++)
-        if (!(done >> k & 1) && column[k] >> PAGE_BITS == wanted) {
-          index[k] = page << PAGE_BITS | column[k] % (1U << PAGE_BITS);
+        if (!(done >> k & 1) && column[k] - wanted < PAGE_COLUMNS) {
+          index[k] = (column[k] - wanted) << PAGE_BITS | page;
           done |= 1U << k;
         }
     }
@@ -152,45 +162,38 @@ struct lane_columns {
 KERNEL(count_spills, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
   if (warp_in_grid() >= a.groups) return;
   unsigned index[GRAIN_coarse];
-  int page = 0;
+  unsigned page = 0;
   if (!lane_columns(a).paginate(index, page) && lane_id() == 0) atomicAdd(&a.counts->spilled_groups, 1U);
 }
 
-/* Stores this lane's part of a share as load_share() reads it, with `ends` as the top bits. */
-template <class Index>
-DEVICE void store_share(void *array, int64_t share, int slots, const unsigned (&index)[GRAIN_coarse],
-                        unsigned ends) {
+/* Stores this lane's part of a share as load_share() reads it. Slot k holds the low bits of index(k). */
+template <class Index, class F>
+DEVICE void store_share(void *array, int64_t share, int slots, F index) {
   const int piece = piece_bytes(slots * int(sizeof(Index))) / int(sizeof(Index));
   Index *first = static_cast<Index *>(array) + share * WARP * slots + int64_t(lane_id()) * piece;
 #pragma unroll
   for (int k = 0; k < GRAIN_coarse; k++)
-    if (k < slots)
-      first[(k & -piece) * WARP + (k & (piece - 1))] =
-          Index(index[k] | (ends >> k & 1) << (sizeof(Index) * 8 - 1));
+    if (k < slots) first[(k & -piece) * WARP + (k & (piece - 1))] = Index(index(k));
 }
 
 /* Spilled groups take their shares in the order they come, which changes no result. */
 KERNEL(write_indices, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
-  constexpr unsigned LOW_BITS = (1U << SHORT_INDEX_BITS) - 1;
   const int64_t group = warp_in_grid();
   if (group >= a.groups) return;
   const lane_columns lane(a);
-  const unsigned ends = a.ends[thread_in_grid()];
+  const auto column = [&](int k) { return lane.column[k]; };
+  if (a.form == INDEX_wide) return store_share<uint32_t>(a.indices, group, a.slots, column);
+  if (a.form == INDEX_local)
+    return store_share<uint16_t>(a.indices, group, a.slots, [&](int k) { return column(k) % a.panel_width; });
   unsigned index[GRAIN_coarse];
-  if (a.form == INDEX_wide) return store_share<uint32_t>(a.indices, group, a.slots, lane.column, ends);
-  if (a.form == INDEX_local) {
-    for (int k = 0; k < GRAIN_coarse; k++)
-      index[k] = lane.skipped >> k & 1 ? LOW_BITS : lane.column[k] % a.panel_width;
-    return store_share<uint16_t>(a.indices, group, a.slots, index, ends);
-  }
-  int page = 0;
-  if (!lane.paginate(index, page)) {
+  unsigned page = 0;
+  if (lane.paginate(index, page)) {
+    store_share<uint16_t>(a.indices, group, a.slots, [&](int k) { return index[k]; });
+  } else {
     const unsigned share = from_lane(lane_id() ? 0 : atomicSub(&a.counts->spilled_groups, 1U) - 1, 0);
-    for (int k = 0; k < GRAIN_coarse; k++) index[k] = lane.column[k] >> SHORT_INDEX_BITS;
-    store_share<uint16_t>(a.spills, share, a.slots, index, 0);
-    for (int k = 0; k < GRAIN_coarse; k++) index[k] = lane.column[k] & LOW_BITS;
-    page = ~int(share);
+    store_share<uint16_t>(a.indices, group, a.slots, column);
+    store_share<uint16_t>(a.spills, share, a.slots, [&](int k) { return column(k) >> 16; });
+    page = SPILLED + share;
   }
   if (lane_id() < GROUP_PAGES) a.pages[group * GROUP_PAGES + lane_id()] = page;
-  store_share<uint16_t>(a.indices, group, a.slots, index, ends);
 }

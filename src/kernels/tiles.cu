@@ -48,26 +48,30 @@ struct group_in_flight {
 template <value_codec CODEC, class Reader>
 DEVICE int add_groups(const tiles_view &a, const decoder<CODEC> &decode, Reader x, int first, int end,
                       scalar *sums) {
-  constexpr int STAGES = 3;
   const uint64_t policy = cache_policy(a.values.streaming);
-  group_in_flight<CODEC> stage[STAGES];
   int group = first + uniform_warp(), round = 0;
+  wait_for_earlier_kernels();
   if (group >= end) return round;
-#pragma unroll
-  for (int s = 0; s < STAGES; s++) stage[s].load(a, smaller(group + s * WARPS, end - 1), policy);
-  stage[0].gather(x);
-  for (;;) {
-#pragma unroll
-    for (int s = 0; s < STAGES; s++) {
-      stage[(s + 1) % STAGES].gather(x);
+  const auto load = [&](group_in_flight<CODEC> &stage, int turns) {
+    stage.load(a, smaller(group + turns * WARPS, end - 1), policy);
+  };
+  const auto advance = [&](group_in_flight<CODEC> &now, group_in_flight<CODEC> &next) {
+    next.gather(x);
 #pragma unroll 1
-      for (; round < int(stage[s].header >> ROUND_SHIFT); round++) barrier();
-      stage[s].add(decode, sums);
-      stage[s].load(a, smaller(group + STAGES * WARPS, end - 1), policy);
-      group += WARPS;
-      if (group >= end) return round;
-    }
+    for (; round < int(now.header >> ROUND_SHIFT); round++) barrier();
+    now.add(decode, sums);
+    load(now, 3);
+    group += WARPS;
+    return group < end;
+  };
+  group_in_flight<CODEC> one, two, three;
+  load(one, 0);
+  load(two, 1);
+  load(three, 2);
+  one.gather(x);
+  while (advance(one, two) && advance(two, three) && advance(three, one)) {
   }
+  return round;
 }
 
 /* The sum of sums[from, to), where each lane has a range of its own. The warp shares the long ones. */
@@ -75,10 +79,12 @@ DEVICE scalar sum_range(const scalar *sums, int from, int to) {
   constexpr int SERIAL = 16;
   scalar own = {};
   if (to - from <= SERIAL)
+#pragma unroll 1
     for (int i = from; i < to; i++) own = own + sums[i];
   for (unsigned lanes = lanes_where(to - from > SERIAL); lanes; lanes &= lanes - 1) {
     const int owner = first_lane(lanes), end = from_lane(to, owner);
     scalar share = {};
+#pragma unroll 1
     for (int i = from_lane(from, owner) + lane_id(); i < end; i += WARP) share = share + sums[i];
     share = warp_sum(share);
     if (lane_id() == owner) own = share;
@@ -88,33 +94,44 @@ DEVICE scalar sum_range(const scalar *sums, int from, int to) {
 
 /* Rows [start.row, next.row) end in this tile, and row next.row may begin in it. */
 DEVICE void write_rows(const product_view &product, const tiles_view &a, int tile, const scalar *sums) {
+  constexpr int BATCH = 8;
   const tile_start start = a.starts[tile], next = a.starts[tile + 1];
-  const auto place = [&](unsigned row) {
-    return smaller(larger(a.row_accumulators[row], start.accumulator), next.accumulator) - start.accumulator;
-  };
   const unsigned last = unsigned(next.row);
-  for (unsigned first = unsigned(start.row) + warp_in_block() * WARP; first <= last; first += THREADS) {
-    const unsigned row = first + lane_id();
-    const scalar sum = sum_range(sums, row <= last ? place(row) : 0, row <= last ? place(row + 1) : 0);
-    if (row == last)
-      tail_of(a.rows, tile) = sum;
-    else if (row == unsigned(start.row) && tile > 0)
-      head_of(a.rows, tile) = sum;
-    else if (row < last)
-      write_y(product, row, sum);
+  const auto place = [&](unsigned row) {
+    return smaller(larger(a.row_accumulators[smaller(row, last + 1)], start.accumulator), next.accumulator) -
+           start.accumulator;
+  };
+  for (unsigned first = unsigned(start.row) + uniform_warp() * WARP; first <= last;
+       first += BATCH * THREADS) {
+    int from[BATCH], to[BATCH];
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      from[k] = place(first + k * THREADS + lane_id());
+      to[k] = place(first + k * THREADS + lane_id() + 1);
+    }
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      const unsigned row = first + k * THREADS + lane_id();
+      const scalar sum = sum_range(sums, from[k], to[k]);
+      if (row == last)
+        tail_of(a.rows, tile) = sum;
+      else if (row == unsigned(start.row) && tile > 0)
+        head_of(a.rows, tile) = sum;
+      else if (row < last)
+        write_y(product, row, sum);
+    }
   }
 }
 
 template <value_codec CODEC>
 DEVICE void multiply(const product_view &product, const tiles_view &a) {
-  let_next_kernel_start();
   const decoder<CODEC> decode(a.values);
   const int tile = int(blockIdx.x);
   const tile_start start = a.starts[tile], next = a.starts[tile + 1];
   scalar *sums = dynamic_shared<scalar>();
+#pragma unroll 1
   for (int i = thread_in_block(); i < next.accumulator - start.accumulator; i += THREADS) sums[i] = {};
   __syncthreads();
-  wait_for_earlier_kernels();
   int round = 0;
   with_x(product, [&](auto x) { round = add_groups(a, decode, x, start.group, next.group, sums); });
   for (; round < a.rounds; round++) barrier();

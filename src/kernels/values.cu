@@ -14,7 +14,6 @@ DEVICE unsigned codecs_ruled_out(const csr_view &csr, const value_bits &value) {
   unsigned unfit = value.part[1] ? 1U << CODEC_integer : 0;
   for (const uint64_t bits : value.part) {
     const double part = part_value(csr, bits);
-    if (!(part - part == 0)) unfit |= NO_TABLE;
     if (!(part >= INT16_MIN && part <= INT16_MAX && same_bits(int(part), part))) unfit |= 1U << CODEC_integer;
     if (csr.part_bytes == 8 ? part != part || !same_bits(float(part), part) : bits % (1U << 16) != 0)
       unfit |= 1U << CODEC_halved;

@@ -59,8 +59,7 @@ typedef struct {
  *   integer     an int16_t, with an imaginary part of +0
  *   halved      each part in half its bytes: a double as a float, a float as its top 16 bits
  *   plain       as given
- *
- * Padding is stored as zero bytes and multiplies a zero, so a table holds only finite values. */
+ */
 #define CODECS(X) X(constant) X(dictionary) X(integer) X(halved) X(plain)
 
 #define CODEC_NAME(name) CODEC_##name,

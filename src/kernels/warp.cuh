@@ -84,19 +84,6 @@ struct prefix {
   T before, total;
 };
 
-/* For counts of at most MOST: a vote a bit is quicker than a chain of shuffles. */
-template <int MOST>
-DEVICE prefix<int> warp_count(int count) {
-  prefix<int> sums = {0, 0};
-#pragma unroll
-  for (int bit = 1; bit <= MOST; bit *= 2) {
-    const unsigned lanes = lanes_where(count & bit);
-    sums.before += __popc(lanes & lanes_below()) * bit;
-    sums.total += __popc(lanes) * bit;
-  }
-  return sums;
-}
-
 /* Every thread of the block takes part. */
 template <class T>
 DEVICE prefix<T> block_sum(T value) {

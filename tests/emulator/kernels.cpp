@@ -219,8 +219,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
   emulator_counts.early_launches += early;
   return enqueue(config->hStream, [=] {
     // The parity of the count's bits has no period, so a repeated sequence of launches meets both orders.
-    const bool backwards = __builtin_parityll(emulator_counts.kernels_run++) &&
-                           __builtin_strncmp(f->entry->name, "segments_", 9);
+    const bool backwards = __builtin_parityll(emulator_counts.kernels_run++) && !f->entry->waits;
     started_early = early;
     run_grid(*f->entry, arguments.data()->bytes, grid, block, shared_bytes, backwards);
   });

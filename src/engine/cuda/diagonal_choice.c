@@ -79,14 +79,23 @@ static candidate *find(candidate *kept, int count, diagonal_kind kind, int64_t o
 
 static void append(diagonal_set *set, candidate *diagonal) {
   set->offset[set->count] = diagonal->offset;
-  set->array[set->count] = set->count;
   set->constant[set->count++] = diagonal->value;
   diagonal->kind = UNUSED;
 }
 
-static void append_all(diagonal_set *set, candidate *kept, int count, diagonal_kind kind) {
-  for (int d = 0; d < count; d++)
-    if (kept[d].kind == kind) append(set, &kept[d]);
+/* Moves the stored diagonals that have a mirror, or those that have none, from `kept` to `set`. */
+static void append_stored(diagonal_set *set, candidate *kept, int count, int64_t rows, bool mirrored) {
+  for (int d = 0; d < count; d++) {
+    candidate *mirror = find(kept, count, MIRRORED, -(int64_t)kept[d].offset);
+    if (kept[d].kind != STORED || mirrored != (mirror != NULL)) continue;
+    const int64_t start = set->arrays++ * array_length(rows);
+    set->start[set->count] = start;
+    append(set, &kept[d]);
+    if (!mirror) continue;
+    set->start[set->count] = start;
+    set->shift[set->count] = mirror->offset;
+    append(set, mirror);
+  }
 }
 
 /* Moves the constants that come in threes, `stride` apart, from `kept` to `set`. */
@@ -101,9 +110,10 @@ static void append_triples(diagonal_set *set, candidate *kept, int count, int64_
   }
 }
 
-/* The stride that makes the most triples: on a grid, a line or a plane. The longest saves the most reads from
- * the L2 cache, but must leave many slabs, or the last one idles too many lanes. */
-static int32_t best_stride(const candidate *kept, int count, int64_t rows) {
+/* The stride that makes the most triples, of constants or, with `mirrors`, of any kind: on a grid, a line or
+ * a plane. The longest saves the most reads from the L2 cache, but must leave many slabs, or the last one
+ * idles too many lanes. */
+static int32_t best_stride(const candidate *kept, int count, int64_t rows, bool mirrors) {
   enum { LEAST_STRIDES = 32 };
   int32_t best = WARP;
   int most = 1;
@@ -112,6 +122,8 @@ static int32_t best_stride(const candidate *kept, int count, int64_t rows) {
     candidate copy[MOST_DIAGONALS];
     diagonal_set triples = {0};
     memcpy(copy, kept, (size_t)count * sizeof *copy);
+    for (int i = 0; i < count; i++)
+      if (mirrors) copy[i].kind = CONSTANT;
     append_triples(&triples, copy, count, kept[d].offset);
     if (triples.count < most) continue;
     most = triples.count;
@@ -124,6 +136,7 @@ diagonal_choice choose_diagonals(const sampled_entry *entries, int sampled, int6
   candidate kept[CANDIDATES] = {0};
   diagonal_choice choice = {0};
   diagonal_set *set = &choice.set;
+  bool mirrors = false;
   tally(entries, sampled * SAMPLED_ENTRIES, kept);
   const int count = keep_fullest(kept, sampled, one_value);
   for (candidate *diagonal = kept; diagonal < kept + count; diagonal++) {
@@ -131,22 +144,20 @@ diagonal_choice choose_diagonals(const sampled_entry *entries, int sampled, int6
         diagonal->mirrored >= AGREEMENT * diagonal->entries &&
         find(kept, count, STORED, -(int64_t)diagonal->offset))
       diagonal->kind = MIRRORED;
+    mirrors |= diagonal->kind == MIRRORED;
     const int taken = diagonal->kind == CONSTANT   ? diagonal->agreeing
                       : diagonal->kind == MIRRORED ? diagonal->mirrored
                                                    : diagonal->entries;
     choice.row_entries += (double)taken / sampled;
   }
 
-  append_all(set, kept, count, STORED);
+  set->stride = best_stride(kept, count, rows, mirrors);
+  append_stored(set, kept, count, rows, true);
+  append_stored(set, kept, count, rows, false);
   set->stored_end = set->count;
-  append_all(set, kept, count, MIRRORED);
-  set->mirrored_end = set->count;
-  for (int d = set->stored_end; d < set->mirrored_end; d++)
-    for (int image = 0; image < set->stored_end; image++)
-      if (set->offset[image] == -set->offset[d]) set->array[d] = image;
-  set->stride = best_stride(kept, count, rows);
   append_triples(set, kept, count, set->stride);
   set->triples_end = set->count;
-  append_all(set, kept, count, CONSTANT);
+  for (int d = 0; d < count; d++)
+    if (kept[d].kind == CONSTANT) append(set, &kept[d]);
   return choice;
 }

@@ -7,7 +7,7 @@
 static const char *const kernels[CODEC_COUNT] = {CODECS(KERNEL_ENTRY)};
 
 static weft_status take_entries(encoder *e, diagonals_encoding *built, value_store *values) {
-  const int64_t rows = built->csr.rows, slots = built->set.stored_end * array_length(rows);
+  const int64_t rows = built->csr.rows, slots = built->set.arrays * array_length(rows);
   TRY(encoder_keep(e, (size_t)rows * mask_bytes(built->set.count), &built->masks));
   TRY(BORROW(e->engine, built->taken, rows));
   TRY(BORROW(e->engine, built->leftovers, rows + 1));
@@ -15,7 +15,7 @@ static weft_status take_entries(encoder *e, diagonals_encoding *built, value_sto
   TRY(borrow_indices(e->engine, slots, built->csr.nnz, &built->sources));
   TRY(cuda_engine_fill(e->engine, built->sources.data, UINT8_MAX, indices_bytes(&built->sources, slots)));
   TRY(RUN_THREADS(e->engine, &diagonals_encode_module, "take_diagonals", *built, rows));
-  built->mirrors = built->set.mirrored_end > built->set.stored_end;
+  built->mirrors = built->set.stored_end > built->set.arrays;
   if (built->mirrors) TRY(RUN_THREADS(e->engine, &diagonals_encode_module, "take_diagonals", *built, rows));
   TRY(encoder_store_values(e, built->sources, slots, 1, 1, values));
   cuda_engine_give_back(e->engine, mark);
@@ -25,7 +25,7 @@ static weft_status take_entries(encoder *e, diagonals_encoding *built, value_sto
 static void add_step(encoder *e, const diagonals_view *view) {
   const matrix_profile *profile = &e->found->profile;
   const value_codec codec = view->set.stored_end ? profile->codec : CODEC_constant;
-  const int64_t rows_each = lane_rows(codec, profile->value_bytes), stride = view->set.stride;
+  const int64_t rows_each = lane_rows(profile->value_bytes), stride = view->set.stride;
   const int64_t lanes = divide_up(view->rows, rows_each * stride) * stride;
   const int threads = e->plan->diagonal_threads;
   encoder_add_step(e, (step){.module = &diagonals_modules[e->matrix->type],
@@ -43,14 +43,15 @@ weft_status encode_diagonals(encoder *e) {
   diagonals_encoding built = {.csr = e->found->csr, .set = *set};
   diagonals_view view = {.rows = (int32_t)built.csr.rows,
                          .cols = (int32_t)built.csr.cols,
-                         .prefetch = e->plan->diagonal_prefetch,
+
+                         .mask_bytes = mask_bytes(set->count),
                          .set = *set};
   csr_view remainder = built.csr;
   TRY(take_entries(e, &built, &view.values));
   view.masks = built.masks;
   add_step(e, &view);
-  encoder_describe(e, ", %d stored, %d mirrored and %d constant diagonals", set->stored_end,
-                   set->mirrored_end - set->stored_end, set->count - set->mirrored_end);
+  encoder_describe(e, ", %d stored, %d mirrored and %d constant diagonals", set->arrays,
+                   set->stored_end - set->arrays, set->count - set->stored_end);
 
   TRY(scan_counts(e->engine, built.leftovers, built.csr.rows, &remainder.nnz));
   if (!remainder.nnz) return WEFT_OK;

@@ -29,7 +29,7 @@ static weft_status follow_plan(encoder *e) {
     encoder_add_step(e, scale_step(e->matrix));
     return WEFT_OK;
   }
-  e->matrix->alternates = e->plan->alternates;
+  e->matrix->alternates = e->plan->streaming;
   TRY(encoder_store_table(e));
   return encoders[e->plan->layout](e);
 }

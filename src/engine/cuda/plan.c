@@ -1,87 +1,240 @@
-/* The cost model, and every tuned figure of the GPU layouts. */
+/* The cost model, and the tuned figures of the GPU layouts. They were fitted on an H200; costs are in cycles
+ * of one multiprocessor, so that they carry over roughly to other cards. */
 #include "cuda/plan.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/survey.h"
 #include "kernels/tiles.h"
+
+static const double CYCLES_A_MICROSECOND = 1980;
+static const double BYTES_A_CYCLE = 16.5; /* from device memory */
+static const double SECTOR_CYCLES = 1.55; /* for a scattered read of x from the L2 cache */
+static const double LAUNCH_MICROSECONDS = 1.2;
+
+/* An encoded matrix may take this much of its CSR bytes, and a little more. */
+static const double BYTES_ALLOWED = 1.15;
+enum { BYTES_SLACK = 4096 };
+
+/* Up to this many entries a multiprocessor, latency counts for more than bytes. */
+enum { SMALL_ENTRIES = 26000 };
 
 typedef struct {
   const matrix_profile *matrix;
   const device_limits *limits;
+  double nnz, rows, x_bytes, vector_bytes;
+  int value_bytes, stored_bytes;
+  bool small;
 } planner;
 
-static int stored(const planner *p) { return stored_bytes(p->matrix->codec, p->matrix->value_bytes); }
+static double microseconds(const planner *p, double cycles, double launches) {
+  return cycles / p->limits->multiprocessors / CYCLES_A_MICROSECOND + launches * LAUNCH_MICROSECONDS;
+}
+
+/* The shared memory of a block that is not set aside for a dictionary. */
+static int shared_room(const planner *p) {
+  return p->limits->shared_per_block - DICTIONARY_ENTRIES * p->value_bytes;
+}
+
+/* The most shared memory that a warp's finished rows can take. */
+static int warp_stage(const planner *p) {
+  return lane_slots(GRAIN_coarse, p->value_bytes) * WARP * p->value_bytes;
+}
+
+static int warps_within(const planner *p, int wanted, int room) {
+  return (int)fmin(wanted, room / (double)warp_stage(p));
+}
+
+static plan start_plan(const planner *p, weft_layout layout, double matrix_bytes) {
+  return (plan){.layout = layout,
+                .gather = WEFT_GATHER_PLAIN,
+                .streaming = matrix_bytes + p->vector_bytes > 0.5 * p->limits->l2_bytes};
+}
+
+/* Reads of x that miss the L1 cache; those that also miss the L2 cache fetch two sectors from memory. */
+static double gather_cycles(const planner *p) {
+  if (p->x_bytes < 0.8 * p->limits->shared_per_multiprocessor) return 0;
+  const double missed = fmax(0, 1 - 0.5 * p->limits->l2_bytes / p->x_bytes);
+  const double repeats = fmax(0, p->matrix->sectors * p->nnz - p->x_bytes / SECTOR_BYTES);
+  return p->matrix->sectors * p->nnz * SECTOR_CYCLES + repeats * missed * 2 * SECTOR_BYTES / BYTES_A_CYCLE;
+}
+
+static segment_schedule schedule_segments(const planner *p, const plan *made, double bytes) {
+  const double lane_entries = lane_slots(made->segments.grain, p->value_bytes) * made->segments.run;
+  const double groups_each = p->nnz / (lane_entries * WARP) / p->limits->multiprocessors;
+  /* One block a multiprocessor starts soonest, and shares x the most. Past that, small blocks balance best.
+   */
+  if (p->small)
+    return (segment_schedule){.warps = groups_each < 15 || (groups_each < 29 && p->matrix->sectors > 0.25)
+                                           ? 32
+                                       : groups_each < 45 ? 8
+                                                          : 4,
+                              .turns = 1,
+                              .relay = true};
+  /* A texture, and many writes to y, do best when the whole device moves through the matrix together. */
+  if (made->gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > 0.15 * bytes)
+    return (segment_schedule){.warps = 4, .turns = 1};
+  /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x. */
+  if (p->matrix->longest_row > GRAIN_coarse * WARP && groups_each > 200)
+    return (segment_schedule){.warps = 16, .turns = 5};
+  return (segment_schedule){.warps = 32};
+}
 
 static plan plan_segments(const planner *p) {
   const matrix_profile *m = p->matrix;
-  const double bytes = (double)m->nnz * (stored(p) + 2) + (double)(m->rows + m->cols) * m->value_bytes;
-  const bool small = m->nnz<p->limits->multiprocessors * 40000, streaming = bytes> 0.5 * p->limits->l2_bytes;
   const int run = m->codec == CODEC_plain ? m->run : 1;
-  return (plan){.layout = WEFT_LAYOUT_SEGMENTS,
-                .microseconds = 1,
-                .gather = WEFT_GATHER_PLAIN,
-                .streaming = streaming,
-                .alternates = streaming,
-                .segments = {.grain = small || run > 1 ? GRAIN_fine : GRAIN_coarse,
-                             .run = run,
-                             .padding = m->longest_row > 256 ? 0
-                                        : small              ? 0.3
-                                                             : 0.04,
-                             .spills = 0.3,
-                             .warps = small ? 16 : 8,
-                             .relay = small,
-                             .lists_rows = m->empty_rows > m->nnz / 8}};
+  const double matrix_bytes = p->nnz * (p->stored_bytes + (m->sectors < 0.25 ? 2.5 : 4.3) / run),
+               bytes = matrix_bytes + p->vector_bytes;
+  const double memory = bytes / BYTES_A_CYCLE, l2 = gather_cycles(p) + 0.04 * bytes, l1 = 0.5 * p->nnz / run;
+  const bool crossing = m->longest_row > GRAIN_coarse * WARP;
+  plan made = start_plan(p, WEFT_LAYOUT_SEGMENTS, matrix_bytes);
+  made.microseconds = microseconds(p, fmax(memory, fmax(l2, l1)) + 0.12 * m->lines * p->nnz,
+                                   !crossing  ? 1
+                                   : p->small ? 1.5
+                                              : 3);
+
+  /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
+  if (!p->small && (0.6 * l2 > memory || (l1 > memory && p->value_bytes >= 8)))
+    made.gather = WEFT_GATHER_TEXTURE;
+  made.segments =
+      (segment_plan){.grain = run > 1 || (p->small && p->nnz < 6 * p->rows) ? GRAIN_fine : GRAIN_coarse,
+                     .run = run,
+                     .padding = crossing   ? 0
+                                : p->small ? 0.3
+                                           : 0.04,
+                     .spills = 0.3,
+                     .lists_rows = m->empty_rows > m->nnz / 8};
+  /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
+  if (p->small && p->stored_bytes == 0 && m->sectors < 0.25) made.segments.spills = -1;
+  made.segments.schedule = schedule_segments(p, &made, bytes);
+  made.segments.schedule.warps = warps_within(p, made.segments.schedule.warps, shared_room(p));
+  return made;
 }
 
 static plan plan_panels(const planner *p) {
-  plan made = plan_segments(p);
-  const int size = p->matrix->value_bytes, stage = lane_slots(GRAIN_coarse, size) * WARP * size;
-  int width = (p->limits->shared_per_block - 32 * stage - DICTIONARY_ENTRIES * size) / size / 32 * 32;
-  if (width > 32736) width = 32736;
-  made.layout = WEFT_LAYOUT_PANELS;
+  const int warps = warps_within(p, SEGMENT_THREADS / WARP, shared_room(p) / 3);
+  const int widest =
+      (int)fmin(WIDEST_PANEL, (shared_room(p) - warps * warp_stage(p)) / (double)p->value_bytes);
+  /* Narrower panels leave the L1 cache room for the matrix's loads, which is worth more than having few. */
+  const int width = p->matrix->cols <= widest ? widest : widest * 3 / 5 / WARP * WARP;
+  const double panels = ceil((double)p->matrix->cols / width), panel_rows = panels * p->rows;
+  const double empty = fmax(panel_rows - p->nnz, panels * (double)p->matrix->empty_rows);
+  const double matrix_bytes = (p->nnz + empty) * (p->stored_bytes + 2.3);
+  const double cycles = fmax((matrix_bytes + p->vector_bytes) / BYTES_A_CYCLE, 0.4 * (p->nnz + empty));
+  plan made = start_plan(p, WEFT_LAYOUT_PANELS, matrix_bytes);
+  made.microseconds = panels > 1 ? microseconds(p, cycles + 3 * panel_rows, 6) : microseconds(p, cycles, 3);
+  if (panel_rows > WEFT_MAX_DIMENSION) made.microseconds = INFINITY;
   made.panel_width = width;
-  made.segments =
-      (segment_plan){.grain = GRAIN_coarse, .run = 1, .padding = 0.04, .warps = 32, .resident = 1};
+  made.segments = (segment_plan){.grain = GRAIN_coarse,
+                                 .run = 1,
+                                 .padding = p->matrix->longest_row > WARP ? 0 : 0.04,
+                                 .schedule.warps = warps};
   return made;
 }
 
 static plan plan_diagonals(const planner *p) {
-  plan made = plan_segments(p);
-  made.layout = WEFT_LAYOUT_DIAGONALS;
-  made.segments = (segment_plan){.grain = GRAIN_fine, .run = 1, .warps = 16, .relay = true};
+  const diagonal_set *set = &p->matrix->diagonals.set;
+  const double left = fmax(0, p->nnz - p->matrix->diagonals.row_entries * p->rows);
+  const double matrix_bytes = p->rows * (set->arrays * p->stored_bytes + mask_bytes(set->count));
+  const double mirrored_bytes = p->rows * (set->stored_end - set->arrays) * p->stored_bytes;
+  const double left_bytes = left * (p->stored_bytes + 4.5) + fmin(left, p->rows) * (4 + 2 * p->value_bytes);
+  const double cycles = (matrix_bytes + p->vector_bytes + 0.2 * mirrored_bytes + left_bytes) / BYTES_A_CYCLE +
+                        0.03 * set->count * p->rows + SECTOR_CYCLES * left;
+  plan made = start_plan(p, WEFT_LAYOUT_DIAGONALS, matrix_bytes);
+  const double waiting =
+      0.25 * set->stored_end + 0.04 * set->count; /* for one batch of loads after another */
+  made.microseconds =
+      fmax(microseconds(p, cycles, 0), waiting) + LAUNCH_MICROSECONDS * (left > 0.001 * p->nnz ? 3 : 1);
   made.diagonal_threads = 256;
+  made.segments =
+      (segment_plan){.grain = GRAIN_fine,
+                     .run = 1,
+                     .spills = 0.3,
+                     .schedule = {.warps = warps_within(p, 8, shared_room(p)),
+                                  .turns = 1,
+                                  .relay = left < (double)SMALL_ENTRIES * p->limits->multiprocessors}};
   return made;
 }
 
 static plan plan_tiles(const planner *p) {
-  plan made = plan_segments(p);
-  made.layout = WEFT_LAYOUT_TILES;
-  made.rounds = (int)fmin(80, fmax(16, (double)p->matrix->nnz / p->limits->multiprocessors / 3800));
+  enum { L1_BYTES = 32 << 10, ROUND_ENTRIES = 4500, LEAST_ROUNDS = 16, MOST_ROUNDS = 80 };
+  const double matrix_bytes = p->nnz * (p->stored_bytes + 4.2) + 4 * p->rows;
+  plan made = start_plan(p, WEFT_LAYOUT_TILES, matrix_bytes);
   made.tile_accumulators =
-      (int)fmin(MOST_ACCUMULATORS, (p->limits->shared_per_block - 32768) / p->matrix->value_bytes);
+      (int)fmin(MOST_ACCUMULATORS, (p->limits->shared_per_block - L1_BYTES) / (double)p->value_bytes);
+  const double waves =
+      ceil((p->rows - (double)p->matrix->empty_rows) / made.tile_accumulators / p->limits->multiprocessors);
+  const double tile_entries = p->nnz / fmax(1, waves) / p->limits->multiprocessors;
+  made.rounds = (int)fmin(MOST_ROUNDS, fmax(LEAST_ROUNDS, tile_entries / ROUND_ENTRIES));
+
+  /* The fewer entries a tile has for each sector of x, the less sorting them saves. */
+  const double sectors = fmin(p->matrix->sectors, 1 / (1 + tile_entries * SECTOR_BYTES / p->x_bytes));
+  const double buckets = made.rounds * ceil((double)p->matrix->cols / (1 << WINDOW_BITS));
+  made.microseconds = microseconds(p, p->nnz * (0.35 + 0.7 * sectors) + 0.03 * matrix_bytes + 2 * p->rows, 6);
+  if (buckets > tile_entries / 2) made.microseconds = fmax(made.microseconds, 1e9);
+  if (2 * p->nnz / made.rounds + fmin(p->rows, p->nnz) > INT32_MAX) made.microseconds = INFINITY;
   return made;
+}
+
+static int fastest_first(const void *a, const void *b) {
+  const plan *left = a, *right = b;
+  if (left->microseconds == right->microseconds) return (int)left->layout - (int)right->layout;
+  return left->microseconds < right->microseconds ? -1 : 1;
 }
 
 weft_status plan_matrix(const matrix_profile *profile, const device_limits *limits,
                         const weft_matrix_options *options, plan_list *list) {
-  const planner p = {profile, limits};
-  *list = (plan_list){.count = 1};
-  switch (options->layout) {
-  case WEFT_LAYOUT_AUTO:
-  case WEFT_LAYOUT_SEGMENTS: list->plans[0] = plan_segments(&p); break;
-  case WEFT_LAYOUT_PANELS: list->plans[0] = plan_panels(&p); break;
-  case WEFT_LAYOUT_DIAGONALS: list->plans[0] = plan_diagonals(&p); break;
-  case WEFT_LAYOUT_TILES: list->plans[0] = plan_tiles(&p); break;
-  default: return FAIL(WEFT_ERROR_UNSUPPORTED, "a GPU has no %s layout", weft_layout_name(options->layout));
+  const double nnz = (double)profile->nnz, rows = (double)profile->rows,
+               x_bytes = (double)profile->cols * profile->value_bytes;
+  const planner p = {.matrix = profile,
+                     .limits = limits,
+                     .nnz = nnz,
+                     .rows = rows,
+                     .x_bytes = fmax(1, x_bytes),
+                     .vector_bytes = fmin(x_bytes, nnz * SECTOR_BYTES) + rows * profile->value_bytes,
+                     .value_bytes = profile->value_bytes,
+                     .stored_bytes = stored_bytes(profile->codec, profile->value_bytes),
+                     .small = profile->nnz < (int64_t)SMALL_ENTRIES * limits->multiprocessors};
+  plan all[] = {plan_segments(&p), plan_panels(&p), plan_diagonals(&p), plan_tiles(&p)};
+  *list = (plan_list){.byte_limit =
+                          (int64_t)(BYTES_ALLOWED * (nnz * (profile->value_bytes + 4) + 4 * (rows + 1))) +
+                          BYTES_SLACK};
+  qsort(all, sizeof all / sizeof *all, sizeof *all, fastest_first);
+  for (plan *next = all; next < all + sizeof all / sizeof *all; next++) {
+    if (options->layout && options->layout != next->layout) continue;
+    if (isinf(next->microseconds))
+      return FAIL(WEFT_ERROR_UNSUPPORTED, "the matrix is too large for the %s layout",
+                  weft_layout_name(next->layout));
+    if (options->gather) next->gather = options->gather;
+    list->plans[list->count++] = *next;
+    if (next->layout != WEFT_LAYOUT_SEGMENTS) continue;
+    if (next->segments.padding > 0) { /* without padding, segments are always small enough */
+      next->segments.padding = 0;
+      list->plans[list->count++] = *next;
+    }
+    break;
   }
-  if (options->gather) list->plans[0].gather = options->gather;
-  return WEFT_OK;
+  return list->count
+             ? WEFT_OK
+             : FAIL(WEFT_ERROR_UNSUPPORTED, "a GPU has no %s layout", weft_layout_name(options->layout));
 }
 
 void plan_explain(const plan_list *list, int chosen, const weft_matrix_options *options, char *text,
                   size_t size) {
-  (void)list, (void)chosen;
-  (void)snprintf(text, size, options->layout ? "the options force it" : "it suits any matrix");
+  static const char *const reasons[] = {
+      [WEFT_LAYOUT_PANELS] = "x is read from shared memory, a panel of columns at a time",
+      [WEFT_LAYOUT_DIAGONALS] = "the entries lie on a few diagonals",
+      [WEFT_LAYOUT_TILES] = "the columns are scattered, and sorting them saves reads of x"};
+  const plan *in_use = &list->plans[chosen], *general = &list->plans[list->count - 1];
+  if (options->layout)
+    (void)snprintf(text, size, "the options force it");
+  else if (in_use->layout != WEFT_LAYOUT_SEGMENTS)
+    (void)snprintf(text, size, "%s: an estimated %.1f times as fast as segments", reasons[in_use->layout],
+                   general->microseconds / in_use->microseconds);
+  else if (list->plans[0].layout != WEFT_LAYOUT_SEGMENTS)
+    (void)snprintf(text, size, "%s would take too much memory", weft_layout_name(list->plans[0].layout));
+  else
+    (void)snprintf(text, size, "no other layout is estimated to be faster");
 }

@@ -6,27 +6,32 @@
 #include "cuda/survey.h"
 #include "kernels/segments.h"
 
+/* How groups are handed to warps. */
+typedef struct {
+  int warps;  /* the most in a block */
+  int turns;  /* about how many groups a warp takes; 0 for one block a multiprocessor, which takes its whole
+                 share */
+  bool relay; /* in place of a finalize launch; needs one turn */
+} segment_schedule;
+
 typedef struct {
   segment_grain grain;
   int run;
   double padding;  /* the share of extra groups that keeping every row whole may cost */
-  double spills;   /* the share of groups that may spill before indices are wide instead */
-  int warps;       /* the most in a block */
-  int resident;    /* blocks a multiprocessor that loop over all the groups; 0 for a warp a group */
-  int prefetch;    /* groups ahead */
-  bool relay;      /* in place of a finalize launch */
+  double spills;   /* the share of groups that may spill before indices are wide; below 0, they always are */
   bool lists_rows; /* empty rows take no slot */
+  segment_schedule schedule;
 } segment_plan;
 
 typedef struct {
   weft_layout layout;
   double microseconds; /* estimated */
   weft_gather gather;
-  bool streaming, alternates;
+  bool streaming;        /* the matrix does not stay in the L2 cache from one multiply to the next */
   segment_plan segments; /* for segments, panels, and what diagonals leave over */
   int panel_width;
-  int rounds, tile_accumulators, tile_waves;
-  int diagonal_threads, diagonal_prefetch;
+  int rounds, tile_accumulators;
+  int diagonal_threads;
 } plan;
 
 enum { MOST_PLANS = 5 };

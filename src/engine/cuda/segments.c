@@ -53,7 +53,9 @@ static weft_status place(encoder *e, segments_encoding *view) {
 static weft_status fill_slots(encoder *e, segments_encoding *view, segment_counts *counts) {
   const int64_t lanes = view->groups * WARP;
   TRY(borrow_indices(e->engine, lanes * view->slots, e->found->csr.nnz, &view->sources));
-  TRY(BORROW(e->engine, view->ends, lanes));
+  TRY(read_counts(e, view, counts));
+  if (counts->empty_rows) TRY(KEEP(e, view->empties, lanes));
+  TRY(KEEP(e, view->marks, lanes));
   TRY(KEEP(e, view->units, view->groups));
   if (view->form == INDEX_local) TRY(KEEP(e, view->panel_groups, view->chunks / view->panel_chunks + 1));
   TRY(RUN_WARPS(e, "fill_slots", *view, view->groups));
@@ -76,10 +78,10 @@ static weft_status write_indices(encoder *e, segments_encoding *view, int64_t sp
 
 /* Spreads the groups evenly over the multiprocessors. */
 static launch_shape share_groups(const encoder *e, segments_view *view) {
-  const segment_plan *chosen = &e->plan->segments;
+  const segment_schedule *chosen = &e->plan->segments.schedule;
   const int64_t multiprocessors = e->matrix->gpu->limits.multiprocessors, groups = view->rows.count;
   const int64_t blocks_each =
-      chosen->resident ? chosen->resident : divide_up(groups, multiprocessors * chosen->warps);
+      chosen->turns ? divide_up(groups, multiprocessors * chosen->warps * chosen->turns) : 1;
   view->block_groups = (int32_t)divide_up(groups, multiprocessors * blocks_each);
   const int warps = view->block_groups < chosen->warps ? view->block_groups : chosen->warps;
   const int panel = view->panel_width < view->cols ? view->panel_width : view->cols;
@@ -115,7 +117,9 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
                              .slots = lane_slots(chosen->grain, profile->value_bytes),
                              .run = chosen->run,
                              .panel_width = source->panel_width,
-                             .form = source->panel_width ? INDEX_local : INDEX_paged};
+                             .form = source->panel_width  ? INDEX_local
+                                     : chosen->spills < 0 ? INDEX_wide
+                                                          : INDEX_paged};
   segment_counts counts;
   value_store values;
   built.panel_chunks = divide_up(built.panel_rows, CHUNK_ROWS);
@@ -130,14 +134,15 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
       .indices = built.indices,
       .spills = built.spills,
       .pages = built.pages,
+      .marks = built.marks,
+      .empties = built.empties,
       .values = values,
       .panel_groups = built.panel_groups,
       .panels = source->panels,
       .panel_width = source->panel_width,
       .cols = (int32_t)profile->cols,
       .most_rows = counts.most_rows,
-      .prefetch = chosen->prefetch,
-      .relay = chosen->relay};
+      .relay = chosen->schedule.relay};
   add_steps(e, view, kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
             source->output, counts.crossing_rows);
   e->facts->groups += built.groups;

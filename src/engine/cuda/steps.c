@@ -23,13 +23,14 @@ step finalize_step(const cuda_matrix *matrix, const crossings_view *rows, step_o
 }
 
 step combine_step(const cuda_matrix *matrix, int panels) {
-  enum { PANELS_A_WARP = 4 };
-  const int64_t threads = divide_up(panels, PANELS_A_WARP) * WARP;
-  return (step){.module = &finalize_modules[matrix->type],
-                .kernel = "combine",
-                .shape = {.blocks = divide_up(matrix->rows, WARP),
-                          .threads = threads < COMBINE_THREADS ? (int)threads : COMBINE_THREADS},
-                .takes_sums = true,
-                .view.combine = {.rows = (int32_t)matrix->rows, .panels = panels},
-                .view_bytes = sizeof(combine_view)};
+  enum { PANELS_A_WARP = 8 };
+  int sharing = 1;
+  while (sharing * PANELS_A_WARP < panels && sharing * WARP < COMBINE_THREADS) sharing *= 2;
+  return (step){
+      .module = &finalize_modules[matrix->type],
+      .kernel = "combine",
+      .shape = {.blocks = divide_up(matrix->rows, COMBINE_THREADS / sharing), .threads = COMBINE_THREADS},
+      .takes_sums = true,
+      .view.combine = {.rows = (int32_t)matrix->rows, .panels = panels, .sharing = sharing},
+      .view_bytes = sizeof(combine_view)};
 }

@@ -26,7 +26,6 @@ static weft_status cut_tiles(encoder *e, tiles_encoding *built, int *largest) {
   const int64_t multiprocessors = e->matrix->gpu->limits.multiprocessors, room = e->plan->tile_accumulators;
   const int mark = e->engine->borrowed_count;
   int64_t waves = divide_up(built->accumulators, multiprocessors * room);
-  if (waves < e->plan->tile_waves) waves = e->plan->tile_waves;
   for (;; waves = divide_up(waves * *largest, room)) {
     built->tiles = (int32_t)(waves * multiprocessors);
     TRY(BORROW(e->engine, built->starts, built->tiles + 1));
