@@ -4,7 +4,7 @@
 #include "kernels/diagonals.h"
 
 /* Diagonals whose loads are in flight together: as many as fit in registers. */
-constexpr int STORED_BATCH = SCALAR_BYTES > 4 ? 2 : 4, CONSTANT_BATCH = 4;
+constexpr int STORED_BATCH = SCALAR_BYTES > 4 ? 2 : 4;
 
 /* Keeps the compiler from reading a parameter again at each use. */
 DEVICE scalar in_registers(scalar value) {
@@ -54,28 +54,9 @@ struct lane_sums {
     return bits;
   }
 
-  /* For diagonals [first, end): load(d, k) for a whole batch, then add(d, k, what was loaded, its mask bit).
-   */
-  template <int BATCH, class Load, class Add>
-  DEVICE void in_batches(int first, int end, Load load, Add add) {
-#pragma unroll 1
-    for (int d = first; d < end; d += BATCH) {
-      decltype(load(0, 0)) loaded[BATCH][ROWS];
-#pragma unroll
-      for (int b = 0; b < BATCH; b++)
-#pragma unroll
-        for (int k = 0; k < ROWS; k++) loaded[b][k] = load(smaller(d + b, end - 1), k);
-      unsigned bits[ROWS];
-#pragma unroll
-      for (int k = 0; k < ROWS; k++) bits[k] = take_bits(k, smaller(end - d, BATCH));
-#pragma unroll
-      for (int b = 0; b < BATCH; b++) {
-        const auto term = add(smaller(d + b, end - 1));
-#pragma unroll
-        for (int k = 0; k < ROWS; k++)
-          if (bits[k] & 1U << b) sum[k] = term(loaded[b][k], sum[k]);
-      }
-    }
+  /* Adds value * x to row k's sum if the lowest of `bits` is set. */
+  DEVICE void add(int k, unsigned bits, scalar value, scalar x) {
+    if (bits & 1) sum[k] = multiply_add(value, x, sum[k]);
   }
 
   DEVICE scalar constant(int d) const { return in_registers(scalar_from(a.set.constant[d])); }
@@ -83,48 +64,66 @@ struct lane_sums {
   template <value_codec CODEC, class Reader>
   DEVICE void add_stored(const decoder<CODEC> &decode, Reader x, uint64_t policy) {
     constexpr int BYTES = decoder<CODEC>::BYTES;
-    struct operands {
-      words<BYTES> value;
-      scalar x;
-    };
-    const auto load = [&](int d, int k) {
-      const char *array = static_cast<const char *>(a.values.data) + a.set.start[d] * BYTES;
-      const size_t at = smaller(row(k) + unsigned(a.set.shift[d]), unsigned(a.rows - 1));
-      operands loaded;
-      load_reused<BYTES>(loaded.value.word, array + at * BYTES, policy);
-      loaded.x = x(column(k, d));
-      return loaded;
-    };
-    in_batches<STORED_BATCH>(0, a.set.stored_end, load, [&](int) {
-      return [&](const operands &loaded, scalar before) {
-        return multiply_add(decode(loaded.value, 0), loaded.x, before);
-      };
-    });
+#pragma unroll 1
+    for (int first = 0; first < a.set.stored_end; first += STORED_BATCH) {
+      words<BYTES> stored[STORED_BATCH][ROWS];
+      scalar gathered[STORED_BATCH][ROWS];
+#pragma unroll
+      for (int b = 0; b < STORED_BATCH; b++) {
+        const int d = smaller(first + b, a.set.stored_end - 1);
+        const char *array = static_cast<const char *>(a.values.data) + a.set.start[d] * BYTES;
+#pragma unroll
+        for (int k = 0; k < ROWS; k++) {
+          const size_t at = smaller(row(k) + unsigned(a.set.shift[d]), unsigned(a.rows - 1));
+          load_reused<BYTES>(stored[b][k].word, array + at * BYTES, policy);
+          gathered[b][k] = x(column(k, d));
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < ROWS; k++) {
+        const unsigned bits = take_bits(k, smaller(a.set.stored_end - first, STORED_BATCH));
+#pragma unroll
+        for (int b = 0; b < STORED_BATCH; b++) add(k, bits >> b, decode(stored[b][k], 0), gathered[b][k]);
+      }
+    }
+  }
+
+  /* COUNT constant diagonals from `first` on, where diagonal first + j of row k reads gathered[place(j, k)].
+   */
+  template <int COUNT, class Place>
+  DEVICE void add_constants(int first, const scalar *gathered, Place place) {
+    scalar values[COUNT];
+#pragma unroll
+    for (int j = 0; j < COUNT; j++) values[j] = constant(first + j);
+#pragma unroll
+    for (int k = 0; k < ROWS; k++) {
+      const unsigned bits = take_bits(k, COUNT);
+#pragma unroll
+      for (int j = 0; j < COUNT; j++) add(k, bits >> j, values[j], gathered[place(j, k)]);
+    }
   }
 
   template <class Reader>
-  DEVICE void add_constants(Reader x) {
+  DEVICE void add_triples(Reader x) {
 #pragma unroll 1
     for (int d = a.set.stored_end; d < a.set.triples_end; d += 3) {
-      scalar shared[ROWS + 2];
+      scalar gathered[ROWS + 2];
 #pragma unroll
-      for (int k = 0; k < ROWS + 2; k++) shared[k] = x(column(k, d));
-      const scalar values[] = {constant(d), constant(d + 1), constant(d + 2)};
-#pragma unroll
-      for (int k = 0; k < ROWS; k++) {
-        const unsigned bits = take_bits(k, 3);
-#pragma unroll
-        for (int j = 0; j < 3; j++)
-          if (bits & 1U << j) sum[k] = multiply_add(values[j], shared[k + j], sum[k]);
-      }
+      for (int k = 0; k < ROWS + 2; k++) gathered[k] = x(column(k, d));
+      add_constants<3>(d, gathered, [](int j, int k) { return j + k; });
     }
-    in_batches<CONSTANT_BATCH>(
-        a.set.triples_end, a.set.count, [&](int d, int k) { return x(column(k, d)); },
-        [&](int d) {
-          return [value = constant(d)](scalar loaded, scalar before) {
-            return multiply_add(value, loaded, before);
-          };
-        });
+  }
+
+  /* The last batch may run past the last diagonal, where no mask has a bit. */
+  template <class Reader>
+  DEVICE void add_singles(Reader x) {
+#pragma unroll 1
+    for (int d = a.set.triples_end; d < a.set.count; d += CONSTANT_BATCH) {
+      scalar gathered[CONSTANT_BATCH * ROWS];
+#pragma unroll
+      for (int i = 0; i < CONSTANT_BATCH * ROWS; i++) gathered[i] = x(column(i % ROWS, d + i / ROWS));
+      add_constants<CONSTANT_BATCH>(d, gathered, [](int j, int k) { return j * ROWS + k; });
+    }
   }
 };
 
@@ -136,23 +135,25 @@ DEVICE void multiply(const product_view &product, const diagonals_view &a) {
   const unsigned thread = block * blockDim.x + threadIdx.x, stride = unsigned(a.set.stride);
   const uint64_t policy = cache_policy(a.values.streaming);
   lane_sums<ROWS> lane(a, thread + thread / stride * stride * (ROWS - 1), policy);
-  if constexpr (CODEC == CODEC_constant) {
-    with_x(product, [&](auto x) {
+  with_x(product, [&](auto x) {
+    if constexpr (CODEC == CODEC_constant) {
       wait_for_earlier_kernels();
-      lane.add_constants(x);
-    });
-  } else {
-    const decoder<CODEC> decode(a.values);
-    const uint64_t value_policy = cache_policy(a.values.streaming && a.set.arrays == a.set.stored_end);
-    with_x(product, [&](auto x) {
+    } else {
+      const decoder<CODEC> decode(a.values);
       wait_for_earlier_kernels();
-      lane.add_stored(decode, x, value_policy);
-      lane.add_constants(x);
-    });
-  }
+      lane.add_stored(decode, x, cache_policy(a.values.streaming && a.set.arrays == a.set.stored_end));
+    }
+    lane.add_triples(x);
+    lane.add_singles(x);
+  });
+  if (lane.row(ROWS - 1) < unsigned(a.rows)) {
 #pragma unroll
-  for (int k = 0; k < ROWS; k++)
-    if (lane.row(k) < unsigned(a.rows)) write_y(product, lane.row(k), lane.sum[k]);
+    for (int k = 0; k < ROWS; k++) write_y(product, lane.row(k), lane.sum[k]);
+  } else {
+#pragma unroll
+    for (int k = 0; k < ROWS - 1; k++)
+      if (lane.row(k) < unsigned(a.rows)) write_y(product, lane.row(k), lane.sum[k]);
+  }
 }
 
 #define DEFINE_DIAGONALS(codec)                                                                              \

@@ -12,7 +12,13 @@
 
 #include "kernels/views.h"
 
-enum { MOST_DIAGONALS = 32, DIAGONAL_THREADS = 512 };
+/* Constant diagonals are read a batch at a time, and the last batch may run past the last of them. */
+enum {
+  MOST_DIAGONALS = 32,
+  CONSTANT_BATCH = 4,
+  DIAGONAL_PLACES = MOST_DIAGONALS + CONSTANT_BATCH - 1,
+  DIAGONAL_THREADS = 512
+};
 
 /* Diagonals are in this order: stored ones, each followed by its mirror, then constants in triples, then
  * other constants. A lane takes rows that are `stride` apart, and so are a triple's offsets, so that its
@@ -22,10 +28,10 @@ typedef struct {
   int32_t stored_end, triples_end, count;
   int32_t arrays; /* the diagonals before `stored_end` that are not mirrors */
   int32_t stride;
-  int32_t offset[MOST_DIAGONALS];
+  int32_t offset[DIAGONAL_PLACES];
   int32_t shift[MOST_DIAGONALS]; /* a row's value is at start + row + shift; only a mirror has a shift */
   int64_t start[MOST_DIAGONALS];
-  value_bits constant[MOST_DIAGONALS];
+  value_bits constant[DIAGONAL_PLACES];
 } diagonal_set;
 
 SHARED_FUNCTION int mask_bytes(int diagonals) { return diagonals <= 8 ? 1 : diagonals <= 16 ? 2 : 4; }

@@ -15,16 +15,24 @@ struct lane_entries {
   unsigned page = 0, marks, empties = 0;
   unit_rows rows;
 
-  DEVICE lane_entries(const segments_view &a, unsigned group, uint64_t policy) {
+  DEVICE void load_indices(const segments_view &a, unsigned group, uint64_t policy) {
     indices = load_share<INDEX_BYTES>(a.indices, group, policy);
     if constexpr (FORM == INDEX_paged)
       load_once<4>(&page, a.pages + (group * GROUP_PAGES + lane_id() % GROUP_PAGES), policy);
+  }
+
+  DEVICE void load_rest(const segments_view &a, unsigned group, uint64_t policy) {
     marks = load_share<2>(a.marks, group, policy).word[0];
     values = load_share<VALUE_BYTES>(a.values.data, group, policy);
     words<sizeof rows> unit;
     load_once<sizeof rows>(unit.word, a.rows.units + group, policy);
     rows = {int32_t(unit.word[0]), int32_t(unit.word[1])};
     if (a.empties) empties = load_share<1>(a.empties, group, policy).word[0];
+  }
+
+  DEVICE void load(const segments_view &a, unsigned group, uint64_t policy) {
+    load_indices(a, group, policy);
+    load_rest(a, group, policy);
   }
 
   DEVICE unsigned index(int k) const { return indices.template field<index_bytes(FORM)>(k); }
@@ -81,6 +89,38 @@ DEVICE void write_rows(const product_view &product, const segments_view &a, int 
   }
 }
 
+/* `finished` is the warp's shared memory. */
+template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
+DEVICE void sum_group(const product_view &product, const segments_view &a, int group,
+                      const lane_entries<CODEC, FORM, SLOTS, RUN> &lane, const scalar *value, const scalar *x,
+                      scalar *finished) {
+  const unsigned ending_lanes = lanes_where(lane.ends());
+  scalar sum = {};
+  if (!ending_lanes) {
+#pragma unroll
+    for (int i = 0; i < SLOTS * RUN; i++) sum = multiply_add(value[i], x[i], sum);
+    pass_on_tail(a, group, warp_sum(sum));
+    return;
+  }
+  scalar *const own = finished + lane.rank(), *next = own;
+#pragma unroll
+  for (int i = 0; i < SLOTS * RUN; i++) {
+    sum = multiply_add(value[i], x[i], sum);
+    if (i % RUN == RUN - 1 && lane.marks >> i / RUN & 1) {
+      *next++ = sum;
+      sum = {};
+    }
+  }
+  const int count = from_lane(lane.rank() + __popc(lane.ends()), WARP - 1);
+  sum = warp_segmented_sum(sum, ending_lanes);
+  pass_on_tail(a, group, sum);
+  sum = from_below(sum, 1);
+  if (lane.ends() && lane_id()) *own = sum + *own;
+  __syncwarp();
+  write_rows(product, a, group, lane.rows, finished, count, lane.empties);
+  __syncwarp();
+}
+
 /* The block multiplies groups [first, end). With local indices, `panel` is their part of x. */
 template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
 DEVICE void multiply_groups(const product_view &product, const segments_view &a, const decoder<CODEC> &decode,
@@ -88,10 +128,28 @@ DEVICE void multiply_groups(const product_view &product, const segments_view &a,
   const int warp = uniform_warp(), step = product.backwards ? -block_warps() : block_warps();
   scalar *finished = dynamic_shared<scalar>() + warp * a.most_rows;
   const uint64_t policy = cache_policy(a.values.streaming);
+  const auto in_range = [&](int group) { return unsigned(group - first) < unsigned(end - first); };
+  int group = product.backwards ? end - 1 - warp : first + warp;
+  if (!in_range(group)) return;
+
+  /* Where registers allow, the next group is on its way while this one is summed: all of it if x is at hand,
+   * and otherwise its indices, so that x is then fetched together with the values. */
+  using entries = lane_entries<CODEC, FORM, SLOTS, RUN>;
+  constexpr bool ALL_AHEAD = FORM == INDEX_local && entries::VALUE_BYTES + SLOTS * SCALAR_BYTES <= 96;
+  constexpr bool INDICES_AHEAD = FORM != INDEX_local && SCALAR_BYTES == 4;
+  entries lane, ahead;
+  if (ALL_AHEAD) ahead.load(a, group, policy);
+  if (INDICES_AHEAD) lane.load_indices(a, group, policy);
 #pragma unroll 1
-  for (int group = product.backwards ? end - 1 - warp : first + warp;
-       unsigned(group - first) < unsigned(end - first); group += step) {
-    const lane_entries<CODEC, FORM, SLOTS, RUN> lane(a, group, policy);
+  for (; in_range(group); group += step) {
+    if (ALL_AHEAD) {
+      lane = ahead;
+      if (in_range(group + step)) ahead.load(a, group + step, policy);
+    } else if (INDICES_AHEAD) {
+      lane.load_rest(a, group, policy);
+    } else {
+      lane.load(a, group, policy);
+    }
     scalar x[SLOTS * RUN], value[SLOTS * RUN];
     if constexpr (FORM == INDEX_local) {
 #pragma unroll
@@ -99,34 +157,11 @@ DEVICE void multiply_groups(const product_view &product, const segments_view &a,
     } else {
       with_x(product, [&](auto reader) { lane.gather(a, policy, reader, x); });
     }
+    if (INDICES_AHEAD && in_range(group + step)) lane.load_indices(a, group + step, policy);
 #pragma unroll
     for (int i = 0; i < SLOTS * RUN; i++) value[i] = decode(lane.values, i);
 
-    const unsigned ending_lanes = lanes_where(lane.ends());
-    scalar sum = {};
-    if (!ending_lanes) {
-#pragma unroll
-      for (int i = 0; i < SLOTS * RUN; i++) sum = multiply_add(value[i], x[i], sum);
-      pass_on_tail(a, group, warp_sum(sum));
-      continue;
-    }
-    scalar *const own = finished + lane.rank(), *next = own;
-#pragma unroll
-    for (int i = 0; i < SLOTS * RUN; i++) {
-      sum = multiply_add(value[i], x[i], sum);
-      if (i % RUN == RUN - 1 && lane.marks >> i / RUN & 1) {
-        *next++ = sum;
-        sum = {};
-      }
-    }
-    const int count = from_lane(lane.rank() + __popc(lane.ends()), WARP - 1);
-    sum = warp_segmented_sum(sum, ending_lanes);
-    pass_on_tail(a, group, sum);
-    sum = from_below(sum, 1);
-    if (lane.ends() && lane_id()) *own = sum + *own;
-    __syncwarp();
-    write_rows(product, a, group, lane.rows, finished, count, lane.empties);
-    __syncwarp();
+    sum_group(product, a, group, lane, value, x, finished);
   }
 }
 

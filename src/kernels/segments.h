@@ -50,8 +50,7 @@ SHARED_FUNCTION int lane_slots(segment_grain grain, int value_bytes) {
   SEGMENT_KERNELS_OF(X, constant)                                                                            \
   SEGMENT_KERNELS_OF(X, dictionary)                                                                          \
   SEGMENT_KERNELS_OF(X, integer)                                                                             \
-  SEGMENT_KERNELS_OF(X, halved) SEGMENT_KERNELS_OF(X, plain) X(plain, paged, fine, 2)                        \
-      X(plain, paged, fine, 3)
+  SEGMENT_KERNELS_OF(X, halved) SEGMENT_KERNELS_OF(X, plain) X(plain, paged, fine, 2) X(plain, paged, fine, 3)
 
 enum { SEGMENT_THREADS = 1024, LONGEST_RUN = 3 };
 

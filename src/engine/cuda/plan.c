@@ -172,7 +172,7 @@ static plan plan_tiles(const planner *p) {
   /* The fewer entries a tile has for each sector of x, the less sorting them saves. */
   const double sectors = fmin(p->matrix->sectors, 1 / (1 + tile_entries * SECTOR_BYTES / p->x_bytes));
   const double buckets = made.rounds * ceil((double)p->matrix->cols / (1 << WINDOW_BITS));
-  made.microseconds = microseconds(p, p->nnz * (0.35 + 0.7 * sectors) + 0.03 * matrix_bytes + 2 * p->rows, 6);
+  made.microseconds = microseconds(p, p->nnz * (0.55 + 0.3 * sectors) + 0.03 * matrix_bytes + 2 * p->rows, 6);
   if (buckets > tile_entries / 2) made.microseconds = fmax(made.microseconds, 1e9);
   if (2 * p->nnz / made.rounds + fmin(p->rows, p->nnz) > INT32_MAX) made.microseconds = INFINITY;
   return made;
