@@ -55,7 +55,7 @@ weft_status encode_diagonals(encoder *e) {
 
   TRY(scan_counts(e->engine, built.leftovers, built.csr.rows, &remainder.nnz));
   if (!remainder.nnz) return WEFT_OK;
-  encoder_describe(e, ", %lld entries apart", (long long)remainder.nnz);
+  encoder_describe(e, ", %lld apart", (long long)remainder.nnz);
   TRY(borrow_indices(e->engine, remainder.nnz, built.csr.nnz, &built.order));
   TRY(RUN_THREADS(e->engine, &diagonals_encode_module, "order_leftovers", built, remainder.nnz));
   remainder.offsets = (index_array){.data = built.leftovers, .wide = true};

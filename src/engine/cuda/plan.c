@@ -105,7 +105,7 @@ static plan plan_segments(const planner *p) {
                                 : p->small ? 0.3
                                            : 0.04,
                      .spills = 0.3,
-                     .lists_rows = m->empty_rows > m->nnz / 8};
+                     .lists_rows = m->empty_rows > m->nnz / 12};
   /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
   if (p->small && p->stored_bytes == 0 && m->sectors < 0.25) made.segments.spills = -1;
   made.segments.schedule = schedule_segments(p, &made, bytes);
