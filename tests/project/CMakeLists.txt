@@ -12,3 +12,4 @@ set_tests_properties(project.headers project.install PROPERTIES ENVIRONMENT
   "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND};LDFLAGS=${WEFT_SANITIZER_FLAG}")
 
 add_test(NAME example.multiply COMMAND ${here}/prints.sh "y = 102 30 504" $<TARGET_FILE:example_multiply>)
+weft_add_emulated_test(example.multiply.emulator ${here}/prints.sh "y = 102 30 504" $<TARGET_FILE:example_multiply>)
