@@ -1,4 +1,6 @@
 # Finds nvcc, and defines weft_add_kernels().
+set(WEFT_CUDA_ARCHITECTURES all CACHE STRING "all, native, or compute capabilities such as 80;90")
+
 find_package(CUDAToolkit 12.0 QUIET)
 if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
   set(nvcc_found ON)
@@ -14,8 +16,6 @@ if(NOT WEFT_CUDA)
   message(STATUS "Weft: CPU only (WEFT_CUDA is off, or nvcc from CUDA 12 or later was not found)")
   return()
 endif()
-
-set(WEFT_CUDA_ARCHITECTURES all CACHE STRING "all, native, or compute capabilities such as 80;90")
 
 # The fewest that cover every GPU: machine code also runs on the later minor versions of its major version.
 function(weft_all_architectures result)
