@@ -105,7 +105,7 @@ struct lane_sums {
 
   template <class Reader>
   DEVICE void add_triples(Reader x) {
-#pragma unroll 1
+#pragma unroll 3
     for (int d = a.set.stored_end; d < a.set.triples_end; d += 3) {
       scalar gathered[ROWS + 2];
 #pragma unroll
@@ -156,9 +156,12 @@ DEVICE void multiply(const product_view &product, const diagonals_view &a) {
   }
 }
 
+/* A stencil's warps are short-lived, so it pays to fit more of them in. */
+constexpr int resident_blocks(value_codec codec) { return codec == CODEC_constant && PARTS == 1 ? 3 : 2; }
+
 #define DEFINE_DIAGONALS(codec)                                                                              \
-  KERNEL(diagonals_##codec, DIAGONAL_THREADS, 2, const GRID_CONSTANT product_view product,                   \
-         const GRID_CONSTANT diagonals_view a) {                                                             \
+  KERNEL(diagonals_##codec, DIAGONAL_THREADS, resident_blocks(CODEC_##codec),                                \
+         const GRID_CONSTANT product_view product, const GRID_CONSTANT diagonals_view a) {                   \
     multiply<CODEC_##codec>(product, a);                                                                     \
   }
 CODECS(DEFINE_DIAGONALS)

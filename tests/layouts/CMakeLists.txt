@@ -11,3 +11,9 @@ target_link_libraries(layout_tests PRIVATE weft_support weft_check weft_objects)
 weft_add_emulated_test(layouts.emulator layout_tests emulator)
 add_test(NAME layouts.gpu COMMAND layout_tests gpu)
 set_tests_properties(layouts.gpu PROPERTIES SKIP_RETURN_CODE 77)
+
+# The oldest GPUs have little shared memory.
+foreach(case every_kernel large_matrices)
+  weft_add_emulated_test(layouts.${case}.turing.emulator layout_tests emulator ${case})
+  set_tests_properties(layouts.${case}.turing.emulator PROPERTIES ENVIRONMENT "WEFT_EMULATOR_SHARED=65536")
+endforeach()

@@ -18,6 +18,9 @@ static const double LAUNCH_MICROSECONDS = 1.2;
 static const double BYTES_ALLOWED = 1.15;
 enum { BYTES_SLACK = 4096 };
 
+/* A spilled group takes as many bytes as a wide one, and waits for memory twice. */
+static const double SPILLS_ALLOWED = 0.3;
+
 /* Up to this many entries a multiprocessor, latency counts for more than bytes. */
 enum { SMALL_ENTRIES = 26000 };
 
@@ -53,12 +56,12 @@ static plan start_plan(const planner *p, weft_layout layout, double matrix_bytes
                 .streaming = matrix_bytes + p->vector_bytes > 0.5 * p->limits->l2_bytes};
 }
 
-/* Reads of x that miss the L1 cache; those that also miss the L2 cache fetch two sectors from memory. */
+/* Reads of x that miss the L1 cache; those that also miss the L2 cache fetch a sector or two from memory. */
 static double gather_cycles(const planner *p) {
   if (p->x_bytes < 0.8 * p->limits->shared_per_multiprocessor) return 0;
   const double missed = fmax(0, 1 - 0.5 * p->limits->l2_bytes / p->x_bytes);
   const double repeats = fmax(0, p->matrix->sectors * p->nnz - p->x_bytes / SECTOR_BYTES);
-  return p->matrix->sectors * p->nnz * SECTOR_CYCLES + repeats * missed * 2 * SECTOR_BYTES / BYTES_A_CYCLE;
+  return p->matrix->sectors * p->nnz * SECTOR_CYCLES + repeats * missed * 1.5 * SECTOR_BYTES / BYTES_A_CYCLE;
 }
 
 static segment_schedule schedule_segments(const planner *p, const plan *made, double bytes) {
@@ -104,7 +107,7 @@ static plan plan_segments(const planner *p) {
                      .padding = crossing   ? 0
                                 : p->small ? 0.3
                                            : 0.04,
-                     .spills = 0.3,
+                     .spills = SPILLS_ALLOWED,
                      .lists_rows = m->empty_rows > m->nnz / 12};
   /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
   if (p->small && p->stored_bytes == 0 && m->sectors < 0.25) made.segments.spills = -1;
@@ -125,7 +128,7 @@ static plan plan_panels(const planner *p) {
   const double cycles = fmax((matrix_bytes + p->vector_bytes) / BYTES_A_CYCLE, 0.4 * (p->nnz + empty));
   plan made = start_plan(p, WEFT_LAYOUT_PANELS, matrix_bytes);
   made.microseconds = panels > 1 ? microseconds(p, cycles + 3 * panel_rows, 6) : microseconds(p, cycles, 3);
-  if (panel_rows > WEFT_MAX_DIMENSION) made.microseconds = INFINITY;
+  made.too_large = panel_rows > WEFT_MAX_DIMENSION;
   made.panel_width = width;
   made.segments = (segment_plan){.grain = GRAIN_coarse,
                                  .run = 1,
@@ -134,47 +137,52 @@ static plan plan_panels(const planner *p) {
   return made;
 }
 
-static plan plan_diagonals(const planner *p) {
+/* `general` is the plan for segments, which the entries left over cost their share of. */
+static plan plan_diagonals(const planner *p, const plan *general) {
   const diagonal_set *set = &p->matrix->diagonals.set;
   const double left = fmax(0, p->nnz - p->matrix->diagonals.row_entries * p->rows);
   const double matrix_bytes = p->rows * (set->arrays * p->stored_bytes + mask_bytes(set->count));
   const double mirrored_bytes = p->rows * (set->stored_end - set->arrays) * p->stored_bytes;
-  const double left_bytes = left * (p->stored_bytes + 4.5) + fmin(left, p->rows) * (4 + 2 * p->value_bytes);
-  const double cycles = (matrix_bytes + p->vector_bytes + 0.2 * mirrored_bytes + left_bytes) / BYTES_A_CYCLE +
-                        0.03 * set->count * p->rows + SECTOR_CYCLES * left;
-  plan made = start_plan(p, WEFT_LAYOUT_DIAGONALS, matrix_bytes);
+  const double revisited_bytes = fmin(left, p->rows) * (4 + 3 * p->value_bytes);
+  const double cycles =
+      (matrix_bytes + p->vector_bytes + 0.2 * mirrored_bytes + revisited_bytes) / BYTES_A_CYCLE +
+      0.03 * set->count * p->rows;
   const double waiting =
       0.25 * set->stored_end + 0.04 * set->count; /* for one batch of loads after another */
-  made.microseconds =
-      fmax(microseconds(p, cycles, 0), waiting) + LAUNCH_MICROSECONDS * (left > 0.001 * p->nnz ? 3 : 1);
-  made.diagonal_threads = 256;
-  made.segments =
-      (segment_plan){.grain = GRAIN_fine,
-                     .run = 1,
-                     .spills = 0.3,
-                     .schedule = {.warps = warps_within(p, 8, shared_room(p)),
-                                  .turns = 1,
-                                  .relay = left < (double)SMALL_ENTRIES * p->limits->multiprocessors}};
+  plan made = start_plan(p, WEFT_LAYOUT_DIAGONALS, matrix_bytes);
+  made.microseconds = fmax(microseconds(p, cycles, 0), waiting) + LAUNCH_MICROSECONDS;
+  if (left > 0.001 * p->nnz)
+    made.microseconds += 1.5 * (left / p->nnz * general->microseconds + LAUNCH_MICROSECONDS);
+  made.diagonal_threads = p->small ? DIAGONAL_THREADS / 2 : DIAGONAL_THREADS;
+  const bool few_left = left < (double)SMALL_ENTRIES * p->limits->multiprocessors;
+  made.segments = (segment_plan){.grain = few_left ? GRAIN_fine : GRAIN_coarse,
+                                 .run = 1,
+                                 .spills = SPILLS_ALLOWED,
+                                 .schedule = {.warps = 4, .turns = 1, .relay = few_left}};
   return made;
 }
 
 static plan plan_tiles(const planner *p) {
-  enum { L1_BYTES = 32 << 10, ROUND_ENTRIES = 4500, LEAST_ROUNDS = 16, MOST_ROUNDS = 80 };
+  enum { L1_BYTES = 32 << 10, ROUND_ENTRIES = 4500, LEAST_ROUNDS = 16, MOST_ROUNDS = 160 };
   const double matrix_bytes = p->nnz * (p->stored_bytes + 4.2) + 4 * p->rows;
   plan made = start_plan(p, WEFT_LAYOUT_TILES, matrix_bytes);
   made.tile_accumulators =
       (int)fmin(MOST_ACCUMULATORS, (p->limits->shared_per_block - L1_BYTES) / (double)p->value_bytes);
-  const double waves =
-      ceil((p->rows - (double)p->matrix->empty_rows) / made.tile_accumulators / p->limits->multiprocessors);
-  const double tile_entries = p->nnz / fmax(1, waves) / p->limits->multiprocessors;
+  const double filled_rows = p->rows - (double)p->matrix->empty_rows;
+  const double waves = fmax(1, ceil(filled_rows / made.tile_accumulators / p->limits->multiprocessors));
+  const double tile_entries = fmax(1, p->nnz / waves / p->limits->multiprocessors);
   made.rounds = (int)fmin(MOST_ROUNDS, fmax(LEAST_ROUNDS, tile_entries / ROUND_ENTRIES));
 
   /* The fewer entries a tile has for each sector of x, the less sorting them saves. */
   const double sectors = fmin(p->matrix->sectors, 1 / (1 + tile_entries * SECTOR_BYTES / p->x_bytes));
-  const double buckets = made.rounds * ceil((double)p->matrix->cols / (1 << WINDOW_BITS));
-  made.microseconds = microseconds(p, p->nnz * (0.55 + 0.3 * sectors) + 0.03 * matrix_bytes + 2 * p->rows, 6);
-  if (buckets > tile_entries / 2) made.microseconds = fmax(made.microseconds, 1e9);
-  if (2 * p->nnz / made.rounds + fmin(p->rows, p->nnz) > INT32_MAX) made.microseconds = INFINITY;
+  /* A row whose columns are close together is dealt out to rounds far from them, which fills few groups. */
+  const double buckets = made.rounds * ceil((double)p->matrix->cols / (1 << WINDOW_BITS)) / tile_entries;
+  const double padded = 1 + 8 * buckets * (1 - p->matrix->sectors);
+  const double cycles = padded * (p->nnz * (0.55 + 0.3 * sectors) + 0.03 * matrix_bytes) + 2 * p->rows +
+                        (waves - 1) * p->x_bytes / BYTES_A_CYCLE;
+  /* The encoder counts each bucket, and must not need more memory for that than for the entries. */
+  made.microseconds = buckets < 0.25 ? microseconds(p, cycles, 6) : INFINITY;
+  made.too_large = 2 * p->nnz / made.rounds + filled_rows > INT32_MAX;
   return made;
 }
 
@@ -197,14 +205,16 @@ weft_status plan_matrix(const matrix_profile *profile, const device_limits *limi
                      .value_bytes = profile->value_bytes,
                      .stored_bytes = stored_bytes(profile->codec, profile->value_bytes),
                      .small = profile->nnz < (int64_t)SMALL_ENTRIES * limits->multiprocessors};
-  plan all[] = {plan_segments(&p), plan_panels(&p), plan_diagonals(&p), plan_tiles(&p)};
+  const plan general = plan_segments(&p);
+  plan all[] = {general, plan_panels(&p), plan_diagonals(&p, &general), plan_tiles(&p)};
   *list = (plan_list){.byte_limit =
                           (int64_t)(BYTES_ALLOWED * (nnz * (profile->value_bytes + 4) + 4 * (rows + 1))) +
                           BYTES_SLACK};
   qsort(all, sizeof all / sizeof *all, sizeof *all, fastest_first);
   for (plan *next = all; next < all + sizeof all / sizeof *all; next++) {
     if (options->layout && options->layout != next->layout) continue;
-    if (isinf(next->microseconds))
+    if (next->too_large && !options->layout) continue;
+    if (next->too_large)
       return FAIL(WEFT_ERROR_UNSUPPORTED, "the matrix is too large for the %s layout",
                   weft_layout_name(next->layout));
     if (options->gather) next->gather = options->gather;

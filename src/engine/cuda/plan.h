@@ -26,6 +26,7 @@ typedef struct {
 typedef struct {
   weft_layout layout;
   double microseconds; /* estimated */
+  bool too_large;      /* for this layout's indices */
   weft_gather gather;
   bool streaming;        /* the matrix does not stay in the L2 cache from one multiply to the next */
   segment_plan segments; /* for segments, panels, and what diagonals leave over */
