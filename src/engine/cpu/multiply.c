@@ -27,7 +27,6 @@ struct cpu_binding {
   const cpu_kernels *kernels;
   size_t value_bytes, band_bytes;
   int max_threads;
-  bool backwards;
   worker *workers;
   char *band_sums, *partial_sums;
 };
@@ -72,9 +71,9 @@ static char *partial_sums(const cpu_binding *b, const task *t, int64_t row) {
 
 /* In most square matrices, the next band is the first to read the stretch of x beside its rows. */
 static upcoming upcoming_after(const cpu_binding *b, const product *work, const task *t) {
-  const int64_t next = (int64_t)t->first_row + (b->backwards ? -t->rows : t->rows);
+  const int64_t next = (int64_t)t->first_row + t->rows;
   const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
-  if (b->a->rows != b->a->cols || next < 0 || next + t->rows > b->a->cols) return (upcoming){y, y};
+  if (b->a->rows != b->a->cols || next + t->rows > b->a->cols) return (upcoming){y, y};
   return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
 }
 
@@ -100,8 +99,8 @@ static void join_parts(const cpu_binding *b, const product *work, const task *t)
 
 static void run_tasks_of(const cpu_binding *b, const product *work, int owner, int threads, void *sums) {
   const int64_t first = first_task_of(b->a, owner, threads), end = first_task_of(b->a, owner + 1, threads);
-  for (int64_t i; (i = atomic_fetch_add(&b->workers[owner].taken, 1)) < end - first;)
-    run_task(b, work, &b->a->tasks[b->backwards ? end - 1 - i : first + i], sums);
+  for (int64_t i; (i = first + atomic_fetch_add(&b->workers[owner].taken, 1)) < end;)
+    run_task(b, work, &b->a->tasks[i], sums);
 }
 
 static void run_thread(const cpu_binding *b, const product *work, int thread, int threads) {
@@ -130,9 +129,6 @@ static void run_thread(const cpu_binding *b, const product *work, int thread, in
 void cpu_multiply(cpu_binding *binding, const product *work) {
   product used = *work;
   if (scalar_is_zero(binding->a->type, work->alpha)) used.x = NULL;
-
-  /* What the last multiply read last is still in the caches, so this one starts there. */
-  binding->backwards = !binding->backwards;
 
   /* A team is the usual size or none: OpenMP ends and restarts threads when the size changes. */
   const int threads = smaller(binding->max_threads, threads_if(binding->max_threads > 1));
