@@ -10,7 +10,7 @@ endif()
 
 # Everything but main(), so that tests can link it too.
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/(file_archive|file_plain|platform_cuda|cusparse|cusparse_absent)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(file_archive|file_plain|platform_cuda|cublas|cusparse|cusparse_absent)\\.c$")
 add_library(weft_tool_parts STATIC ${sources})
 target_include_directories(weft_tool_parts PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft_tool_parts PUBLIC weft OpenMP::OpenMP_C m)
@@ -28,7 +28,7 @@ set(WEFT_ARCHIVE ${WEFT_ARCHIVE} PARENT_SCOPE)
 
 if(WEFT_CUDA)
   find_file(WEFT_CUSPARSE_HEADER cusparse.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
-  target_sources(weft_tool_parts PRIVATE measure/platform_cuda.c
+  target_sources(weft_tool_parts PRIVATE measure/platform_cuda.c $<$<BOOL:${WEFT_CUBLAS_HEADER}>:measure/cublas.c>
                  measure/$<IF:$<BOOL:${WEFT_CUSPARSE_HEADER}>,cusparse.c,cusparse_absent.c>)
   target_include_directories(weft_tool_parts SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(weft_tool_parts PRIVATE BENCH_CUDA BENCH_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")

@@ -7,8 +7,8 @@
 #include "commands/command.h"
 
 static const command *const commands[] = {
-    &bench_command,    &check_command, &multiply_command, &info_command, &convert_command,
-    &generate_command, &dense_command, &devices_command,  NULL,
+    &bench_command,   &check_command,    &multiply_command, &solve_command,   &info_command,
+    &convert_command, &generate_command, &dense_command,    &devices_command, NULL,
 };
 
 int main(int argc, char **argv) {

@@ -3,16 +3,6 @@
 #include "report/report.h"
 #include "support/output.h"
 
-enum { WIDEST_NAME = 40 };
-
-static int name_width(const name_list *list) {
-  size_t width = strlen("matrix");
-  for (int i = 0; i < list->count; i++)
-    if (strlen(list->names[i]) > width && strlen(list->names[i]) <= WIDEST_NAME)
-      width = strlen(list->names[i]);
-  return (int)width + 1;
-}
-
 static bool bench_one(const testbed *t, const settings *chosen, const report *r, int i) {
   result *one = &r->results[i];
   input matrix = {0};
@@ -31,7 +21,7 @@ static bool bench_one(const testbed *t, const settings *chosen, const report *r,
 }
 
 static bool bench_all(const testbed *t, const settings *chosen, const name_list *list, report *r) {
-  const int width = name_width(list);
+  const int width = name_list_width(list);
   r->engine = t->facts;
   r->count = list->count;
   if (!t->platform->open_peers(&r->library))
@@ -57,6 +47,7 @@ static bool bench_all(const testbed *t, const settings *chosen, const name_list 
 }
 
 static bool run(const settings *chosen) {
+  if (chosen->times_solves) return bench_solves(chosen);
   testbed t = {0};
   name_list list = {0};
   report r = {0};
@@ -82,6 +73,6 @@ const command bench_command = {
     .least_inputs = 1,
     .most_inputs = INT_MAX,
     .options = {OPTION_DEVICE, OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT, OPTION_GATHER,
-                OPTION_JSON, OPTION_CSV, OPTION_HTML},
+                OPTION_SOLVE, OPTION_RTOL, OPTION_JSON, OPTION_CSV, OPTION_HTML},
     .run = run,
 };

@@ -8,6 +8,7 @@
 #include "input/input.h"
 
 typedef enum {
+  OPTION_B = 'b',
   OPTION_DEVICE = 'd',
   OPTION_OUTPUT = 'o',
   OPTION_PRECISION = 'p',
@@ -16,6 +17,13 @@ typedef enum {
   OPTION_SEED,
   OPTION_LAYOUT,
   OPTION_GATHER,
+  OPTION_SOLVE,
+  OPTION_METHOD,
+  OPTION_PRECONDITIONER,
+  OPTION_RTOL,
+  OPTION_ATOL,
+  OPTION_MAX_ITERATIONS,
+  OPTION_RESTART,
   OPTION_JSON,
   OPTION_CSV,
   OPTION_HTML
@@ -28,7 +36,10 @@ typedef struct {
   const char *device;
   input_options input;
   weft_matrix_options matrix;
-  const char *x, *output, *json, *csv, *html;
+  weft_solver_options solver;
+  weft_solve_options solve;
+  bool times_solves;
+  const char *b, *x, *output, *json, *csv, *html;
 } settings;
 
 enum { MAX_OPTIONS = 24 };
@@ -49,6 +60,10 @@ extern const command devices_command;
 extern const command generate_command;
 extern const command info_command;
 extern const command multiply_command;
+extern const command solve_command;
+
+/* What bench runs for --solve. */
+bool bench_solves(const settings *chosen);
 
 /* What --help says of a MATRIX argument. */
 #define MATRIX_HELP                                                                                          \

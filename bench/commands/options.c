@@ -1,6 +1,8 @@
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <math.h>
 #include <strings.h>
 
 #include "commands/command.h"
@@ -18,7 +20,18 @@ static const struct argp_option all_options[] = {
     {"layout", OPTION_LAYOUT, "LAYOUT", 0, "Force a layout", 0},
     {"gather", OPTION_GATHER, "GATHER", 0, "Force the way a GPU reads x", 0},
     {"x", OPTION_X, "FILE", 0, "The vector to multiply (default: ones)", 0},
-    {"output", OPTION_OUTPUT, "FILE", 0, "Write to FILE, not to standard output", 0},
+    {"b", OPTION_B, "FILE", 0, "The right-hand side (default: ones)", 0},
+    {"solve", OPTION_SOLVE, NULL, 0, "Time CG, not the multiply", 0},
+    {"method", OPTION_METHOD, "METHOD", 0, "The method (default cg)", 0},
+    {"preconditioner", OPTION_PRECONDITIONER, "NAME", 0, "The preconditioner (default none)", 0},
+    {"rtol", OPTION_RTOL, "R", 0,
+     "Solve until |b - A x| <= R |b| (default 1e-8, or 1e-4 in single precision)", 0},
+    {"atol", OPTION_ATOL, "A", 0, "Solve until |b - A x| <= A, or until --rtol is met if that is given too",
+     0},
+    {"max-iterations", OPTION_MAX_ITERATIONS, "N", 0,
+     "Give up after N iterations (default: 10 times the rows)", 0},
+    {"restart", OPTION_RESTART, "N", 0, "Restart GMRES every N iterations (default 30)", 0},
+    {"output", OPTION_OUTPUT, "FILE", 0, "Write the result to FILE; - is standard output", 0},
     {"json", OPTION_JSON, "FILE", OPTION_ARG_OPTIONAL, "Write JSON to FILE.json, or to standard output", 0},
     {"csv", OPTION_CSV, "FILE", OPTION_ARG_OPTIONAL, "Write CSV to FILE.csv, or to standard output", 0},
     {"html", OPTION_HTML, "FILE", OPTION_ARG_OPTIONAL, "Write a page to FILE.html, or to standard output", 0},
@@ -32,6 +45,8 @@ static const char *choice(int key, int n) {
   case OPTION_FORMAT: return formats[n];
   case OPTION_LAYOUT: return weft_layout_name(n);
   case OPTION_GATHER: return weft_gather_name(n);
+  case OPTION_METHOD: return weft_method_name(n);
+  case OPTION_PRECONDITIONER: return n < WEFT_PRECONDITIONER_CALLBACK ? weft_preconditioner_name(n) : NULL;
   default: return NULL;
   }
 }
@@ -69,6 +84,20 @@ static uint64_t whole_number(const struct argp_state *state, const char *word) {
   return number;
 }
 
+/* To the library a zero would mean the default, so these two refuse it. */
+static int64_t count_up_to(const struct argp_state *state, const char *word, int64_t most) {
+  const uint64_t count = whole_number(state, word);
+  if (count < 1 || count > (uint64_t)most) argp_error(state, "%s is not from 1 to %" PRId64, word, most);
+  return (int64_t)count;
+}
+
+static double positive_number(const struct argp_state *state, const char *word) {
+  char *end = NULL;
+  const double number = strtod(word, &end);
+  if (*end || !isfinite(number) || number <= 0) argp_error(state, "\"%s\" is not a positive number", word);
+  return number;
+}
+
 /* The word after a bare --json is its file only if it ends in .json, so a matrix is never written over. A
  * "-" there is standard output once there is an input. */
 static const char *report_path(struct argp_state *state, const char *attached, const char *suffix) {
@@ -96,7 +125,10 @@ static void check_use(const struct argp_state *state, const command *c, const se
   if (chosen->input_count < c->least_inputs) argp_error(state, "expected %s", c->arguments);
   if (chosen->input_count > c->most_inputs)
     argp_error(state, "unexpected argument \"%s\"", chosen->inputs[c->most_inputs]);
-  if (standard_outputs(chosen) > 1) argp_error(state, "only one report can go to standard output");
+  if (standard_outputs(chosen) + is_standard_stream(chosen->output) > 1)
+    argp_error(state, "only one report can go to standard output");
+  if (chosen->times_solves && (chosen->csv || chosen->html))
+    argp_error(state, "--solve reports as text or as JSON only");
 }
 
 static error_t take_option(int key, char *word, struct argp_state *state) {
@@ -110,6 +142,14 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_LAYOUT: chosen->matrix.layout = choose(state, key, word); break;
   case OPTION_GATHER: chosen->matrix.gather = choose(state, key, word); break;
   case OPTION_X: chosen->x = word; break;
+  case OPTION_B: chosen->b = word; break;
+  case OPTION_SOLVE: chosen->times_solves = true; break;
+  case OPTION_METHOD: chosen->solver.method = choose(state, key, word); break;
+  case OPTION_PRECONDITIONER: chosen->solver.preconditioner = choose(state, key, word); break;
+  case OPTION_RESTART: chosen->solver.restart = (int)count_up_to(state, word, WEFT_MAX_RESTART); break;
+  case OPTION_RTOL: chosen->solve.rtol = positive_number(state, word); break;
+  case OPTION_ATOL: chosen->solve.atol = positive_number(state, word); break;
+  case OPTION_MAX_ITERATIONS: chosen->solve.max_iterations = count_up_to(state, word, INT64_MAX); break;
   case OPTION_OUTPUT: chosen->output = word; break;
   case OPTION_JSON: chosen->json = report_path(state, word, ".json"); break;
   case OPTION_CSV: chosen->csv = report_path(state, word, ".csv"); break;

@@ -91,3 +91,12 @@ void name_list_free(name_list *list) {
   for (int i = 0; i < list->count; i++) free(list->names[i]);
   free(list->names);
 }
+
+int name_list_width(const name_list *list) {
+  enum { WIDEST_NAME = 40 };
+  size_t width = strlen("matrix");
+  for (int i = 0; i < list->count; i++)
+    if (strlen(list->names[i]) > width && strlen(list->names[i]) <= WIDEST_NAME)
+      width = strlen(list->names[i]);
+  return (int)width + 1;
+}

@@ -20,6 +20,15 @@ typedef struct {
 bool input_load(const char *name, const input_options *options, input *matrix);
 void input_free(input *matrix);
 
+typedef struct {
+  const char *role; /* what messages call it */
+  const char *path; /* NULL for a vector of ones */
+} vector_source;
+
+/* Also gives a vector of the matrix's type, with an entry for each column. Free both even if this fails. */
+bool input_load_with_vector(const char *name, input_options options, vector_source source, input *matrix,
+                            void **vector);
+
 /* Reads a file, or standard input for "-", through libarchive if the tool was built with it. */
 bool file_read(const char *path, const weft_market_options *options, weft_market *matrix);
 
@@ -37,5 +46,8 @@ typedef struct {
 /* Copies the names, putting the matrices under a folder in its place. Free the list even if this fails. */
 bool expand_folders(const char *const *names, int count, weft_format format, name_list *list);
 void name_list_free(name_list *list);
+
+/* Of a table's column of the names, leaving out very long ones. */
+int name_list_width(const name_list *list);
 
 #endif

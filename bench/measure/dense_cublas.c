@@ -2,34 +2,15 @@
 #include "measure/dense.h"
 
 #ifdef BENCH_CUBLAS
-#include <cublas_v2.h>
-
-#include "measure/gpu.h"
-
-#define CUBLAS_SYMBOLS(X)                                                                                    \
-  X(cublasCreate)                                                                                            \
-  X(cublasDestroy)                                                                                           \
-  X(cublasSetStream)                                                                                         \
-  X(cublasGetStatusString)                                                                                   \
-  X(cublasSgemvStridedBatched)                                                                               \
-  X(cublasDgemvStridedBatched)                                                                               \
-  X(cublasCgemvStridedBatched)                                                                               \
-  X(cublasZgemvStridedBatched)
-#define VERSIONED(major) "libcublas.so." SYMBOL_TEXT(major)
-
-static struct { CUBLAS_SYMBOLS(DECLARE_SYMBOL) } blas;
+#include "measure/cublas.h"
 
 static cublasHandle_t handle;
-
-static bool checked(cublasStatus_t status) {
-  return status == CUBLAS_STATUS_SUCCESS || FAIL("cuBLAS: %s", blas.cublasGetStatusString(status));
-}
 
 static bool call_gemv(void *state) {
   const gemv_batch *g = state;
   const void *alpha = &g->alpha, *beta = &g->beta;
 #define GEMV(letter)                                                                                         \
-  checked(blas.cublas##letter##gemvStridedBatched(                                                           \
+  blas_checked(blas.cublas##letter##gemvStridedBatched(                                                      \
       handle, g->op == WEFT_OP_NONE ? CUBLAS_OP_N : CUBLAS_OP_T, g->n, g->n, alpha, weft_vector_data(g->a),  \
       g->n, g->n * g->n, weft_vector_data(g->x), 1, g->n, beta, weft_vector_data(g->y), 1, g->n, g->count))
   switch (g->type) {
@@ -41,18 +22,12 @@ static bool call_gemv(void *state) {
 }
 
 bool cublas_peer_open(gemv_peer **peer_call) {
-  static const char *const names[] = {CUBLAS_SYMBOLS(SYMBOL_NAME)};
-  static const char *const paths[] = {VERSIONED(CUBLAS_VER_MAJOR),
-                                      BENCH_CUDA_LIBRARIES "/" VERSIONED(CUBLAS_VER_MAJOR), NULL};
-  const bool ok = load_symbols(paths, names, sizeof names / sizeof *names, &blas) &&
-                  checked(blas.cublasCreate(&handle)) && checked(blas.cublasSetStream(handle, gpu_stream()));
+  const bool ok = blas_open(&handle);
   *peer_call = ok ? call_gemv : NULL;
   return ok;
 }
 
-void cublas_peer_close(void) {
-  if (handle) blas.cublasDestroy(handle);
-}
+void cublas_peer_close(void) { blas_close(handle); }
 
 #else
 

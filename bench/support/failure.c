@@ -44,8 +44,10 @@ void complain(const char *format, ...) {
   va_end(arguments);
 }
 
+bool shows_progress(void) { return isatty(STDERR_FILENO); }
+
 void progress(const char *format, ...) {
-  if (!isatty(STDERR_FILENO)) return;
+  if (!shows_progress()) return;
   va_list arguments;
   va_start(arguments, format);
   show("\033[?7l", "\033[?7h", format, arguments); /* without wrapping, so that one line erases it */

@@ -30,5 +30,6 @@ void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
  * progress_clear(). */
 void progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void progress_clear(void);
+bool shows_progress(void);
 
 #endif

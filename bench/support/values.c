@@ -26,3 +26,9 @@ void *random_vector(weft_type type, int64_t length, uint64_t stream) {
     set_value(vector, type, i, uniform(stream, 2 * i) - 0.5 + (uniform(stream, 2 * i + 1) - 0.5) * I);
   return vector;
 }
+
+void *ones(weft_type type, int64_t length) {
+  void *vector = allocate(length, weft_type_size(type));
+  for (int64_t i = 0; vector && i < length; i++) set_value(vector, type, i, 1);
+  return vector;
+}

@@ -73,6 +73,9 @@ static inline double uniform(uint64_t stream, uint64_t key) {
   return (double)(mix(mix(stream) ^ key) >> 11) * 0x1p-53;
 }
 
+/* A new vector of ones, or NULL with the failure set. */
+void *ones(weft_type type, int64_t length);
+
 /* A new vector whose parts are in [-0.5, 0.5), or NULL with the failure set. */
 void *random_vector(weft_type type, int64_t length, uint64_t stream);
 

@@ -18,13 +18,14 @@ extern "C" {
 /* After any status but WEFT_OK, weft_last_error() says what went wrong. */
 typedef enum {
   WEFT_OK = 0,
-  WEFT_ERROR_ARGUMENT,    /* the call's input is wrong */
-  WEFT_ERROR_MEMORY,      /* host or device memory ran out */
-  WEFT_ERROR_UNAVAILABLE, /* a device, a driver or an optional library is missing */
-  WEFT_ERROR_UNSUPPORTED, /* valid input that is past one of Weft's limits */
-  WEFT_ERROR_DEVICE,      /* the CUDA driver reported a failure */
-  WEFT_ERROR_IO,          /* a file could not be read or written */
-  WEFT_ERROR_FORMAT       /* a file's content is malformed */
+  WEFT_ERROR_ARGUMENT,     /* the call's input is wrong */
+  WEFT_ERROR_MEMORY,       /* host or device memory ran out */
+  WEFT_ERROR_UNAVAILABLE,  /* a device, a driver or an optional library is missing */
+  WEFT_ERROR_UNSUPPORTED,  /* valid input that is past one of Weft's limits */
+  WEFT_ERROR_DEVICE,       /* the CUDA driver reported a failure */
+  WEFT_ERROR_IO,           /* a file could not be read or written */
+  WEFT_ERROR_FORMAT,       /* a file's content is malformed */
+  WEFT_ERROR_NOT_CONVERGED /* a solve ended short of its tolerance */
 } weft_status;
 
 /* A complex number is its real part followed by its imaginary part, as in C, C++ and CUDA. Where a type

@@ -11,6 +11,7 @@
 #include <weft/matrix.h>
 #include <weft/multiply.h>
 #include <weft/select.h>
+#include <weft/solver.h>
 #include <weft/types.h>
 #include <weft/vector.h>
 

@@ -2,7 +2,8 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 # Tests link these objects directly, to reach what the shared library hides.
-file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c formats/*.cpp cpu/*.c api/*.c driver/pointer.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c formats/*.cpp cpu/*.c api/*.c solvers/*.c
+     driver/pointer.c)
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)

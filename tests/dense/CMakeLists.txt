@@ -1,6 +1,6 @@
 # It links the library's objects, not libweft.so, so that it can make allocations fail.
-add_executable(dense_tests level1.c main.c products.c select.c vectors.c)
-target_link_libraries(dense_tests PRIVATE weft_support weft_check weft_objects)
+add_executable(dense_tests arrays.c level1.c products.c select.c vectors.c)
+target_link_libraries(dense_tests PRIVATE weft_one_engine weft_support weft_check weft_objects)
 if(WEFT_CUDA)
   target_sources(dense_tests PRIVATE graphs.c kernels.c)
   weft_add_kernels(users INTO dense_tests)

@@ -6,24 +6,14 @@
 #include <stdlib.h>
 
 #include "buffer.h"
-#include "check.h"
-
-extern weft_engine *engine;
-extern const char *engine_device; /* as weft_engine_create takes it */
-extern gpu_kind gpu;
+#include "one_engine.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define EACH_TYPE(type) for (weft_type type = WEFT_I32; (type) <= WEFT_CF64; (type)++)
-#define EACH_PRECISION(type) for (weft_type type = WEFT_F32; (type) <= WEFT_CF64; (type)++)
 #define EACH_ORDER(order) for (weft_order order = WEFT_ROW_MAJOR; (order) <= WEFT_COLUMN_MAJOR; (order)++)
 
 #define NEEDS_CUBLAS()                                                                                       \
   if (gpu == EMULATED_GPU) SKIP("cuBLAS cannot run on the emulator")
-#define NEEDS_CUDA()                                                                                         \
-  if (gpu == NO_GPU) SKIP("needs a CUDA engine")
-
-/* Of the emulator; elsewhere 0. */
-int64_t live_objects(void);
 
 /* A vector, and what it should hold. */
 typedef struct {

@@ -62,6 +62,9 @@ void run_context(CUcontext context);
 CUresult unsafe_call();
 
 // kernels.cpp
+using kernel_run = std::function<void(bool starts_early)>;
+CUresult prepare_launch(const CUlaunchConfig &config, CUfunction f, void **parameters, void **extra,
+                        kernel_run &run);
 void forget_textures_over(uint64_t allocation);
 
 template <class T>

@@ -204,25 +204,33 @@ CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, CUfunction 
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
-  NEEDS_CONTEXT();
-  if (kernelParams) fault("arguments are taken only packed, as the call stack gives them");
+CUresult emulator::prepare_launch(const CUlaunchConfig &config, CUfunction f, void **parameters, void **extra,
+                                  kernel_run &run) {
+  if (parameters) fault("arguments are taken only packed, as the call stack gives them");
   if (!f || f->context != current_context()) return CUDA_ERROR_INVALID_HANDLE;
-  const index3 grid{config->gridDimX, config->gridDimY, config->gridDimZ};
-  const index3 block{config->blockDimX, config->blockDimY, config->blockDimZ};
-  const size_t shared_bytes = config->sharedMemBytes;
-  const bool early = starts_early(*config);
+  const index3 grid{config.gridDimX, config.gridDimY, config.gridDimZ};
+  const index3 block{config.blockDimX, config.blockDimY, config.blockDimZ};
+  const size_t shared_bytes = config.sharedMemBytes;
   std::vector<argument_bytes> arguments;
   CHECKED(check_shape(*f, grid, block, shared_bytes));
   CHECKED(copy_arguments(*f->entry, extra, arguments));
   emulator_counts.launches++;
-  emulator_counts.early_launches += early;
-  return enqueue(config->hStream, [=] {
+  run = [=](bool early) {
     // The parity of the count's bits has no period, so a repeated sequence of launches meets both orders.
     const bool backwards = __builtin_parityll(emulator_counts.kernels_run++) && !f->entry->waits;
     started_early = early;
     run_grid(*f->entry, arguments.data()->bytes, grid, block, shared_bytes, backwards);
-  });
+  };
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
+  NEEDS_CONTEXT();
+  const bool early = starts_early(*config);
+  kernel_run run;
+  CHECKED(prepare_launch(*config, f, kernelParams, extra, run));
+  emulator_counts.early_launches += early;
+  return enqueue(config->hStream, [=] { run(early); });
 }
 
 CUresult cuTexObjectCreate(CUtexObject *pTexObject, const CUDA_RESOURCE_DESC *pResDesc,

@@ -71,8 +71,16 @@ struct CUevent_st {
   std::shared_ptr<double> milliseconds;
 };
 
+// A graph that is built node by node has to be a chain.
+struct CUgraphNode_st {
+  emulator::kernel_run run;
+  CUgraphNode before;
+  bool early;
+};
+
 struct CUgraph_st {
   std::vector<emulator::operation> operations;
+  std::deque<CUgraphNode_st> nodes;
 };
 
 struct CUgraphExec_st : CUgraph_st {};
@@ -353,11 +361,52 @@ CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureSta
   return cuStreamGetCaptureInfo_v2(hStream, captureStatus, nullptr, nullptr, nullptr, nullptr);
 }
 
+CUresult cuGraphCreate(CUgraph *phGraph, unsigned) {
+  NEEDS_DRIVER();
+  *phGraph = created<CUgraph_st>();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies,
+                              size_t numDependencies, const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
+  NEEDS_CONTEXT();
+  const CUDA_KERNEL_NODE_PARAMS &p = *nodeParams;
+  const CUlaunchConfig config{p.gridDimX,  p.gridDimY,       p.gridDimZ, p.blockDimX, p.blockDimY,
+                              p.blockDimZ, p.sharedMemBytes, nullptr,    nullptr,     0};
+  CUgraphNode_st node{{}, numDependencies ? *dependencies : nullptr, false};
+  CHECKED(prepare_launch(config, p.func, p.kernelParams, p.extra, node.run));
+  *phGraphNode = &hGraph->nodes.emplace_back(node);
+  return CUDA_SUCCESS;
+}
+
+#if CUDA_VERSION < 12030
+struct CUgraphEdgeData {
+  unsigned char from_port, to_port, type;
+};
+#endif
+
+EXPORTED cuGraphAddDependencies_v2(CUgraph, const CUgraphNode *from, const CUgraphNode *to,
+                                   const CUgraphEdgeData *edgeData, size_t numDependencies) {
+  NEEDS_DRIVER();
+  if (numDependencies != 1 || (*to)->before || edgeData->from_port != 1 || edgeData->type != 1)
+    fault("only one programmatic edge can be added to a node");
+  (*to)->before = *from;
+  (*to)->early = true;
+  emulator_counts.early_launches++;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph, unsigned long long) {
   NEEDS_CONTEXT();
   if (!hGraph) return CUDA_ERROR_INVALID_VALUE;
   *phGraphExec = created<CUgraphExec_st>();
   (*phGraphExec)->operations = hGraph->operations;
+  CUgraphNode last = nullptr;
+  for (CUgraphNode_st &node : hGraph->nodes) {
+    if (node.before != last) fault("a graph's node does not follow the one that was added before it");
+    (*phGraphExec)->operations.emplace_back([node] { node.run(node.early); });
+    last = &node;
+  }
   return CUDA_SUCCESS;
 }
 

@@ -8,3 +8,6 @@ if(WEFT_CUDA)
 else()
   target_sources(weft_support PRIVATE gpu_absent.c)
 endif()
+
+add_library(weft_one_engine OBJECT one_engine.c)
+target_link_libraries(weft_one_engine PRIVATE weft_support)

@@ -25,4 +25,5 @@ const backend cuda_backend = {.device_count = no_count, .device_facts = no_facts
 
 /* No engine can reach these. */
 const dense_backend cuda_dense_backend;
+const pass_backend cuda_pass_backend;
 const user_kernel_backend cuda_user_kernels;

@@ -202,7 +202,7 @@ weft_status cuda_engine_fill(cuda_engine *engine, void *to, unsigned char byte, 
 
 texture cuda_engine_texture(cuda_engine *engine, const void *elements, const pointer_facts *memory,
                             int64_t count, size_t texel_bytes) {
-  if (engine->capturing) return (texture){0};
+  if (engine->capturing || call_stack_is_recording()) return (texture){0};
   return texture_cache_get(&engine->textures, engine->stream, elements, memory, count, texel_bytes);
 }
 

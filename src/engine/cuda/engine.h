@@ -3,6 +3,7 @@
 #define WEFT_CUDA_ENGINE_H
 
 #include "base/backend.h"
+#include "base/precision.h"
 #include "driver/call_stack.h"
 #include "driver/cublas.h"
 #include "driver/texture.h"
@@ -22,6 +23,7 @@ typedef struct {
   kept_buffer staged_x, staged_y;
   cublas_handle blas; /* these two are made at first use */
   void *select_scratch;
+  kernel pass_kernels[TYPE_COUNT]; /* loaded at first use */
 
   /* From cuda_engine_begin() to cuda_engine_end(). */
   device_visit visit;
@@ -79,7 +81,7 @@ weft_status cuda_engine_copy(cuda_engine *engine, void *to, const void *from, si
 weft_status cuda_engine_read(cuda_engine *engine, void *host, const void *from, size_t bytes);
 weft_status cuda_engine_fill(cuda_engine *engine, void *to, unsigned char byte, size_t bytes);
 
-/* A texture over device memory, or none where plain loads must serve, as they must during capture. */
+/* A texture over device memory, or none where plain loads must serve, as they must in a graph. */
 texture cuda_engine_texture(cuda_engine *engine, const void *elements, const pointer_facts *memory,
                             int64_t count, size_t texel_bytes);
 

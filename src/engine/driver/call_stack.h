@@ -34,4 +34,25 @@ weft_status call_stack_launch(call_stack *stack, const kernel *target, const lau
   launch_with(target, &(argument), sizeof(argument), &(launch_shape){__VA_ARGS__})
 weft_status launch_with(const kernel *target, const void *argument, size_t size, const launch_shape *shape);
 
+/* A launch that was noted down, and not made. Its shape has no stream. */
+typedef struct {
+  kernel target;
+  launch_shape shape;
+  call_stack stack;
+} noted_launch;
+
+enum { MOST_NOTED = 16 };
+
+typedef struct {
+  int count;
+  noted_launch launches[MOST_NOTED];
+} launch_list;
+
+/* Empties `list`, and notes this thread's launches in it until the call is made with NULL. */
+void call_stack_record(launch_list *list);
+bool call_stack_is_recording(void);
+
+/* Adds a launch to a graph, after the node `*last` unless that is NULL, and makes it the last. */
+weft_status call_stack_add_node(noted_launch *launch, CUgraph graph, CUgraphNode *last);
+
 #endif

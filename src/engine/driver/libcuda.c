@@ -33,6 +33,8 @@ static weft_status open_driver(void) {
   if (cu.version / 1000 < CUDA_VERSION / 1000)
     return FAIL(WEFT_ERROR_UNAVAILABLE, "the NVIDIA driver is for CUDA %d, and Weft was built with CUDA %d",
                 cu.version / 1000, CUDA_VERSION / 1000);
+  if (cu.version >= 12030)
+    TRY(find_call(find, "cuGraphAddDependencies", 12030, (void **)&cu.GraphAddDependencies));
   if (cu.version >= 12040) TRY(find_call(find, "cuFuncGetParamInfo", 12040, (void **)&cu.FuncGetParamInfo));
   return driver_status(cu.Init(0), "start the NVIDIA driver");
 }

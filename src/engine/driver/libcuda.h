@@ -52,6 +52,12 @@
   X(FuncSetAttribute, 9000)                                                                                  \
   X(OccupancyMaxActiveBlocksPerMultiprocessor, 6050)                                                         \
   X(LaunchKernelEx, 11060)                                                                                   \
+  X(GraphCreate, 10000)                                                                                      \
+  X(GraphAddKernelNode, 12000)                                                                               \
+  X(GraphInstantiateWithFlags, 11040)                                                                        \
+  X(GraphLaunch, 10000)                                                                                      \
+  X(GraphExecDestroy, 10000)                                                                                 \
+  X(GraphDestroy, 10000)                                                                                     \
   X(TexObjectCreate, 5000)                                                                                   \
   X(TexObjectDestroy, 5000)
 
@@ -61,6 +67,9 @@ typedef struct {
 #undef DECLARE_CALL
   /* NULL before CUDA 12.4, whose headers do not have its prototype either. */
   CUresult (*FuncGetParamInfo)(CUfunction function, size_t index, size_t *offset, size_t *size);
+  /* The same before CUDA 12.3. `edges` is an array of CUgraphEdgeData. */
+  CUresult (*GraphAddDependencies)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
+                                   const void *edges, size_t count);
   int version; /* of the driver: 1000 * major + 10 * minor */
 } driver_calls;
 

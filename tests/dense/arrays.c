@@ -1,15 +1,7 @@
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "arrays.h"
-#include "emulator/emulator.h"
-
-weft_engine *engine;
-const char *engine_device;
-gpu_kind gpu;
-
-int64_t live_objects(void) { return gpu == EMULATED_GPU ? emulator_find()->live_objects : 0; }
 
 scalar scalar_of(weft_type type, number value) {
   const double re = creal(value), im = cimag(value);
@@ -102,24 +94,4 @@ shape shape_of(weft_order order, int64_t rows, int64_t cols, int64_t gap) {
 
 int64_t at(const shape *s, int64_t i, int64_t j) {
   return s->order == WEFT_ROW_MAJOR ? i * s->ld + j : i + j * s->ld;
-}
-
-int main(int argc, char **argv) {
-  static const char *const backends[] = {[NO_GPU] = "cpu", [EMULATED_GPU] = "emulator", [REAL_GPU] = "gpu"};
-  if (argc < 2) {
-    fputs("usage: dense_tests cpu|emulator|gpu [FILTER]\n", stderr);
-    return 2;
-  }
-  gpu = strcmp(argv[1], "cpu") == 0 ? NO_GPU : gpu_open();
-  engine_device = gpu == NO_GPU ? "cpu" : "cuda:0";
-  if (gpu == NO_GPU && strcmp(argv[1], "gpu") == 0) {
-    puts("skipped: there is no GPU, or this build has no CUDA back end");
-    return CHECK_EXIT_SKIPPED;
-  }
-  const int64_t before = live_objects();
-  if (!CHECK(strcmp(argv[1], backends[gpu]) == 0) || !CHECK_OK(weft_engine_create(engine_device, &engine)))
-    return EXIT_FAILURE;
-  const int status = check_run(argv[2]);
-  weft_engine_destroy(engine);
-  return CHECK(live_objects() == before) ? status : EXIT_FAILURE;
 }

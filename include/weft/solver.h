@@ -1,0 +1,104 @@
+/* Krylov solvers for A x = b. docs/solvers.md describes them. */
+#ifndef WEFT_SOLVER_H
+#define WEFT_SOLVER_H
+
+#include <weft/matrix.h>
+#include <weft/vector.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define WEFT_MAX_RESTART 1000
+
+/* The default relative tolerances. */
+#define WEFT_SINGLE_RTOL 1e-4
+#define WEFT_DOUBLE_RTOL 1e-8
+
+/* A method and its workspace, on one device. It serves one thread at a time, and may outlive the engine and
+ * the matrix that it was made with. */
+typedef struct weft_solver weft_solver;
+
+/* CG needs a symmetric or Hermitian, positive definite matrix and preconditioner. */
+typedef enum { WEFT_METHOD_CG = 0, WEFT_METHOD_BICGSTAB, WEFT_METHOD_GMRES } weft_method;
+
+typedef enum {
+  WEFT_PRECONDITIONER_NONE = 0,
+  WEFT_PRECONDITIONER_JACOBI,
+  WEFT_PRECONDITIONER_CALLBACK
+} weft_preconditioner;
+
+/* Sets z to an approximation of A^-1 r that is linear in r, and leaves r as it is. The vectors are in the
+ * engine's memory and last for this call. Work on a GPU goes on the engine's stream, and need not be waited
+ * for. Any status but WEFT_OK ends the solve with that status. */
+typedef weft_status weft_precondition_callback(void *context, weft_engine *engine, const weft_vector *r,
+                                               weft_vector *z);
+
+typedef struct {
+  weft_method method;
+  int restart; /* GMRES's iterations a cycle, up to WEFT_MAX_RESTART; default 30 */
+  weft_preconditioner preconditioner;
+  weft_precondition_callback *precondition; /* set for WEFT_PRECONDITIONER_CALLBACK, and only then */
+  void *context;                            /* for `precondition` */
+  int64_t reserved[8];
+} weft_solver_options;
+
+/* `relative_residual` is the method's own estimate. Any result but 0 stops the solve at this iteration. */
+typedef int weft_progress_callback(void *context, int64_t iterations, double relative_residual);
+
+/* The tolerance is max(rtol |b|, atol), in the Euclidean norm. */
+typedef struct {
+  double rtol, atol;      /* if both are zero, rtol is the precision's default */
+  int64_t max_iterations; /* default: 10 times the rows, and at least 100 */
+  int use_guess;          /* whether x holds a first guess; otherwise it is not read */
+  int progress_interval;  /* iterations between calls of `progress`; default 10 */
+  weft_progress_callback *progress;
+  void *context; /* for `progress` */
+  int64_t reserved[8];
+} weft_solve_options;
+
+typedef enum {
+  WEFT_SOLVE_UNFINISHED = 0, /* the call failed for another reason than those below */
+  WEFT_SOLVE_CONVERGED,      /* the true residual meets the tolerance */
+  WEFT_SOLVE_ITERATION_LIMIT,
+  WEFT_SOLVE_STOPPED,    /* by the progress callback */
+  WEFT_SOLVE_STAGNATED,  /* restarts no longer lower the true residual */
+  WEFT_SOLVE_BREAKDOWN,  /* the method would divide by zero, and a restart does not help */
+  WEFT_SOLVE_INDEFINITE, /* CG found that the matrix or the preconditioner is not positive definite */
+  WEFT_SOLVE_NOT_FINITE, /* a NaN or an infinity came in, or came of an overflow */
+  WEFT_SOLVE_ZERO_DIAGONAL
+} weft_outcome;
+
+typedef struct {
+  weft_outcome outcome;
+  int64_t iterations;
+  double residual;          /* |b - A x|, recomputed from the x that is returned */
+  double relative_residual; /* that over |b|, or 0 if b = 0 */
+  int64_t reserved[8];
+} weft_solve_result;
+
+/* A solver for square matrices of a's size and value type. `options` may be NULL. */
+WEFT_API weft_status weft_solver_create(weft_engine *engine, const weft_matrix *a,
+                                        const weft_solver_options *options, weft_solver **solver);
+
+/* Solves A x = b, and is complete on return. b and x have the matrix's value type, are in host or device
+ * memory, and may be the same array. `options` and `result` may be NULL.
+ *
+ * WEFT_OK means WEFT_SOLVE_CONVERGED. The outcomes after that one give WEFT_ERROR_NOT_CONVERGED, and x is as
+ * far as the solve got. Any other status leaves x untouched. */
+WEFT_API weft_status weft_solve(weft_engine *engine, weft_solver *solver, const weft_matrix *a, const void *b,
+                                void *x, const weft_solve_options *options, weft_solve_result *result);
+
+/* NULL does nothing. */
+WEFT_API void weft_solver_destroy(weft_solver *solver);
+
+/* Lower-case names, or NULL past the last value. */
+WEFT_API const char *weft_method_name(weft_method method);
+WEFT_API const char *weft_preconditioner_name(weft_preconditioner preconditioner);
+WEFT_API const char *weft_outcome_name(weft_outcome outcome);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

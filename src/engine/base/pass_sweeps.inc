@@ -1,0 +1,220 @@
+/* What each pass does to the vectors. u.v is the sum of conj(u) v, and D is Jacobi's inverse diagonal, or 1.
+ * The loads come first in each loop, so that a GPU has them all in flight at once. */
+
+/* One thread's part of a sweep: `count` packs, from `first` on and `step` apart. */
+typedef struct {
+  int64_t first;
+  int step, count;
+  int group; /* of the sums */
+} share;
+
+#define EACH(i, mine)                                                                                        \
+  NOT_UNROLLED for (int64_t i = (mine).first, left = (mine).count; left > 0; left--, (i) += (mine).step)
+
+/* What a sweep goes through: packs, or else rows. */
+PASS_FUNCTION int64_t sweep_length(const solver_pass *pass) {
+  return pass->kind == PASS_INVERT_DIAGONAL ? pass->matrix.rows : pass->vectors.packs;
+}
+
+PASS_FUNCTION pack load_diagonal(const pass_vectors *v, int64_t i) {
+  return v->inverse_diagonal ? load(v->inverse_diagonal, i) : zeros();
+}
+
+PASS_FUNCTION pack jacobi(const pass_vectors *v, pack d, pack x) {
+  return v->inverse_diagonal ? product_of(d, x) : x;
+}
+
+PASS_FUNCTION void clear(const pass_vectors *v, share mine) {
+  for (int k = 0; k < v->count; k++) {
+    EACH(i, mine) { store(v->x + k * v->stride, i, zeros()); }
+  }
+}
+
+/* D = 1 / the diagonal, whose duplicates add. A zero stays zero, and is counted. */
+PASS_FUNCTION void invert_diagonal(const pass_csr *a, real *inverse, share mine, wide *sums) {
+  const real *values = (const real *)a->values;
+  EACH(row, mine) {
+    wide entry = wide_of(0, 0);
+    for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++)
+      if (a->columns[k] == row)
+        entry = plus(entry, wide_of(values[k * PARTS], values[k * PARTS + IMAGINARY]));
+    if (magnitude(entry) == 0)
+      sums[0].re++;
+    else
+      entry = quotient(wide_of(1, 0), entry);
+    inverse[row * PARTS + IMAGINARY] = (real)entry.im;
+    inverse[row * PARTS] = (real)entry.re;
+  }
+}
+
+/* r = b - q; the squares of r. */
+PASS_FUNCTION void residual(const pass_vectors *v, share mine, wide *sums) {
+  EACH(i, mine) {
+    const pack b = load(v->b, i), q = load(v->q, i);
+    pack r;
+    for (int k = 0; k < PACK_PARTS; k++) r.part[k] = b.part[k] - q.part[k];
+    store(v->r, i, r);
+    add_squares(sums, r);
+  }
+}
+
+/* shadow = r = r / unit; e = p = q = 0. */
+PASS_FUNCTION void start(const pass_vectors *v, double unit, share mine) {
+  EACH(i, mine) {
+    const pack r = scaled(1 / unit, load(v->r, i));
+    store(v->r, i, r);
+    if (v->shadow) store(v->shadow, i, r);
+    if (!v->p) continue;
+    store(v->e, i, zeros());
+    store(v->p, i, zeros());
+    store(v->q, i, zeros());
+  }
+}
+
+/* x += unit u */
+PASS_FUNCTION void finish(const solver_pass *pass, share mine) {
+  char *x = pass->vectors.x;
+  EACH(i, mine) { store(x, i, plus_times(load(x, i), wide_of(pass->unit, 0), load(pass->u, i))); }
+}
+
+/* u.u and u.v */
+PASS_FUNCTION void dots(const solver_pass *pass, share mine, wide *sums) {
+  EACH(i, mine) {
+    const pack u = load(pass->u, i), v = load(pass->v, i);
+    add_dot(&sums[0], u, u);
+    add_dot(&sums[1], u, v);
+  }
+}
+
+/* r -= alpha q; r.r and r.(D r). */
+PASS_FUNCTION void cg_residual(const pass_vectors *v, wide alpha, share mine, wide *sums) {
+  EACH(i, mine) {
+    const pack d = load_diagonal(v, i), r = plus_times(load(v->r, i), negated(alpha), load(v->q, i));
+    store(v->r, i, r);
+    add_dot(&sums[0], r, r);
+    add_dot(&sums[1], r, jacobi(v, d, r));
+  }
+}
+
+/* e += alpha p; p = D z + beta p. */
+PASS_FUNCTION void cg_direction(const pass_vectors *v, wide alpha, wide beta, share mine) {
+  EACH(i, mine) {
+    const pack d = load_diagonal(v, i), z = load(v->z, i), p = load(v->p, i), e = load(v->e, i);
+    store(v->e, i, plus_times(e, alpha, p));
+    store(v->p, i, plus_times(jacobi(v, d, z), beta, p));
+  }
+}
+
+/* r -= alpha q; z = D r. */
+PASS_FUNCTION void bicgstab_half(const pass_vectors *v, wide alpha, share mine) {
+  EACH(i, mine) {
+    const pack d = load_diagonal(v, i), r = plus_times(load(v->r, i), negated(alpha), load(v->q, i));
+    store(v->r, i, r);
+    if (v->inverse_diagonal) store(v->z, i, product_of(d, r));
+  }
+}
+
+/* e += alpha y + omega z; r -= omega t; r.r and r.shadow. */
+PASS_FUNCTION void bicgstab_residual(const pass_vectors *v, wide alpha, wide omega, share mine, wide *sums) {
+  EACH(i, mine) {
+    const pack e = plus_times(plus_times(load(v->e, i), alpha, load(v->y, i)), omega, load(v->z, i));
+    const pack r = plus_times(load(v->r, i), negated(omega), load(v->t, i)), shadow = load(v->shadow, i);
+    store(v->e, i, e);
+    store(v->r, i, r);
+    add_dot(&sums[0], r, r);
+    add_dot(&sums[1], r, shadow);
+  }
+}
+
+/* p = r + beta (p - omega q); y = D p. */
+PASS_FUNCTION void bicgstab_direction(const pass_vectors *v, wide beta, wide omega, share mine) {
+  EACH(i, mine) {
+    const pack d = load_diagonal(v, i), r = load(v->r, i);
+    const pack p = plus_times(r, beta, plus_times(load(v->p, i), negated(omega), load(v->q, i)));
+    store(v->p, i, p);
+    if (v->inverse_diagonal) store(v->y, i, product_of(d, p));
+  }
+}
+
+PASS_FUNCTION char *basis_vector(const pass_vectors *v, int j) { return v->basis + j * v->stride; }
+
+/* V[j].V[column], for this group of the j below `column`. The last one fills up the group. */
+PASS_FUNCTION void gmres_project(const pass_vectors *v, int column, share mine, wide *sums) {
+  EACH(i, mine) {
+    const pack w = load(basis_vector(v, column), i);
+    for (int k = 0; k < GROUP_SUMS; k++) {
+      const int j = mine.group * GROUP_SUMS + k;
+      add_dot(&sums[k], load(basis_vector(v, j < column ? j : column - 1), i), w);
+    }
+  }
+}
+
+/* The sum of weights[j] V[j]. */
+PASS_FUNCTION pack combination(const pass_vectors *v, const wide *weights, int count, int64_t i) {
+  enum { AT_ONCE = 4 / PARTS };
+  pack sum = zeros();
+  int j = 0;
+  NOT_UNROLLED for (; j + AT_ONCE <= count; j += AT_ONCE) {
+    pack loaded[AT_ONCE];
+    for (int k = 0; k < AT_ONCE; k++) loaded[k] = load(basis_vector(v, j + k), i);
+    for (int k = 0; k < AT_ONCE; k++) sum = plus_times(sum, weights[j + k], loaded[k]);
+  }
+  NOT_UNROLLED for (; j < count; j++) sum = plus_times(sum, weights[j], load(basis_vector(v, j), i));
+  return sum;
+}
+
+/* V[column] -= the sum of projections[j] V[j]; its square. */
+PASS_FUNCTION void gmres_subtract(const pass_vectors *v, const wide *projections, int column, share mine,
+                                  wide *sums) {
+  char *to = basis_vector(v, column);
+  EACH(i, mine) {
+    const pack before = load(to, i);
+    const pack w = plus_times(before, wide_of(-1, 0), combination(v, projections, column, i));
+    store(to, i, w);
+    add_dot(&sums[0], w, w);
+  }
+}
+
+/* V[column] *= factor; z = D V[column]. A vector of zeros ends the round, and is left as it is. */
+PASS_FUNCTION void gmres_normalise(const pass_vectors *v, double factor, int column, share mine) {
+  char *to = basis_vector(v, column);
+  if (!is_finite(factor)) return;
+  EACH(i, mine) {
+    const pack d = load_diagonal(v, i), w = scaled(factor, load(to, i));
+    store(to, i, w);
+    if (v->inverse_diagonal) store(v->z, i, product_of(d, w));
+  }
+}
+
+/* e = D times the sum of weights[j] V[j]. */
+PASS_FUNCTION void gmres_combine(const pass_vectors *v, const wide *weights, int count, share mine) {
+  EACH(i, mine) {
+    const pack sum = combination(v, weights, count, i);
+    store(v->e, i, jacobi(v, load_diagonal(v, i), sum));
+  }
+}
+
+/* Adds to `sums`, of which there are GROUP_SUMS. */
+PASS_FUNCTION void sweep(const solver_pass *pass, const round_state *s, const wide *totals, share mine,
+                         wide *sums) {
+  const pass_vectors *v = &pass->vectors;
+  switch (pass->kind) {
+  case PASS_CLEAR: clear(v, mine); break;
+  case PASS_INVERT_DIAGONAL: invert_diagonal(&pass->matrix, (real *)v->inverse_diagonal, mine, sums); break;
+  case PASS_RESIDUAL: residual(v, mine, sums); break;
+  case PASS_START: start(v, pass->unit, mine); break;
+  case PASS_FINISH: finish(pass, mine); break;
+  case PASS_DOTS: dots(pass, mine, sums); break;
+  case PASS_CG_RESIDUAL: cg_residual(v, s->alpha, mine, sums); break;
+  case PASS_CG_DIRECTION: cg_direction(v, s->alpha, s->beta, mine); break;
+  case PASS_BICGSTAB_HALF: bicgstab_half(v, s->alpha, mine); break;
+  case PASS_BICGSTAB_RESIDUAL: bicgstab_residual(v, s->alpha, s->omega, mine, sums); break;
+  case PASS_BICGSTAB_DIRECTION: bicgstab_direction(v, s->beta, s->omega, mine); break;
+  case PASS_GMRES_PROJECT: gmres_project(v, pass->column, mine, sums); break;
+  case PASS_GMRES_SUBTRACT:
+  case PASS_GMRES_SUBTRACT_AGAIN: gmres_subtract(v, totals, pass->column, mine, sums); break;
+  case PASS_GMRES_NORMALISE: gmres_normalise(v, s->alpha.re, pass->column, mine); break;
+  case PASS_GMRES_COMBINE: gmres_combine(v, pass->gmres.right_side, (int)s->iterations, mine); break;
+  default: break;
+  }
+}

@@ -1,0 +1,67 @@
+#include "driver/replay.h"
+
+#include <string.h>
+
+/* Building a graph costs about what it saves in this many times. */
+enum { TIMES_WORTH_A_GRAPH = 48 };
+
+static bool same_shape(const launch_shape *a, const launch_shape *b) {
+  return a->blocks == b->blocks && a->blocks_y == b->blocks_y && a->blocks_z == b->blocks_z &&
+         a->threads == b->threads && a->threads_y == b->threads_y && a->threads_z == b->threads_z &&
+         a->shared_bytes == b->shared_bytes && a->start_early == b->start_early;
+}
+
+static bool same_launches(const launch_list *left, const launch_list *right) {
+  if (left->count != right->count) return false;
+  for (int i = 0; i < left->count; i++) {
+    const noted_launch *a = &left->launches[i], *b = &right->launches[i];
+    if (a->target.function != b->target.function || !same_shape(&a->shape, &b->shape) ||
+        a->stack.size != b->stack.size || memcmp(a->stack.bytes, b->stack.bytes, a->stack.size) != 0)
+      return false;
+  }
+  return true;
+}
+
+static weft_status build_graph(replay *self) {
+  weft_status status = WEFT_OK;
+  CUgraph graph = NULL;
+  CUgraphNode last = NULL;
+  CUgraphExec built = NULL;
+  TRY(CU(GraphCreate, &graph, 0));
+  for (int i = 0; i < self->copies * self->kept.count; i++)
+    TRY_OR_DONE(call_stack_add_node(&self->kept.launches[i % self->kept.count], graph, &last));
+  TRY_OR_DONE(CU(GraphInstantiateWithFlags, &built, graph, 0));
+  self->graph = built;
+done:
+  cu.GraphDestroy(graph);
+  return status;
+}
+
+static weft_status launch_each(launch_list *list, CUstream stream) {
+  for (noted_launch *launch = list->launches; launch < list->launches + list->count; launch++) {
+    launch_shape shape = launch->shape;
+    shape.stream = stream;
+    TRY(call_stack_launch(&launch->stack, &launch->target, &shape));
+  }
+  return WEFT_OK;
+}
+
+weft_status replay_run(replay *self, const launch_list *launches, int times, CUstream stream) {
+  if (!same_launches(&self->kept, launches)) {
+    replay_close(self);
+    self->kept.count = launches->count;
+    memcpy(self->kept.launches, launches->launches, (size_t)launches->count * sizeof(noted_launch));
+  }
+  self->times += times;
+  if (!self->graph && times >= self->copies && self->times >= TIMES_WORTH_A_GRAPH) TRY(build_graph(self));
+  for (; self->graph && times >= self->copies; times -= self->copies)
+    TRY(CU(GraphLaunch, self->graph, stream));
+  for (; times > 0; times--) TRY(launch_each(&self->kept, stream));
+  return WEFT_OK;
+}
+
+void replay_close(replay *self) {
+  if (self->graph) cu.GraphExecDestroy(self->graph);
+  self->graph = NULL;
+  self->times = 0;
+}
