@@ -1,7 +1,7 @@
 /* The multiply for segments and for panels. A lane sums its slots, a scan joins the lanes, and finished rows
  * pass through shared memory so that y is written coalesced. */
 #include "kernels/codecs.cuh"
-#include "kernels/finalize.cuh"
+#include "kernels/relay.cuh"
 #include "kernels/segments.h"
 
 /* A lane's part of a group, as loaded before x is needed. */
@@ -83,9 +83,9 @@ DEVICE void write_rows(const product_view &product, const segments_view &a, int 
     write_row(product, a.rows, rows.first_row + i, empties & 1 ? scalar{} : finished[i]);
   if (!a.relay) {
     if (rows.span && lane_id() == 0) head_of(a.rows, group) = finished[0];
-  } else if (const int span = from_lane(rows.span, 0)) {
-    const scalar before = relay_take(a.rows, group, span);
-    if (lane_id() == 0) write_row(product, a.rows, rows.first_row, before + finished[0]);
+  } else {
+    const scalar before = relay_take(a.rows, group, from_lane(rows.span, 0));
+    if (rows.span && lane_id() == 0) write_row(product, a.rows, rows.first_row, before + finished[0]);
   }
 }
 
@@ -100,6 +100,7 @@ DEVICE void sum_group(const product_view &product, const segments_view &a, int g
 #pragma unroll
     for (int i = 0; i < SLOTS * RUN; i++) sum = multiply_add(value[i], x[i], sum);
     pass_on_tail(a, group, warp_sum(sum));
+    if (a.relay) relay_take(a.rows, group, 0);
     return;
   }
   scalar *const own = finished + lane.rank(), *next = own;

@@ -83,7 +83,7 @@ typedef struct {
   int64_t panel_rows, panel_chunks, chunks, groups;
   int slots, run, panel_width;
   index_form form;
-  bool keep_whole;       /* a row that would cross into the next group starts there instead */
+  int whole_groups;      /* unless 0, no row that fits in this many groups crosses a multiple of them */
   index_array starts;    /* each row's first slot in its chunk */
   int64_t *chunk_groups; /* each chunk's groups; once summed, its first group */
   index_array sources;   /* each slot's position in the user's arrays */

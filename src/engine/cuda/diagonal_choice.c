@@ -13,9 +13,9 @@ enum { CANDIDATE_BITS = 10, CANDIDATES = 1 << CANDIDATE_BITS, MOST_PROBES = 8 };
 typedef enum { UNUSED, STORED, MIRRORED, CONSTANT } diagonal_kind;
 
 typedef struct {
+  value_bits value; /* the majority's, if there is one */
   int32_t offset;
   int entries, mirrored, agreeing, votes;
-  value_bits value; /* the majority's, if there is one */
   diagonal_kind kind;
 } candidate;
 

@@ -21,6 +21,9 @@ enum { BYTES_SLACK = 4096 };
 /* A spilled group takes as many bytes as a wide one, and waits for memory twice. */
 static const double SPILLS_ALLOWED = 0.3;
 
+/* From this many sectors of x an entry on, columns count as scattered. */
+static const double SCATTERED = 0.25;
+
 /* Up to this many entries a multiprocessor, latency counts for more than bytes. */
 enum { SMALL_ENTRIES = 26000 };
 
@@ -36,9 +39,9 @@ static double microseconds(const planner *p, double cycles, double launches) {
   return cycles / p->limits->multiprocessors / CYCLES_A_MICROSECOND + launches * LAUNCH_MICROSECONDS;
 }
 
-/* The shared memory of a block that is not set aside for a dictionary. */
+/* The shared memory of a block that is not set aside for a dictionary and a relay. */
 static int shared_room(const planner *p) {
-  return p->limits->shared_per_block - DICTIONARY_ENTRIES * p->value_bytes;
+  return p->limits->shared_per_block - (DICTIONARY_ENTRIES + WARP) * p->value_bytes;
 }
 
 /* The most shared memory that a warp's finished rows can take. */
@@ -64,31 +67,46 @@ static double gather_cycles(const planner *p) {
   return p->matrix->sectors * p->nnz * SECTOR_CYCLES + repeats * missed * 1.5 * SECTOR_BYTES / BYTES_A_CYCLE;
 }
 
-static segment_schedule schedule_segments(const planner *p, const plan *made, double bytes) {
-  const double lane_entries = lane_slots(made->segments.grain, p->value_bytes) * made->segments.run;
-  const double groups_each = p->nnz / (lane_entries * WARP) / p->limits->multiprocessors;
-  /* One block a multiprocessor starts soonest, and shares x the most. Past that, small blocks balance best.
-   */
-  if (p->small)
-    return (segment_schedule){.warps = groups_each < 15 || (groups_each < 29 && p->matrix->sectors > 0.25)
-                                           ? 32
-                                       : groups_each < 45 ? 8
-                                                          : 4,
-                              .turns = 1,
-                              .relay = true};
+/* A small matrix is a matter of latency, so its plan goes by what one multiprocessor gets. */
+static segment_plan plan_small(const planner *p, segment_plan made) {
+  const matrix_profile *m = p->matrix;
+  const double entries_each = p->nnz / p->limits->multiprocessors;
+  const bool slow_gathers = m->lines > 0.6;
+  /* More warps spread the work of very short rows, and hide slow reads of x. */
+  if (p->nnz < 6 * p->rows || (slow_gathers && entries_each < 29 * GRAIN_fine * WARP))
+    made.grain = GRAIN_fine;
+  const double groups_each = entries_each / (lane_slots(made.grain, p->value_bytes) * made.run * WARP);
+  /* One block a multiprocessor starts soonest and shares x the most, while the next multiply's block fits
+   * beside it. Past that, small blocks balance best. */
+  const int warps = groups_each < (slow_gathers ? 29 : 15) ? SEGMENT_THREADS / WARP
+                    : groups_each < 30                     ? 8
+                                                           : 4;
+  made.schedule = (segment_schedule){.warps = warps, .turns = 1, .relay = true};
+  if (made.padding > 0) made.padding = 0.3;
+  if (m->longest_row <= GRAIN_fine * SEGMENT_THREADS) made.block_padding = warps > 8 ? 0.08 : 0.2;
+  /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
+  if (p->stored_bytes == 0 && m->sectors < SCATTERED) made.spills = -1;
+  return made;
+}
+
+static segment_schedule schedule_large(const planner *p, weft_gather gather, double bytes) {
+  const bool many = p->nnz / p->limits->multiprocessors > 2 * SMALL_ENTRIES;
   /* A texture, and many writes to y, do best when the whole device moves through the matrix together. */
-  if (made->gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > 0.15 * bytes)
+  if (gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > 0.15 * bytes)
     return (segment_schedule){.warps = 4, .turns = 1};
   /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x. */
-  if (p->matrix->longest_row > GRAIN_coarse * WARP && groups_each > 200)
+  if (many && p->matrix->longest_row > GRAIN_coarse * WARP)
     return (segment_schedule){.warps = 16, .turns = 5};
-  return (segment_schedule){.warps = 32};
+  /* Wide values keep a warp waiting long enough that starting a block for it costs nothing. */
+  if (many && p->stored_bytes >= 8 && p->matrix->sectors < SCATTERED)
+    return (segment_schedule){.warps = 2, .turns = 1};
+  return (segment_schedule){.warps = SEGMENT_THREADS / WARP};
 }
 
 static plan plan_segments(const planner *p) {
   const matrix_profile *m = p->matrix;
   const int run = m->codec == CODEC_plain ? m->run : 1;
-  const double matrix_bytes = p->nnz * (p->stored_bytes + (m->sectors < 0.25 ? 2.5 : 4.3) / run),
+  const double matrix_bytes = p->nnz * (p->stored_bytes + (m->sectors < SCATTERED ? 2.5 : 4.3) / run),
                bytes = matrix_bytes + p->vector_bytes;
   const double memory = bytes / BYTES_A_CYCLE, l2 = gather_cycles(p) + 0.04 * bytes, l1 = 0.5 * p->nnz / run;
   const bool crossing = m->longest_row > GRAIN_coarse * WARP;
@@ -101,17 +119,13 @@ static plan plan_segments(const planner *p) {
   /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
   if (!p->small && (0.6 * l2 > memory || (l1 > memory && p->value_bytes >= 8)))
     made.gather = WEFT_GATHER_TEXTURE;
-  made.segments =
-      (segment_plan){.grain = run > 1 || (p->small && p->nnz < 6 * p->rows) ? GRAIN_fine : GRAIN_coarse,
-                     .run = run,
-                     .padding = crossing   ? 0
-                                : p->small ? 0.3
-                                           : 0.04,
-                     .spills = SPILLS_ALLOWED,
-                     .lists_rows = m->empty_rows > m->nnz / 12};
-  /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
-  if (p->small && p->stored_bytes == 0 && m->sectors < 0.25) made.segments.spills = -1;
-  made.segments.schedule = schedule_segments(p, &made, bytes);
+  made.segments = (segment_plan){.grain = run > 1 ? GRAIN_fine : GRAIN_coarse,
+                                 .run = run,
+                                 .padding = crossing ? 0 : 0.04,
+                                 .spills = SPILLS_ALLOWED,
+                                 .lists_rows = m->empty_rows > m->nnz / 12,
+                                 .schedule = schedule_large(p, made.gather, bytes)};
+  if (p->small) made.segments = plan_small(p, made.segments);
   made.segments.schedule.warps = warps_within(p, made.segments.schedule.warps, shared_room(p));
   return made;
 }
@@ -163,7 +177,7 @@ static plan plan_diagonals(const planner *p, const plan *general) {
 }
 
 static plan plan_tiles(const planner *p) {
-  enum { L1_BYTES = 32 << 10, ROUND_ENTRIES = 4500, LEAST_ROUNDS = 16, MOST_ROUNDS = 160 };
+  enum { L1_BYTES = 32 << 10, ROUND_ENTRIES = 3800, LEAST_ROUNDS = 16, MOST_ROUNDS = 160 };
   const double matrix_bytes = p->nnz * (p->stored_bytes + 4.2) + 4 * p->rows;
   plan made = start_plan(p, WEFT_LAYOUT_TILES, matrix_bytes);
   made.tile_accumulators =
@@ -220,8 +234,9 @@ weft_status plan_matrix(const matrix_profile *profile, const device_limits *limi
     if (options->gather) next->gather = options->gather;
     list->plans[list->count++] = *next;
     if (next->layout != WEFT_LAYOUT_SEGMENTS) continue;
-    if (next->segments.padding > 0) { /* without padding, segments are always small enough */
-      next->segments.padding = 0;
+    if (next->segments.padding + next->segments.block_padding >
+        0) { /* unpadded, they are always small enough */
+      next->segments.padding = next->segments.block_padding = 0;
       list->plans[list->count++] = *next;
     }
     break;

@@ -17,7 +17,8 @@ typedef struct {
 typedef struct {
   segment_grain grain;
   int run;
-  double padding;  /* the share of extra groups that keeping every row whole may cost */
+  double padding;       /* the share of extra groups that keeping every row whole may cost */
+  double block_padding; /* the same for keeping rows within a block, which a relay then never leaves */
   double spills;   /* the share of groups that may spill before indices are wide; below 0, they always are */
   bool lists_rows; /* empty rows take no slot */
   segment_schedule schedule;

@@ -26,28 +26,42 @@ static weft_status read_counts(encoder *e, const segments_encoding *view, segmen
   return cuda_engine_read(e->engine, counts, view->counts, sizeof *counts);
 }
 
-static weft_status place_rows(encoder *e, segments_encoding *view, bool keep_whole) {
-  view->keep_whole = keep_whole;
+/* The groups of one block, when `groups` are spread evenly over the multiprocessors. */
+static int block_groups(const encoder *e, int64_t groups) {
+  const segment_schedule *chosen = &e->plan->segments.schedule;
+  const int64_t multiprocessors = e->matrix->gpu->limits.multiprocessors;
+  const int64_t blocks_each =
+      chosen->turns ? divide_up(groups, multiprocessors * chosen->warps * chosen->turns) : 1;
+  return (int)divide_up(groups, multiprocessors * blocks_each);
+}
+
+static weft_status place_rows(encoder *e, segments_encoding *view, int whole_groups) {
+  view->whole_groups = whole_groups;
   TRY(cuda_engine_fill(e->engine, view->counts, 0, sizeof *view->counts));
   TRY(RUN_WARPS(e, "place_rows", *view, view->chunks));
   return scan_counts(e->engine, view->chunk_groups, view->chunks, &view->groups);
 }
 
-/* Rows are kept whole if that spares every crossing, for no more padding than the plan allows. */
+/* As far as the plan allows padding, rows are kept within a group, or else within a block. */
 static weft_status place(encoder *e, segments_encoding *view) {
-  const double padding = e->plan->segments.padding;
+  const segment_plan *chosen = &e->plan->segments;
   segment_counts counts;
   TRY(BORROW(e->engine, view->counts, 1));
   TRY(BORROW(e->engine, view->chunk_groups, view->chunks + 1));
   TRY(borrow_indices(e->engine, view->csr.rows, 2 * (view->csr.nnz + CHUNK_ROWS), &view->starts));
-  TRY(place_rows(e, view, false));
-  if (padding <= 0) return WEFT_OK;
-  const int64_t tight = view->groups;
-  TRY(place_rows(e, view, true));
-  TRY(read_counts(e, view, &counts));
-  return !counts.crossing_rows && (double)(view->groups - tight) <= padding * (double)tight
-             ? WEFT_OK
-             : place_rows(e, view, false);
+  TRY(place_rows(e, view, 0));
+  const double tight = (double)view->groups;
+  if (chosen->padding > 0) {
+    TRY(place_rows(e, view, 1));
+    TRY(read_counts(e, view, &counts));
+    if (!counts.crossing_rows && (double)view->groups <= tight * (1 + chosen->padding)) return WEFT_OK;
+  }
+  if (chosen->block_padding > 0) {
+    const int64_t most = (int64_t)(tight * (1 + chosen->block_padding));
+    TRY(place_rows(e, view, block_groups(e, most)));
+    if (view->groups <= most) return WEFT_OK;
+  }
+  return view->whole_groups ? place_rows(e, view, 0) : WEFT_OK;
 }
 
 static weft_status fill_slots(encoder *e, segments_encoding *view, segment_counts *counts) {
@@ -76,23 +90,18 @@ static weft_status write_indices(encoder *e, segments_encoding *view, int64_t sp
   return RUN_WARPS(e, "write_indices", *view, view->groups);
 }
 
-/* Spreads the groups evenly over the multiprocessors. */
-static launch_shape share_groups(const encoder *e, segments_view *view) {
+static launch_shape shape_of(const encoder *e, const segments_view *view) {
   const segment_schedule *chosen = &e->plan->segments.schedule;
-  const int64_t multiprocessors = e->matrix->gpu->limits.multiprocessors, groups = view->rows.count;
-  const int64_t blocks_each =
-      chosen->turns ? divide_up(groups, multiprocessors * chosen->warps * chosen->turns) : 1;
-  view->block_groups = (int32_t)divide_up(groups, multiprocessors * blocks_each);
   const int warps = view->block_groups < chosen->warps ? view->block_groups : chosen->warps;
   const int panel = view->panel_width < view->cols ? view->panel_width : view->cols;
-  return (launch_shape){.blocks = divide_up(groups, view->block_groups),
+  return (launch_shape){.blocks = divide_up(view->rows.count, view->block_groups),
                         .threads = warps * WARP,
                         .shared_bytes =
                             (size_t)(warps * view->most_rows + panel) * weft_type_size(e->matrix->type)};
 }
 
 static void add_steps(encoder *e, segments_view view, const char *name, step_output output, bool crossing) {
-  const launch_shape shape = share_groups(e, &view);
+  const launch_shape shape = shape_of(e, &view);
   encoder_add_step(e, (step){.module = &segments_modules[e->matrix->type],
                              .kernel = name,
                              .shape = shape,
@@ -142,7 +151,8 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
       .panel_width = source->panel_width,
       .cols = (int32_t)profile->cols,
       .most_rows = counts.most_rows,
-      .relay = chosen->schedule.relay};
+      .block_groups = built.whole_groups > 1 ? built.whole_groups : block_groups(e, built.groups),
+      .relay = chosen->schedule.relay && counts.crossing_rows};
   add_steps(e, view, kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
             source->output, counts.crossing_rows);
   e->facts->groups += built.groups;
