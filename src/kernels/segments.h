@@ -39,7 +39,7 @@ SHARED_FUNCTION int index_bytes(index_form form) { return form == INDEX_wide ? 4
 /* Slots a lane. The widest values take half as many, to stay in registers. */
 typedef enum { GRAIN_fine = 4, GRAIN_coarse = 8 } segment_grain;
 SHARED_FUNCTION int lane_slots(segment_grain grain, int value_bytes) {
-  return value_bytes > 8 ? grain / 2 : grain;
+  return (int)grain / (value_bytes > 8 ? 2 : 1);
 }
 
 /* The multiply kernels: X(codec, index form, grain, run). */

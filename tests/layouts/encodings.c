@@ -5,7 +5,7 @@
 #include "rig.h"
 
 static const weft_type types[] = {WEFT_F32, WEFT_F64, WEFT_CF32, WEFT_CF64};
-#define EACH_TYPE(type) for (const weft_type *type = types; (type) < types + 4; (type)++)
+#define EACH_TYPE for (const weft_type *type = types; type < types + 4; type++)
 
 #define EXPECT(a, type, layout, words) expect(a, type, layout, words, __LINE__)
 static weft_matrix_facts expect(const sample *a, weft_type type, weft_layout layout, const char *words,
@@ -50,7 +50,7 @@ TEST(every_kernel_runs_with_every_codec) {
   for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
     for (int codec = 0; codec < CODECS; codec++) {
       give_values(&shapes[s].a, codec);
-      EACH_TYPE(type) EXPECT(&shapes[s].a, *type, shapes[s].layout, codecs[codec].words);
+      EACH_TYPE EXPECT(&shapes[s].a, *type, shapes[s].layout, codecs[codec].words);
     }
     sample_free(&shapes[s].a);
   }
@@ -78,7 +78,7 @@ TEST(a_few_groups_spill_and_many_make_indices_wide) {
   const int64_t unspilled = EXPECT(&a, WEFT_F64, WEFT_LAYOUT_SEGMENTS, "16-bit").bytes;
   for (int64_t i = 5000; i < 7000; i++) a.entries[i].column = random_below(&seed, a.cols);
   CHECK(EXPECT(&a, WEFT_F64, WEFT_LAYOUT_SEGMENTS, "16-bit").bytes > unspilled);
-  EACH_TYPE(type) EXPECT(&a, *type, WEFT_LAYOUT_SEGMENTS, "16-bit");
+  EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_SEGMENTS, "16-bit");
   for (int64_t i = 0; i < a.nnz; i++) a.entries[i].column = random_below(&seed, a.cols);
   EXPECT(&a, WEFT_F64, WEFT_LAYOUT_SEGMENTS, "32-bit");
   sample_free(&a);
@@ -87,7 +87,7 @@ TEST(a_few_groups_spill_and_many_make_indices_wide) {
 TEST(runs_share_an_index_unless_one_is_broken) {
   for (int run = 2; run <= 3; run++) {
     sample a = sample_blocks(200, run, 3);
-    EACH_TYPE(type) EXPECT(&a, *type, WEFT_LAYOUT_SEGMENTS, run == 2 ? "runs of 2" : "runs of 3");
+    EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_SEGMENTS, run == 2 ? "runs of 2" : "runs of 3");
     a.entries[a.nnz - 1].column = 0;
     CHECK(!strstr(exercise(&a, WEFT_F64, WEFT_LAYOUT_SEGMENTS).encoding, "runs"));
     sample_free(&a);
@@ -97,7 +97,7 @@ TEST(runs_share_an_index_unless_one_is_broken) {
 TEST(a_symmetric_stencil_stores_half_and_an_odd_entry_apart) {
   sample a = sample_stencil(7, 6, 40, 3);
   sample_draw_values(&a, 0, SYMMETRIC);
-  EACH_TYPE(type) EXPECT(&a, *type, WEFT_LAYOUT_DIAGONALS, "14 stored, 13 mirrored and 0 constant");
+  EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_DIAGONALS, "14 stored, 13 mirrored and 0 constant");
   int64_t lower = a.nnz / 2;
   while (a.entries[lower].column >= a.entries[lower].row) lower++;
   a.entries[lower].value = nextafter(creal(a.entries[lower].value), 0);

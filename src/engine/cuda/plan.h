@@ -26,14 +26,14 @@ typedef struct {
 
 typedef struct {
   weft_layout layout;
-  double microseconds; /* estimated */
-  bool too_large;      /* for this layout's indices */
   weft_gather gather;
-  bool streaming;        /* the matrix does not stay in the L2 cache from one multiply to the next */
+  double microseconds;   /* estimated */
   segment_plan segments; /* for segments, panels, and what diagonals leave over */
   int panel_width;
   int rounds, tile_accumulators;
   int diagonal_threads;
+  bool streaming; /* the matrix does not stay in the L2 cache from one multiply to the next */
+  bool too_large; /* for this layout's indices */
 } plan;
 
 enum { MOST_PLANS = 5 };
