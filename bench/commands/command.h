@@ -38,7 +38,7 @@ typedef struct {
   weft_matrix_options matrix;
   weft_solver_options solver;
   weft_solve_options solve;
-  bool times_solves;
+  bool times_solves, names_method;
   const char *b, *x, *output, *json, *csv, *html;
 } settings;
 

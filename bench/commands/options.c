@@ -22,7 +22,8 @@ static const struct argp_option all_options[] = {
     {"x", OPTION_X, "FILE", 0, "The vector to multiply (default: ones)", 0},
     {"b", OPTION_B, "FILE", 0, "The right-hand side (default: ones)", 0},
     {"solve", OPTION_SOLVE, NULL, 0, "Time CG, not the multiply", 0},
-    {"method", OPTION_METHOD, "METHOD", 0, "The method (default cg)", 0},
+    {"method", OPTION_METHOD, "METHOD", 0,
+     "The method (default cg if A is symmetric, or Hermitian, else bicgstab)", 0},
     {"preconditioner", OPTION_PRECONDITIONER, "NAME", 0, "The preconditioner (default none)", 0},
     {"rtol", OPTION_RTOL, "R", 0,
      "Solve until |b - A x| <= R |b| (default 1e-8, or 1e-4 in single precision)", 0},
@@ -144,7 +145,10 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_X: chosen->x = word; break;
   case OPTION_B: chosen->b = word; break;
   case OPTION_SOLVE: chosen->times_solves = true; break;
-  case OPTION_METHOD: chosen->solver.method = choose(state, key, word); break;
+  case OPTION_METHOD:
+    chosen->solver.method = choose(state, key, word);
+    chosen->names_method = true;
+    break;
   case OPTION_PRECONDITIONER: chosen->solver.preconditioner = choose(state, key, word); break;
   case OPTION_RESTART: chosen->solver.restart = (int)count_up_to(state, word, WEFT_MAX_RESTART); break;
   case OPTION_RTOL: chosen->solve.rtol = positive_number(state, word); break;

@@ -3,6 +3,7 @@
 
 #include "commands/command.h"
 #include "report/device.h"
+#include "report/statistics.h"
 #include "support/output.h"
 #include "support/values.h"
 
@@ -40,6 +41,7 @@ static bool solve(const settings *chosen, job *j) {
     options.progress_interval = PROGRESS_INTERVAL;
     options.context = j;
   }
+  if (!chosen->names_method && !is_hermitian(a)) j->method.method = WEFT_METHOD_BICGSTAB;
   j->x = allocate(a->rows, weft_type_size(a->value_type));
   const double start = omp_get_wtime();
   if (!j->x || !succeeded(weft_matrix_from_csr(j->engine, a, &chosen->matrix, &j->matrix)) ||

@@ -21,13 +21,20 @@ static int symmetries_at(const weft_csr *a, int32_t row, int64_t position) {
          (same(creal(v), creal(w)) && same(cimag(v), -cimag(w)) ? HERMITIAN : 0);
 }
 
-static const char *find_symmetry(const weft_csr *a) {
-  if (a->rows != a->cols) return weft_symmetry_name(WEFT_SYMMETRY_GENERAL);
+static int symmetries(const weft_csr *a) {
+  if (a->rows != a->cols) return 0;
   int left = EVERY_SYMMETRY;
 #pragma omp parallel for reduction(& : left)
   for (int64_t row = 0; row < a->rows; row++)
     for (int64_t k = row_start(a, row); left && k < row_start(a, row + 1); k++)
       left &= symmetries_at(a, (int32_t)row, k);
+  return left;
+}
+
+bool is_hermitian(const weft_csr *a) { return symmetries(a) & HERMITIAN; }
+
+static const char *find_symmetry(const weft_csr *a) {
+  const int left = symmetries(a);
   if (left & SYMMETRIC) return weft_symmetry_name(WEFT_SYMMETRY_SYMMETRIC);
   if (left & HERMITIAN) return weft_symmetry_name(WEFT_SYMMETRY_HERMITIAN);
   if (left & SKEW) return weft_symmetry_name(WEFT_SYMMETRY_SKEW);
