@@ -5,7 +5,7 @@
 
 #include "support/values.h"
 
-enum { ROUNDS = 3 };
+enum { ROUNDS = 3, MOST_ROUNDS = 21 };
 
 typedef struct {
   const testbed *bed;
@@ -69,14 +69,17 @@ static bool time_whole(contest *c, const weft_matrix_options *options, double *m
   return true;
 }
 
+/* Short solves get more rounds, so that the median is one with the solver's graph already built. */
 static bool time_again(contest *c, int64_t limit, double *microseconds) {
-  double times[ROUNDS];
-  for (int round = 0; round < ROUNDS; round++) {
+  double times[MOST_ROUNDS];
+  const double enough = omp_get_wtime() + 0.1;
+  int round = 0;
+  for (; round < ROUNDS || (round < MOST_ROUNDS && omp_get_wtime() < enough); round++) {
     const double start = omp_get_wtime();
     if (!solve(c, limit)) return false;
     times[round] = 1e6 * (omp_get_wtime() - start);
   }
-  *microseconds = median(times, ROUNDS);
+  *microseconds = median(times, round);
   return true;
 }
 

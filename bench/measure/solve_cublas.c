@@ -130,8 +130,10 @@ bool time_cg_peer(const testbed *t, const peer_library *library, const cg_proble
   const weft_csr *a = problem->a;
   if (is_complex(a->value_type) || a->offset_type != WEFT_I32)
     return FAIL("it takes real matrices of fewer than 2^31 non-zeros");
-  cg c = {
-      .bed = t, .n = (int)a->rows, .size = weft_type_size(a->value_type), .operands = {a, problem->device}};
+  cg c = {.bed = t,
+          .n = (int)a->rows,
+          .size = weft_type_size(a->value_type),
+          .operands = {.host = a, .device = problem->device}};
   variant variants[MAX_PEERS] = {0};
   const bool ok = open_cg(&c) && compete(&c, library, problem, variants, timing);
   for (const variant *v = variants; v < variants + MAX_PEERS; v++)

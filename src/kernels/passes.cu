@@ -61,11 +61,32 @@ DEVICE void add_up(const solver_pass &pass, wide *totals) {
   }
 }
 
-/* The last warp reads the state while the first ones add. */
-DEVICE void read_state(const round_state *from, round_state *to) {
+/* The word of the state that this thread moves, or -1. The last warp does that while the first ones add. */
+DEVICE int state_word() {
   const int word = block_threads() - 1 - thread_in_block();
-  if (word < int(sizeof(round_state) / sizeof(uint4)))
-    reinterpret_cast<uint4 *>(to)[word] = reinterpret_cast<const uint4 *>(from)[word];
+  return word < int(sizeof(round_state) / sizeof(uint2)) ? word : -1;
+}
+
+DEVICE uint2 &word_of(round_state *state, int word) { return reinterpret_cast<uint2 *>(state)[word]; }
+
+/* A small pass is bound by latencies, which these two overlap: those of the parameters' cache with the wait
+ * for the last kernel, and those of CG's vectors with the decision. */
+DEVICE void touch_parameters([[maybe_unused]] const solver_pass &pass) {
+#ifdef __CUDA_ARCH__
+  constexpr int LINE_WORDS = 64 / sizeof(unsigned), WORDS = sizeof pass / sizeof(unsigned);
+  unsigned mixed = pass.pieces;
+#pragma unroll
+  for (int word = 0; word < WORDS; word += LINE_WORDS)
+    mixed |= reinterpret_cast<const unsigned *>(&pass)[word];
+  if (!mixed) __trap(); /* never, as there are pieces; but the loads must stay */
+#endif
+}
+
+DEVICE void prefetch([[maybe_unused]] const char *vector, [[maybe_unused]] int64_t i) {
+#ifdef __CUDA_ARCH__
+  for (int half = 0; half < 2; half++)
+    asm volatile("prefetch.global.L1 [%0];" ::"l"(vector + half_offset(i, half)));
+#endif
 }
 
 DEVICE share share_of_thread(const solver_pass &pass) {
@@ -76,23 +97,24 @@ DEVICE share share_of_thread(const solver_pass &pass) {
   return {first, step, count, int(blockIdx.y)};
 }
 
-DEVICE void hand_on(const solver_pass &pass, const wide (&sums)[GROUP_SUMS]) {
-  __shared__ wide of_warps[GROUP_SUMS][PASS_MOST_THREADS / WARP];
-  const int first = int(blockIdx.y) * GROUP_SUMS, count = smaller<int>(pass.to.sum_count - first, GROUP_SUMS);
-  wide totals[GROUP_SUMS];
-  for (int k = 0; k < GROUP_SUMS; k += 2) /* in pairs, whose shuffles overlap */
-    if (k < count) {
-      totals[k] = warp_total(sums[k]);
-      totals[k + 1] = warp_total(sums[k + 1]);
-      if (lane_id() == 0) of_warps[k][warp_in_block()] = totals[k];
-      if (lane_id() == 0) of_warps[k + 1][warp_in_block()] = totals[k + 1];
-    }
+DEVICE void hand_on(const solver_pass &pass, const wide (&sums)[MOST_SUMS]) {
+  __shared__ wide of_warps[MOST_SUMS][PASS_MOST_THREADS / WARP];
+  constexpr int AT_ONCE = 4 / PARTS; /* whose shuffles overlap */
+  const int group = int(blockIdx.y), count = sums_of_group(&pass, group);
+#pragma unroll
+  for (int first = 0; first < MOST_SUMS; first += AT_ONCE) {
+    if (first >= count) break;
+    wide totals[AT_ONCE];
+    for (int k = 0; k < AT_ONCE; k++) totals[k] = warp_total(sums[first + k]);
+    for (int k = 0; k < AT_ONCE; k++)
+      if (lane_id() == 0) of_warps[first + k][warp_in_block()] = totals[k];
+  }
   __syncthreads();
   const int k = thread_in_block();
   if (k >= count) return;
   wide total = {};
   for (int warp = 0; warp < block_warps(); warp++) total = plus(total, of_warps[k][warp]);
-  pass.to.sums[(first + k) * pass.pieces + int(blockIdx.x)] = total;
+  pass.to.sums[(group * GROUP_SUMS + k) * pass.pieces + int(blockIdx.x)] = total;
 }
 
 KERNEL(run_pass, PASS_MOST_THREADS, PASS_BLOCKS, const GRID_CONSTANT solver_pass pass) {
@@ -100,18 +122,27 @@ KERNEL(run_pass, PASS_MOST_THREADS, PASS_BLOCKS, const GRID_CONSTANT solver_pass
   __shared__ bool sweeps;
   wide *totals = dynamic_shared<wide>();
   const share mine = share_of_thread(pass);
+  const bool keeper = blockIdx.x == 0 && blockIdx.y == 0;
+  const bool decides = pass.kind != PASS_DOTS && pass.kind != PASS_CG_DOTS;
+  const int word = state_word();
+  touch_parameters(pass);
   wait_for_earlier_kernels();
-  read_state(pass.from.state, &state);
-  add_up(pass, totals);
-  __syncthreads();
-  if (thread_in_block() == 0) {
-    const bool keeper = blockIdx.x == 0 && blockIdx.y == 0;
-    sweeps = decide(&pass, &state, totals, keeper);
-    if (keeper) *pass.to.state = state;
+  const uint2 carried = word >= 0 ? word_of(pass.from.state, word) : uint2{};
+  if (decides) {
+    if (pass.kind == PASS_CG_UPDATE && mine.count) {
+      const char *const vectors[] = {pass.vectors.p, pass.vectors.q, pass.vectors.r, pass.vectors.e};
+      for (const char *vector : vectors) prefetch(vector, mine.first);
+    }
+    add_up(pass, totals);
+    if (word >= 0) word_of(&state, word) = carried;
+    __syncthreads();
+    if (thread_in_block() == 0) sweeps = decide(&pass, &state, totals, keeper);
+    __syncthreads();
+    if (keeper && word >= 0) word_of(pass.to.state, word) = word_of(&state, word);
+    if (!sweeps) return;
   }
-  __syncthreads();
-  if (!sweeps) return;
-  wide sums[GROUP_SUMS] = {};
+  wide sums[MOST_SUMS] = {};
   sweep(&pass, &state, totals, mine, sums);
+  if (!decides && keeper && word >= 0) word_of(pass.to.state, word) = carried;
   if (pass.to.sum_count) hand_on(pass, sums);
 }

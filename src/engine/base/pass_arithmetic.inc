@@ -86,17 +86,18 @@ PASS_FUNCTION void add_dot(wide *sum, pack a, pack b) {
 #define SMALL_PART 0x1p-511
 #define NORM_SCALE 0x1p537
 
-PASS_FUNCTION void add_squares(wide sums[3], pack x) {
+PASS_FUNCTION void add_squares(wide sums[NORM_SUMS], pack x) {
   for (int k = 0; k < PACK_PARTS; k++) {
     const double size = fabs((double)x.part[k]);
     const bool large = size > LARGE_PART, small = size < SMALL_PART;
     const double root = size * (large ? 1 / NORM_SCALE : small ? NORM_SCALE : 1), square = root * root;
-    sums[0].re += large ? square : 0;
-    sums[1].re += large || small ? 0 : square;
-    sums[2].re += small ? square : 0;
+    sums[LARGE_SQUARES].re += large ? square : 0;
+    sums[MIDDLING_SQUARES].re += large || small ? 0 : square;
+    sums[SMALL_SQUARES].re += small ? square : 0;
   }
 }
 
-PASS_FUNCTION double norm_of_squares(const wide sums[3]) {
-  return hypot(hypot(sqrt(sums[0].re) * NORM_SCALE, sqrt(sums[1].re)), sqrt(sums[2].re) / NORM_SCALE);
+PASS_FUNCTION double norm_of_squares(const wide sums[NORM_SUMS]) {
+  return hypot(hypot(sqrt(sums[LARGE_SQUARES].re) * NORM_SCALE, sqrt(sums[MIDDLING_SQUARES].re)),
+               sqrt(sums[SMALL_SQUARES].re) / NORM_SCALE);
 }

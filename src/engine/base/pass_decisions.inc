@@ -21,23 +21,40 @@ PASS_FUNCTION void begin_round(const solver_pass *pass, round_state *s) {
   s->ending = ROUND_GOES_ON;
 }
 
-/* alpha = rho / p.q */
-PASS_FUNCTION void cg_step_length(round_state *s, const wide *totals) {
-  if (s->iterations < 0) return;
-  const double curvature = totals[1].re;
-  end_if(s, !is_finite(curvature), ROUND_NOT_FINITE);
-  end_if(s, curvature <= 0, ROUND_INDEFINITE);
-  s->alpha = divided(s->rho, curvature);
+/* alpha = rho / p.q, where rho = r.z */
+PASS_FUNCTION void cg_step_length(round_state *s, double rho, double curvature) {
+  end_if(s, !is_finite(rho) || !is_finite(curvature), ROUND_NOT_FINITE);
+  end_if(s, rho <= 0 || curvature <= 0, ROUND_INDEFINITE);
+  s->alpha = wide_of(rho / curvature, 0);
 }
 
-/* rho = r.z, and beta is that over the last rho. */
+/* (r - alpha q).(r - alpha q), from r.r, r.q and q.q. */
+PASS_FUNCTION double square_after_step(const wide *products, double alpha) {
+  return products[0].re - 2 * alpha * products[1].re + alpha * alpha * products[2].re;
+}
+
+/* Both of CG's scalars from one set of sums, and says whether to step. beta is the next rho over this one,
+ * and the next is predicted. Each iteration sums rho afresh, so a prediction's error does not build up. */
+PASS_FUNCTION bool cg_predict(round_state *s, const wide *totals, bool with_jacobi) {
+  if (s->iterations < 0) {
+    s->iterations = 0;
+    return true;
+  }
+  const wide *weighted = &totals[with_jacobi ? CG_RDR : CG_RR];
+  cg_step_length(s, weighted->re, totals[CG_PQ].re);
+  if (s->ending != ROUND_GOES_ON) return false;
+  const double square = square_after_step(&totals[CG_RR], s->alpha.re);
+  const bool cancelled = square <= 16 * DBL_EPSILON * totals[CG_RR].re; /* the true residual must then tell */
+  s->beta = wide_of(square_after_step(weighted, s->alpha.re) / weighted->re, 0);
+  count_iteration(s, cancelled ? 0 : sqrt(square));
+  return true;
+}
+
+/* Without prediction: rho = r.z, and beta is that over the last rho. */
 PASS_FUNCTION void cg_turn(round_state *s, const wide *totals) {
-  const double rho = totals[1].re;
-  if (s->iterations >= 0) s->beta = wide_of(rho / s->rho.re, 0);
-  s->rho = wide_of(rho, 0);
+  if (s->iterations >= 0) s->beta = wide_of(totals[1].re / s->rho.re, 0);
+  s->rho = wide_of(totals[1].re, 0);
   count_iteration(s, sqrt(totals[0].re));
-  end_if(s, !is_finite(rho), ROUND_NOT_FINITE);
-  end_if(s, rho <= 0, ROUND_INDEFINITE);
 }
 
 /* alpha = rho / shadow.q */
@@ -118,11 +135,12 @@ PASS_FUNCTION void gmres_back_substitute(const least_squares *problem, int colum
 /* Turns the last pass's state into this one's, and says whether to sweep. One piece is the `keeper`: it alone
  * writes memory, and its state is the one handed on. */
 PASS_FUNCTION bool decide(const solver_pass *pass, round_state *s, const wide *totals, bool keeper) {
-  if (pass->kind >= PASS_DOTS && s->ending != ROUND_GOES_ON) return false;
+  if (pass->kind >= PASS_CG_UPDATE && s->ending != ROUND_GOES_ON) return false;
   switch (pass->kind) {
   case PASS_NORM: s->residual = norm_of_squares(totals); return false;
   case PASS_START: begin_round(pass, s); return true;
-  case PASS_CG_RESIDUAL: cg_step_length(s, totals); break;
+  case PASS_CG_UPDATE: return cg_predict(s, totals, pass->from.sum_count == CG_SUMS);
+  case PASS_CG_RESIDUAL: cg_step_length(s, s->rho.re, totals[1].re); break;
   case PASS_CG_DIRECTION: cg_turn(s, totals); return true; /* e takes its last step in this sweep */
   case PASS_BICGSTAB_HALF: bicgstab_step_length(s, totals); break;
   case PASS_BICGSTAB_RESIDUAL: bicgstab_weight(s, totals); break;

@@ -16,6 +16,12 @@ PASS_FUNCTION int64_t sweep_length(const solver_pass *pass) {
   return pass->kind == PASS_INVERT_DIAGONAL ? pass->matrix.rows : pass->vectors.packs;
 }
 
+/* How many of the pass's sums a group makes, from sum group * GROUP_SUMS on. */
+PASS_FUNCTION int sums_of_group(const solver_pass *pass, int group) {
+  const int left = pass->to.sum_count - group * GROUP_SUMS;
+  return pass->kind == PASS_GMRES_PROJECT && left > GROUP_SUMS ? GROUP_SUMS : left;
+}
+
 PASS_FUNCTION pack load_diagonal(const pass_vectors *v, int64_t i) {
   return v->inverse_diagonal ? load(v->inverse_diagonal, i) : zeros();
 }
@@ -39,7 +45,7 @@ PASS_FUNCTION void invert_diagonal(const pass_csr *a, real *inverse, share mine,
       if (a->columns[k] == row)
         entry = plus(entry, wide_of(values[k * PARTS], values[k * PARTS + IMAGINARY]));
     if (magnitude(entry) == 0)
-      sums[0].re++;
+      sums[MIDDLING_SQUARES].re++;
     else
       entry = quotient(wide_of(1, 0), entry);
     inverse[row * PARTS + IMAGINARY] = (real)entry.im;
@@ -86,27 +92,44 @@ PASS_FUNCTION void dots(const solver_pass *pass, share mine, wide *sums) {
   }
 }
 
-/* r -= alpha q; r.r and r.(D r). */
-PASS_FUNCTION void cg_residual(const pass_vectors *v, wide alpha, share mine, wide *sums) {
+/* The real parts of p.q and of the products of r and q: plain, and weighted by D, which is real for CG. */
+PASS_FUNCTION void cg_dots(const pass_vectors *v, bool with_jacobi, share mine, wide *sums) {
   EACH(i, mine) {
-    const pack d = load_diagonal(v, i), r = plus_times(load(v->r, i), negated(alpha), load(v->q, i));
-    store(v->r, i, r);
-    add_dot(&sums[0], r, r);
-    add_dot(&sums[1], r, jacobi(v, d, r));
+    const pack p = load(v->p, i), q = load(v->q, i), r = load(v->r, i);
+    const pack d = with_jacobi ? load(v->inverse_diagonal, i) : zeros();
+    for (int k = 0; k < PACK_PARTS; k++) {
+      const double rk = r.part[k], qk = q.part[k], products[] = {rk * rk, rk * qk, qk * qk};
+      sums[CG_PQ].re += p.part[k] * qk;
+      for (int j = 0; j < 3; j++) {
+        sums[CG_RR + j].re += products[j];
+        if (with_jacobi) sums[CG_RDR + j].re += d.part[k - k % PARTS] * products[j];
+      }
+    }
   }
 }
 
-/* e += alpha p; p = D z + beta p. */
+/* e += alpha p; r -= alpha q; p = D r + beta p. */
+PASS_FUNCTION void cg_update(const pass_vectors *v, wide alpha, wide beta, share mine) {
+  EACH(i, mine) {
+    const pack d = load_diagonal(v, i), p = load(v->p, i), e = load(v->e, i);
+    const pack r = plus_times(load(v->r, i), negated(alpha), load(v->q, i));
+    store(v->e, i, plus_times(e, alpha, p));
+    store(v->r, i, r);
+    store(v->p, i, plus_times(jacobi(v, d, r), beta, p));
+  }
+}
+
+/* e += alpha p; p = z + beta p. */
 PASS_FUNCTION void cg_direction(const pass_vectors *v, wide alpha, wide beta, share mine) {
   EACH(i, mine) {
-    const pack d = load_diagonal(v, i), z = load(v->z, i), p = load(v->p, i), e = load(v->e, i);
+    const pack z = load(v->z, i), p = load(v->p, i), e = load(v->e, i);
     store(v->e, i, plus_times(e, alpha, p));
-    store(v->p, i, plus_times(jacobi(v, d, z), beta, p));
+    store(v->p, i, plus_times(z, beta, p));
   }
 }
 
 /* r -= alpha q; z = D r. */
-PASS_FUNCTION void bicgstab_half(const pass_vectors *v, wide alpha, share mine) {
+PASS_FUNCTION void step_residual(const pass_vectors *v, wide alpha, share mine) {
   EACH(i, mine) {
     const pack d = load_diagonal(v, i), r = plus_times(load(v->r, i), negated(alpha), load(v->q, i));
     store(v->r, i, r);
@@ -194,7 +217,7 @@ PASS_FUNCTION void gmres_combine(const pass_vectors *v, const wide *weights, int
   }
 }
 
-/* Adds to `sums`, of which there are GROUP_SUMS. */
+/* Adds to `sums`, of which there are MOST_SUMS. */
 PASS_FUNCTION void sweep(const solver_pass *pass, const round_state *s, const wide *totals, share mine,
                          wide *sums) {
   const pass_vectors *v = &pass->vectors;
@@ -205,9 +228,16 @@ PASS_FUNCTION void sweep(const solver_pass *pass, const round_state *s, const wi
   case PASS_START: start(v, pass->unit, mine); break;
   case PASS_FINISH: finish(pass, mine); break;
   case PASS_DOTS: dots(pass, mine, sums); break;
-  case PASS_CG_RESIDUAL: cg_residual(v, s->alpha, mine, sums); break;
+  case PASS_CG_DOTS: /* two loops, so that neither has a branch inside */
+    if (v->inverse_diagonal)
+      cg_dots(v, true, mine, sums);
+    else
+      cg_dots(v, false, mine, sums);
+    break;
+  case PASS_CG_UPDATE: cg_update(v, s->alpha, s->beta, mine); break;
   case PASS_CG_DIRECTION: cg_direction(v, s->alpha, s->beta, mine); break;
-  case PASS_BICGSTAB_HALF: bicgstab_half(v, s->alpha, mine); break;
+  case PASS_CG_RESIDUAL:
+  case PASS_BICGSTAB_HALF: step_residual(v, s->alpha, mine); break;
   case PASS_BICGSTAB_RESIDUAL: bicgstab_residual(v, s->alpha, s->omega, mine, sums); break;
   case PASS_BICGSTAB_DIRECTION: bicgstab_direction(v, s->beta, s->omega, mine); break;
   case PASS_GMRES_PROJECT: gmres_project(v, pass->column, mine, sums); break;

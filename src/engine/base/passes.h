@@ -3,8 +3,8 @@
  * the vectors once, and leaves sums of its own, one for each piece of the vectors.
  *
  * Every piece decides for itself, and alike, so on a GPU no block waits for another, and the host is not
- * needed. Once a pass has decided that the round has ended, later ones do nothing: the result does not depend
- * on how many more the host has queued. Kernels take these structs as they are. */
+ * needed. Once a pass has decided that the round has ended, later ones change nothing: the result does not
+ * depend on how many more the host has queued. Kernels take these structs as they are. */
 #ifndef WEFT_BASE_PASSES_H
 #define WEFT_BASE_PASSES_H
 
@@ -14,8 +14,14 @@
 /* A sweep takes a pack of each vector at a time. Vectors are padded with zeros to whole tiles. */
 enum { PACK_BYTES = 32, TILE_PACKS = 32, TILE_BYTES = PACK_BYTES * TILE_PACKS };
 
-/* The most sums that one sweep makes. A pass that needs more sweeps once for each group of them. */
-enum { GROUP_SUMS = 4 };
+/* The most sums that one sweep makes. GMRES's projection sweeps once for each group of its sums. */
+enum { MOST_SUMS = 8, GROUP_SUMS = 4 };
+
+/* The sums that PASS_CG_UPDATE takes. The last three come only with Jacobi. */
+enum { CG_PQ, CG_RR, CG_RQ, CG_QQ, CG_RDR, CG_RDQ, CG_QDQ, CG_SUMS };
+
+/* The sums that PASS_NORM takes. */
+enum { LARGE_SQUARES, MIDDLING_SQUARES, SMALL_SQUARES, NORM_SUMS };
 
 /* Sums and scalars are doubles in every precision. */
 typedef struct __attribute__((aligned(16))) {
@@ -32,8 +38,10 @@ typedef enum {
   PASS_FINISH,
   PASS_GMRES_SOLVE,
   PASS_GMRES_COMBINE,
+  PASS_DOTS,
+  PASS_CG_DOTS,
 
-  PASS_DOTS, /* from here on, passes of an iteration, which do nothing once the round has ended */
+  PASS_CG_UPDATE, /* from here on, passes that do nothing once the round has ended */
   PASS_CG_RESIDUAL,
   PASS_CG_DIRECTION,
   PASS_BICGSTAB_HALF,
@@ -136,7 +144,7 @@ enum { REPLAY_ITERATIONS = 8 };
 static inline bool only_decides(pass_kind kind) { return kind == PASS_NORM || kind == PASS_GMRES_SOLVE; }
 
 static inline int pass_groups(const solver_pass *pass) {
-  return pass->to.sum_count > GROUP_SUMS ? (pass->to.sum_count + GROUP_SUMS - 1) / GROUP_SUMS : 1;
+  return pass->kind == PASS_GMRES_PROJECT ? (pass->to.sum_count + GROUP_SUMS - 1) / GROUP_SUMS : 1;
 }
 
 #endif

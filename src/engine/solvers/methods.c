@@ -26,24 +26,34 @@ static weft_status take_e(solving *s, const char **correction) {
   return WEFT_OK;
 }
 
-/* With alpha = beta = 0, as a round starts, this makes the first direction. */
-static weft_status cg_step(solving *s) {
-  const pass_vectors *v = vectors(s);
-  TRY(step(s, PASS_CG_RESIDUAL, 2, FORWARDS));
-  if (s->solver->options.precondition) {
-    TRY(queue_callback(s, v->r, v->z));
-    TRY(dots(s, v->r, v->z));
-  }
-  return step(s, PASS_CG_DIRECTION, 0, BACKWARDS);
-}
+/* With alpha = beta = 0, as a round starts, the update makes the first direction. */
+static weft_status cg_begin(solving *s) { return step(s, PASS_CG_UPDATE, 0, FORWARDS); }
 
-/* One multiply and three passes, which move 2 + 3 + 5 vectors, or 12 with Jacobi. */
+/* One multiply and two passes, which move 3 + 7 vectors, or 12 with Jacobi. */
 static weft_status cg_iterate(void *context) {
   solving *s = context;
   const pass_vectors *v = vectors(s);
   TRY(queue_multiply(s, v->p, v->q));
+  TRY(step(s, PASS_CG_DOTS, v->inverse_diagonal ? CG_SUMS : CG_RDR, BACKWARDS));
+  return step(s, PASS_CG_UPDATE, 0, FORWARDS);
+}
+
+/* What the user's preconditioner will make of r cannot be predicted, so with it CG takes its textbook form.
+ */
+static weft_status callback_cg_turn(solving *s) {
+  const pass_vectors *v = vectors(s);
+  TRY(queue_callback(s, v->r, v->z));
+  TRY(dots(s, v->r, v->z));
+  return step(s, PASS_CG_DIRECTION, 0, FORWARDS);
+}
+
+static weft_status callback_cg_iterate(void *context) {
+  solving *s = context;
+  const pass_vectors *v = vectors(s);
+  TRY(queue_multiply(s, v->p, v->q));
   TRY(dots(s, v->p, v->q));
-  return cg_step(s);
+  TRY(step(s, PASS_CG_RESIDUAL, 0, FORWARDS));
+  return callback_cg_turn(s);
 }
 
 static weft_status bicgstab_begin(solving *s) {
@@ -51,7 +61,7 @@ static weft_status bicgstab_begin(solving *s) {
   return step(s, PASS_BICGSTAB_DIRECTION, 0, BACKWARDS);
 }
 
-/* Two multiplies and five passes, which move 2 + 3 + 2 + 7 + 4 vectors, or 23 with Jacobi. */
+/* Two multiplies and five passes, which move 2 + 3 + 2 + 7 + 4 vectors, or 24 with Jacobi. */
 static weft_status bicgstab_iterate(void *context) {
   solving *s = context;
   const pass_vectors *v = vectors(s);
@@ -103,8 +113,10 @@ static weft_status gmres_correct(solving *s, const char **correction) {
 }
 
 const method *method_of(const weft_solver *solver) {
-  static const method methods[] = {[WEFT_METHOD_CG] = {cg_step, cg_iterate, take_e},
+  static const method methods[] = {[WEFT_METHOD_CG] = {cg_begin, cg_iterate, take_e},
                                    [WEFT_METHOD_BICGSTAB] = {bicgstab_begin, bicgstab_iterate, take_e},
                                    [WEFT_METHOD_GMRES] = {gmres_begin, gmres_iterate, gmres_correct}};
+  static const method callback_cg = {callback_cg_turn, callback_cg_iterate, take_e};
+  if (solver->options.method == WEFT_METHOD_CG && solver->options.precondition) return &callback_cg;
   return &methods[solver->options.method];
 }

@@ -13,7 +13,7 @@ solver_pass pass_of(const solving *s, pass_kind kind, int sum_count) {
 weft_status queue_pass(solving *s, solver_pass pass) {
   const weft_solver *solver = s->solver;
   const int sum_count = pass.to.sum_count;
-  const bool ends_iteration = pass.kind == PASS_CG_DIRECTION || pass.kind == PASS_BICGSTAB_DIRECTION;
+  const bool ends_iteration = pass.kind == PASS_CG_UPDATE || pass.kind == PASS_BICGSTAB_DIRECTION;
   const int slot = ends_iteration ? 0 : s->slot == 1 ? 2 : 1;
   pass.from = solver->handovers[s->slot];
   pass.from.sum_count = s->sum_count;
@@ -49,4 +49,12 @@ weft_status copy_vector(const solving *s, void *to, const void *from) {
 
 weft_status read_state(const solving *s, round_state *state) {
   return transfer(s, state, s->solver->handovers[s->slot].state, sizeof *state);
+}
+
+weft_status read_norm(solving *s, double *norm) {
+  round_state state;
+  TRY(queue_pass(s, pass_of(s, PASS_NORM, 0)));
+  TRY(read_state(s, &state));
+  *norm = state.residual;
+  return WEFT_OK;
 }

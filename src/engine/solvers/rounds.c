@@ -7,9 +7,9 @@
 enum { MOST_SETBACKS = 3 };
 
 /* A GPU is given a batch of iterations, and only then does the host look at the state. A look idles the GPU
- * for about as long as two small iterations take, and each iteration past the end still costs its multiplies
+ * for as long as several small iterations take, and each iteration past the end still costs its multiplies
  * and the user's preconditioner. */
-enum { SMALL_NNZ = 1 << 22, LEAST_LARGE_BATCH = 2, MOST_BATCH = 128, MOST_CALLBACK_BATCH = 4 };
+enum { SMALL_NNZ = 1 << 22, MOST_BATCH = 256, MOST_CALLBACK_BATCH = 4 };
 
 typedef struct {
   solving *s;
@@ -25,12 +25,8 @@ static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* r = b - q, and its norm. */
 static weft_status measure(solving *s, double *norm) {
-  round_state state;
-  TRY(queue_pass(s, pass_of(s, PASS_RESIDUAL, 3)));
-  TRY(queue_pass(s, pass_of(s, PASS_NORM, 0)));
-  TRY(read_state(s, &state));
-  *norm = state.residual;
-  return WEFT_OK;
+  TRY(queue_pass(s, pass_of(s, PASS_RESIDUAL, NORM_SUMS)));
+  return read_norm(s, norm);
 }
 
 static weft_status measure_x(const course *c) {
@@ -39,16 +35,17 @@ static weft_status measure_x(const course *c) {
   return measure(c->s, &c->result->residual);
 }
 
-/* Most of the iterations that are left if the residual goes on falling as it did from `before` to `now`. */
+/* Nearly the iterations that are left if the residual goes on falling as it did from `before` to `now`, but
+ * not many more than have been done. */
 static int64_t batch_size(const solving *s, const round_state *before, const round_state *now) {
   if (!s->solver->backend->repeat) return 1;
   const bool callback = s->solver->options.precondition != NULL;
-  const int64_t fewest = callback ? 1 : s->a->facts.nnz < SMALL_NNZ ? REPLAY_ITERATIONS : LEAST_LARGE_BATCH;
-  double wanted = fmin(callback ? MOST_CALLBACK_BATCH : MOST_BATCH, 2 * (double)now->iterations);
+  const double grain = !callback && s->a->facts.nnz < SMALL_NNZ ? REPLAY_ITERATIONS : 1;
+  double wanted = fmin(callback ? MOST_CALLBACK_BATCH : MOST_BATCH, 2 * (grain + (double)now->iterations));
   if (now->residual < before->residual)
-    wanted = fmin(wanted, 0.75 * (double)(now->iterations - before->iterations) *
+    wanted = fmin(wanted, 0.9 * (double)(now->iterations - before->iterations) *
                               log(now->target / now->residual) / log(now->residual / before->residual));
-  return wanted > (double)fewest ? (int64_t)wanted / fewest * fewest : fewest;
+  return (int64_t)(grain * fmax(ceil(wanted / grain), 1));
 }
 
 /* GMRES's iterations differ from each other, and the user's preconditioner may do anything. */

@@ -66,9 +66,7 @@ static weft_status explain(const weft_solver *solver, const weft_solve_result *r
   static const char *const causes[] = {
       [WEFT_SOLVE_ITERATION_LIMIT] = "the iteration limit was reached",
       [WEFT_SOLVE_STOPPED] = "the progress callback stopped the solve",
-      [WEFT_SOLVE_STAGNATED] =
-          "the true residual has stopped falling: the tolerance is out of this precision's "
-          "reach, or of this method's",
+      [WEFT_SOLVE_STAGNATED] = "the true residual has stopped falling, short of the tolerance",
       [WEFT_SOLVE_BREAKDOWN] = "the method broke down: the matrix is singular, or needs another method",
       [WEFT_SOLVE_INDEFINITE] = "the matrix or the preconditioner is not positive definite, as CG needs",
       [WEFT_SOLVE_NOT_FINITE] = "a NaN or an infinity is in the input, or came of an overflow",

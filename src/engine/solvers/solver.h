@@ -8,7 +8,8 @@
 #include "api/vector.h"
 #include "base/error.h"
 
-/* A pass reads one handover and writes another. With three, every iteration can end in the first. */
+/* A pass reads one handover and writes another. With three, an iteration that is replayed can begin and end
+ * in the first. */
 enum { HANDOVERS = 3 };
 
 struct weft_solver {
@@ -51,9 +52,10 @@ weft_status queue_pass(solving *s, solver_pass pass);
 weft_status queue_multiply(const solving *s, const char *x, char *y);
 /* to = M from, if the preconditioner is the user's. Jacobi is part of the passes. */
 weft_status queue_callback(const solving *s, const char *from, char *to);
-/* Both wait for all that is queued. */
+/* These wait for all that is queued. The norm is of the squares that the last pass summed. */
 weft_status copy_vector(const solving *s, void *to, const void *from);
 weft_status read_state(const solving *s, round_state *state);
+weft_status read_norm(solving *s, double *norm);
 
 /* jacobi.c: makes the inverse diagonal and `zero_row` those of the matrix, unless they are already. */
 weft_status jacobi_refresh(solving *s);

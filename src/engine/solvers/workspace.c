@@ -59,7 +59,7 @@ static void carve_vectors(carving *c, const weft_solver_options *options, pass_v
 }
 
 static void carve_workspace(carving *c, weft_solver *solver) {
-  const int m = solver->options.restart, most_sums = m > GROUP_SUMS ? m : GROUP_SUMS;
+  const int m = solver->options.restart, most_sums = m > MOST_SUMS ? m : MOST_SUMS;
   least_squares *gmres = &solver->common.gmres;
   carve_vectors(c, &solver->options, &solver->common.vectors);
   for (int i = 0; i < HANDOVERS; i++) {

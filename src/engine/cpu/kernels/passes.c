@@ -35,17 +35,16 @@ static void sweep_piece(const solver_pass *pass, const round_state *state, const
   const int64_t length = sweep_length(pass), first = length * piece / pass->pieces;
   const int count = (int)(length * (piece + 1) / pass->pieces - first);
   for (int group = 0; group < pass_groups(pass); group++) {
-    wide sums[GROUP_SUMS] = {0};
+    wide sums[MOST_SUMS] = {0};
     sweep(pass, state, totals, (share){first, 1, count, group}, sums);
-    for (int k = 0; k < GROUP_SUMS && group * GROUP_SUMS + k < pass->to.sum_count; k++)
+    for (int k = 0; k < MOST_SUMS && k < sums_of_group(pass, group); k++)
       pass->to.sums[(group * GROUP_SUMS + k) * pass->pieces + piece] = sums[k];
   }
 }
 
 void JOIN(cpu_pass_, PRECISION)(const solver_pass *pass) {
-  wide totals[WEFT_MAX_RESTART];
+  wide totals[WEFT_MAX_RESTART] = {0};
   for (int k = 0; k < pass->from.sum_count; k++) {
-    totals[k] = wide_of(0, 0);
     for (int piece = 0; piece < pass->pieces; piece++)
       totals[k] = plus(totals[k], pass->from.sums[k * pass->pieces + piece]);
   }
