@@ -10,7 +10,7 @@ static bool bench_one(const testbed *t, const settings *chosen, const report *r,
   bool ok = input_load(one->name, &chosen->input, &matrix);
   if (ok) {
     progress("[%d/%d] timing %s", i + 1, r->count, one->name);
-    ok = time_spmv(t, &r->library, one->name, &matrix.csr, &chosen->matrix, &one->timing) ||
+    ok = time_spmv(t, &r->library, one->name, &matrix.csr, &r->call, &chosen->matrix, &one->timing) ||
          FAIL("%s: %s", one->name, last_failure());
   }
   if (ok) report_derive(r, one);
@@ -24,7 +24,8 @@ static bool bench_all(const testbed *t, const settings *chosen, const name_list 
   const int width = name_list_width(list);
   r->engine = t->facts;
   r->count = list->count;
-  if (!t->platform->open_peers(&r->library))
+  r->call = chosen->call;
+  if (!t->platform->open_peers(&r->call, &r->library))
     complain("%s; timing Weft alone, without a ratio", last_failure());
   if (prints_text(chosen)) {
     print_engine(&r->engine, chosen->device);
@@ -68,11 +69,12 @@ static bool run(const settings *chosen) {
 const command bench_command = {
     .name = "bench",
     .arguments = "MATRIX|FOLDER...",
-    .summary = "Validate and time y = A x against cuSPARSE or a plain loop",
+    .summary = "Validate and time a multiply against cuSPARSE or a plain loop",
     .details = MATRIX_HELP " A bad one is reported, the rest are timed, and the exit status is a failure.",
     .least_inputs = 1,
     .most_inputs = INT_MAX,
     .options = {OPTION_DEVICE, OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT, OPTION_GATHER,
-                OPTION_SOLVE, OPTION_RTOL, OPTION_JSON, OPTION_CSV, OPTION_HTML},
+                OPTION_OP, OPTION_COLUMNS, OPTION_ORDER, OPTION_UPDATABLE, OPTION_SOLVE, OPTION_RTOL,
+                OPTION_JSON, OPTION_CSV, OPTION_HTML},
     .run = run,
 };

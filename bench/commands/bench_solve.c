@@ -113,7 +113,7 @@ static bool bench_one(const solve_report *r, const settings *chosen, int i) {
 
 static bool bench_all(solve_report *r, const settings *chosen) {
   const int width = name_list_width(&r->list);
-  if (r->bed.platform->is_gpu && !r->bed.platform->open_peers(&r->library))
+  if (r->bed.platform->is_gpu && !r->bed.platform->open_peers(&(bench_call){.columns = 1}, &r->library))
     complain("%s; timing Weft alone, without a ratio", last_failure());
   if (prints_text(chosen)) print_head(r, chosen->device, width);
   for (int i = 0; i < r->list.count; i++) {

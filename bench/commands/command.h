@@ -6,6 +6,7 @@
 #include <limits.h>
 
 #include "input/input.h"
+#include "measure/call.h"
 
 typedef enum {
   OPTION_B = 'b',
@@ -17,6 +18,10 @@ typedef enum {
   OPTION_SEED,
   OPTION_LAYOUT,
   OPTION_GATHER,
+  OPTION_OP,
+  OPTION_COLUMNS,
+  OPTION_ORDER,
+  OPTION_UPDATABLE,
   OPTION_SOLVE,
   OPTION_METHOD,
   OPTION_PRECONDITIONER,
@@ -36,6 +41,7 @@ typedef struct {
   const char *device;
   input_options input;
   weft_matrix_options matrix;
+  bench_call call;
   weft_solver_options solver;
   weft_solve_options solve;
   bool times_solves, names_method;

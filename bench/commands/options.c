@@ -8,7 +8,7 @@
 #include "commands/command.h"
 #include "support/output.h"
 
-enum { EXIT_USAGE = 2, NAMES_BYTES = 512 };
+enum { EXIT_USAGE = 2, MOST_COLUMNS = 1 << 20, NAMES_BYTES = 512 };
 
 static const struct argp_option all_options[] = {
     {"device", OPTION_DEVICE, "DEVICE", 0, "auto (the default: a GPU if there is one), cpu, cuda or cuda:N",
@@ -19,6 +19,11 @@ static const struct argp_option all_options[] = {
     {"seed", OPTION_SEED, "N", 0, "Seed of a generated matrix (default 0)", 0},
     {"layout", OPTION_LAYOUT, "LAYOUT", 0, "Force a layout", 0},
     {"gather", OPTION_GATHER, "GATHER", 0, "Force the way a GPU reads x", 0},
+    {"op", OPTION_OP, "OP", 0, "Multiply by op(A)", 0},
+    {"columns", OPTION_COLUMNS, "N", 0, "Multiply N vectors at once (default 1)", 0},
+    {"order", OPTION_ORDER, "ORDER", 0, "Whether those are row-major (the default) or column-major", 0},
+    {"updatable", OPTION_UPDATABLE, NULL, 0, "Make the matrix updatable, and also time giving it new values",
+     0},
     {"x", OPTION_X, "FILE", 0, "The vector to multiply (default: ones)", 0},
     {"b", OPTION_B, "FILE", 0, "The right-hand side (default: ones)", 0},
     {"solve", OPTION_SOLVE, NULL, 0, "Time CG, not the multiply", 0},
@@ -46,6 +51,8 @@ static const char *choice(int key, int n) {
   case OPTION_FORMAT: return formats[n];
   case OPTION_LAYOUT: return weft_layout_name(n);
   case OPTION_GATHER: return weft_gather_name(n);
+  case OPTION_OP: return op_name(n);
+  case OPTION_ORDER: return order_name(n);
   case OPTION_METHOD: return weft_method_name(n);
   case OPTION_PRECONDITIONER: return n < WEFT_PRECONDITIONER_CALLBACK ? weft_preconditioner_name(n) : NULL;
   default: return NULL;
@@ -123,6 +130,8 @@ typedef struct {
 } parsing;
 
 static void check_use(const struct argp_state *state, const command *c, const settings *chosen) {
+  if (chosen->times_solves && (chosen->call.op || chosen->call.columns > 1))
+    argp_error(state, "--solve takes no --op or --columns");
   if (chosen->input_count < c->least_inputs) argp_error(state, "expected %s", c->arguments);
   if (chosen->input_count > c->most_inputs)
     argp_error(state, "unexpected argument \"%s\"", chosen->inputs[c->most_inputs]);
@@ -142,6 +151,10 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_SEED: chosen->input.seed = whole_number(state, word); break;
   case OPTION_LAYOUT: chosen->matrix.layout = choose(state, key, word); break;
   case OPTION_GATHER: chosen->matrix.gather = choose(state, key, word); break;
+  case OPTION_OP: chosen->call.op = choose(state, key, word); break;
+  case OPTION_COLUMNS: chosen->call.columns = (int)count_up_to(state, word, MOST_COLUMNS); break;
+  case OPTION_ORDER: chosen->call.order = choose(state, key, word); break;
+  case OPTION_UPDATABLE: chosen->matrix.updatable = true; break;
   case OPTION_X: chosen->x = word; break;
   case OPTION_B: chosen->b = word; break;
   case OPTION_SOLVE: chosen->times_solves = true; break;
@@ -211,6 +224,7 @@ const command *parse_command_line(int argc, char **argv, const command *const *c
   argp_err_exit_status = EXIT_USAGE;
   argp_program_version_hook = print_version;
   if (!ALLOCATE(chosen->inputs, argc)) return NULL;
+  chosen->call.columns = 1;
   parsing p = {.commands = commands, .chosen = chosen};
   const struct argp parser = {.parser = take_command, .args_doc = "COMMAND [ARGUMENT...]", .doc = help};
   const error_t error = argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &p);

@@ -1,4 +1,4 @@
-/* The GPU's peers: every SpMV variant of cuSPARSE. */
+/* The GPU's peers: the SpMV and SpMM variants of cuSPARSE. */
 #define DISABLE_CUSPARSE_DEPRECATED
 #include <cusparse.h>
 
@@ -20,7 +20,13 @@
   X(cusparseDestroyDnVec)                                                                                    \
   X(cusparseSpMV_bufferSize)                                                                                 \
   X(cusparseSpMV_preprocess)                                                                                 \
-  X(cusparseSpMV)
+  X(cusparseSpMV)                                                                                            \
+  X(cusparseCreateCoo)                                                                                       \
+  X(cusparseCreateDnMat)                                                                                     \
+  X(cusparseDestroyDnMat)                                                                                    \
+  X(cusparseSpMM_bufferSize)                                                                                 \
+  X(cusparseSpMM_preprocess)                                                                                 \
+  X(cusparseSpMM)
 
 /* The first version whose SpMV takes BSR. */
 #define BSR_VERSION 12603
@@ -33,7 +39,9 @@ static cusparseHandle_t handle;
 typedef struct {
   cusparseSpMatDescr_t a;
   cusparseDnVecDescr_t x, y;
-  cusparseSpMVAlg_t algorithm;
+  cusparseDnMatDescr_t xs, ys; /* in their place, for several columns */
+  cusparseOperation_t op;
+  int algorithm;
   cudaDataType type;
   _Alignas(16) scalar alpha; /* as cuDoubleComplex is */
   _Alignas(16) scalar beta;
@@ -47,13 +55,16 @@ static bool checked(cusparseStatus_t status, const char *call) {
 
 #define SPARSE(name, ...) checked(sparse.name(__VA_ARGS__), #name)
 #define SPMV(name, v, last)                                                                                  \
-  SPARSE(name, handle, CUSPARSE_OPERATION_NON_TRANSPOSE, &(v)->alpha, (v)->a, (v)->x, &(v)->beta, (v)->y,    \
-         (v)->type, (v)->algorithm, last)
+  SPARSE(name, handle, (v)->op, &(v)->alpha, (v)->a, (v)->x, &(v)->beta, (v)->y, (v)->type,                  \
+         (cusparseSpMVAlg_t)(v)->algorithm, last)
+#define SPMM(name, v, last)                                                                                  \
+  SPARSE(name, handle, (v)->op, CUSPARSE_OPERATION_NON_TRANSPOSE, &(v)->alpha, (v)->a, (v)->xs, &(v)->beta,  \
+         (v)->ys, (v)->type, (cusparseSpMMAlg_t)(v)->algorithm, last)
 #define INDICES CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO
 
 static bool multiply(void *state) {
   const variant *v = state;
-  return SPMV(cusparseSpMV, v, v->buffer);
+  return v->xs ? SPMM(cusparseSpMM, v, v->buffer) : SPMV(cusparseSpMV, v, v->buffer);
 }
 
 static void destroy(void *state) {
@@ -61,6 +72,8 @@ static void destroy(void *state) {
   if (v->a) (void)sparse.cusparseDestroySpMat(v->a);
   if (v->x) (void)sparse.cusparseDestroyDnVec(v->x);
   if (v->y) (void)sparse.cusparseDestroyDnVec(v->y);
+  if (v->xs) (void)sparse.cusparseDestroyDnMat(v->xs);
+  if (v->ys) (void)sparse.cusparseDestroyDnMat(v->ys);
   cuda_platform.release(v->buffer);
   cuda_platform.release(v->offsets);
   cuda_platform.release(v->columns);
@@ -69,13 +82,17 @@ static void destroy(void *state) {
 }
 
 /* The runner owns the variant. */
-static variant *begin(const operands *o, cusparseSpMVAlg_t algorithm, runner *r) {
+static variant *begin(const operands *o, int algorithm, runner *r) {
   static const cudaDataType types[] = {
       [WEFT_F32] = CUDA_R_32F, [WEFT_F64] = CUDA_R_64F, [WEFT_CF32] = CUDA_C_32F, [WEFT_CF64] = CUDA_C_64F};
   const weft_type type = o->device.value_type;
   variant *v = NULL;
   if (!ALLOCATE(v, 1)) return NULL;
-  *v = (variant){.algorithm = algorithm,
+  *v = (variant){.op = !call_transposes(&o->call) ? CUSPARSE_OPERATION_NON_TRANSPOSE
+                       : o->call.op == WEFT_OP_ADJOINT && is_complex(type)
+                           ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE
+                           : CUSPARSE_OPERATION_TRANSPOSE,
+                 .algorithm = algorithm,
                  .type = types[type],
                  .alpha = make_scalar(type, 1),
                  .beta = make_scalar(type, 0)};
@@ -83,24 +100,60 @@ static variant *begin(const operands *o, cusparseSpMVAlg_t algorithm, runner *r)
   return v;
 }
 
+static bool bind_columns(const operands *o, variant *v) {
+  const bench_call *call = &o->call;
+  const cusparseOrder_t order = call->order == WEFT_ROW_MAJOR ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL;
+  const int64_t rows = o->applied->rows, cols = o->applied->cols;
+  size_t bytes = 0;
+  return SPARSE(cusparseCreateDnMat, &v->xs, cols, call->columns, call_leading(call, cols), o->x, v->type,
+                order) &&
+         SPARSE(cusparseCreateDnMat, &v->ys, rows, call->columns, call_leading(call, rows), o->y, v->type,
+                order) &&
+         SPMM(cusparseSpMM_bufferSize, v, &bytes) && cuda_platform.allocate(bytes + 16, &v->buffer);
+}
+
 static bool bind_vectors(const operands *o, variant *v) {
   size_t bytes = 0;
-  return SPARSE(cusparseCreateDnVec, &v->x, o->device.cols, o->x, v->type) &&
-         SPARSE(cusparseCreateDnVec, &v->y, o->device.rows, o->y, v->type) &&
+  if (o->call.columns > 1) return bind_columns(o, v);
+  return SPARSE(cusparseCreateDnVec, &v->x, o->applied->cols, o->x, v->type) &&
+         SPARSE(cusparseCreateDnVec, &v->y, o->applied->rows, o->y, v->type) &&
          SPMV(cusparseSpMV_bufferSize, v, &bytes) && cuda_platform.allocate(bytes + 16, &v->buffer);
 }
 
-static bool create_csr(const operands *o, cusparseSpMVAlg_t algorithm, runner *r) {
+static bool create_csr(const operands *o, int algorithm, runner *r) {
   const weft_csr *a = &o->device;
   variant *v = begin(o, algorithm, r);
   return v &&
          SPARSE(cusparseCreateCsr, &v->a, a->rows, a->cols, a->nnz, (void *)a->row_offsets,
                 (void *)a->columns, (void *)a->values, INDICES, v->type) &&
-         bind_vectors(o, v) && SPMV(cusparseSpMV_preprocess, v, v->buffer);
+         bind_vectors(o, v) &&
+         (v->xs ? SPMM(cusparseSpMM_preprocess, v, v->buffer) : SPMV(cusparseSpMV_preprocess, v, v->buffer));
 }
 
 static bool create_csr_1(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMV_CSR_ALG1, r); }
 static bool create_csr_2(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMV_CSR_ALG2, r); }
+
+static bool create_spmm_1(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMM_CSR_ALG1, r); }
+static bool create_spmm_2(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMM_CSR_ALG2, r); }
+
+static bool create_spmm_3(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMM_CSR_ALG3, r); }
+
+/* For several columns, the algorithm that the manual recommends for their order. */
+static bool create_coordinates(const operands *o, runner *r) {
+  const weft_csr *a = &o->device;
+  const int for_columns = o->call.order == WEFT_ROW_MAJOR ? CUSPARSE_SPMM_COO_ALG4 : CUSPARSE_SPMM_COO_ALG1;
+  variant *v = begin(o, o->call.columns > 1 ? for_columns : CUSPARSE_SPMV_COO_ALG1, r);
+  int32_t *rows = NULL;
+  if (!v || !ALLOCATE(rows, a->nnz)) return false;
+  for (int32_t row = 0; row < a->rows; row++)
+    for (int64_t k = row_start(o->host, row); k < row_start(o->host, row + 1); k++) rows[k] = row;
+  const bool ok = copy_to_device(&cuda_platform, rows, a->nnz * sizeof *rows, &v->offsets) &&
+                  SPARSE(cusparseCreateCoo, &v->a, a->rows, a->cols, a->nnz, v->offsets, (void *)a->columns,
+                         (void *)a->values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, v->type) &&
+                  bind_vectors(o, v);
+  free(rows);
+  return ok;
+}
 
 static bool upload_form(const form *f, weft_type type, variant *v) {
   return copy_to_device(&cuda_platform, f->offsets, f->offset_count * sizeof *f->offsets, &v->offsets) &&
@@ -129,7 +182,7 @@ static bool create_blocks(const operands *o, runner *r) {
   form f = {0};
   bool ok = form_blocks(a, &f);
   if (ok && f.size) {
-    variant *v = begin(o, CUSPARSE_SPMV_BSR_ALG1, r);
+    variant *v = begin(o, o->call.columns > 1 ? (int)CUSPARSE_SPMM_BSR_ALG1 : (int)CUSPARSE_SPMV_BSR_ALG1, r);
     ok = v && upload_form(&f, a->value_type, v) &&
          SPARSE(cusparseCreateBsr, &v->a, a->rows / f.size, a->cols / f.size, f.column_count, f.size, f.size,
                 v->offsets, v->columns, v->values, INDICES, v->type, CUSPARSE_ORDER_ROW) &&
@@ -140,21 +193,39 @@ static bool create_blocks(const operands *o, runner *r) {
 }
 #endif
 
-bool cusparse_open(peer_library *library) {
+/* CSR's third algorithm and BSR take no transpose. */
+static peer_library peers_for(const bench_call *call, int version) {
+  const peer coordinates = {"coo", create_coordinates};
+  peer_library library = {
+      .peers = {{"csr-alg1", create_csr_1}, {"csr-alg2", create_csr_2}, {"sell", create_sliced_ell}}};
+  if (call->columns > 1)
+    library =
+        (peer_library){.peers = {{"csr-alg1", create_spmm_1}, {"csr-alg2", create_spmm_2}, coordinates}};
+  peer *next = &library.peers[3];
+  if (call_transposes(call)) {
+    if (call->columns == 1) *next = coordinates;
+    return library;
+  }
+  if (call->columns > 1) *next++ = (peer){"csr-alg3", create_spmm_3};
+#if CUSPARSE_VERSION >= BSR_VERSION
+  if (version >= BSR_VERSION) *next = (peer){"bsr", create_blocks};
+#endif
+  (void)version;
+  return library;
+}
+
+bool cusparse_open(const bench_call *call, peer_library *library) {
   static const char *const names[] = {CUSPARSE_SYMBOLS(SYMBOL_NAME)};
   static const char *const paths[] = {VERSIONED(CUSPARSE_VER_MAJOR),
                                       BENCH_CUDA_LIBRARIES "/" VERSIONED(CUSPARSE_VER_MAJOR), NULL};
   int version = 0;
+  if (call->op == WEFT_OP_CONJUGATE) return FAIL("cuSPARSE cannot conjugate without transposing");
   if (!load_symbols(paths, names, sizeof names / sizeof *names, &sparse))
     return FAIL("cuSPARSE is missing (%s): put its folder on LD_LIBRARY_PATH", last_failure());
   if (!SPARSE(cusparseCreate, &handle) || !SPARSE(cusparseGetVersion, handle, &version) ||
       !SPARSE(cusparseSetStream, handle, gpu_stream()))
     return false;
-  *library = (peer_library){
-      .peers = {{"csr-alg1", create_csr_1}, {"csr-alg2", create_csr_2}, {"sell", create_sliced_ell}}};
-#if CUSPARSE_VERSION >= BSR_VERSION
-  if (version >= BSR_VERSION) library->peers[3] = (peer){"bsr", create_blocks};
-#endif
+  *library = peers_for(call, version);
   (void)snprintf(library->name, sizeof library->name, "cuSPARSE %d.%d.%d", version / 1000,
                  version % 1000 / 100, version % 100);
   return true;

@@ -16,7 +16,7 @@ bool load_symbols(const char *const *paths, const char *const *names, size_t cou
 /* The engine's CUstream. */
 void *gpu_stream(void);
 
-bool cusparse_open(peer_library *library);
+bool cusparse_open(const bench_call *call, peer_library *library);
 void cusparse_close(void);
 
 #endif

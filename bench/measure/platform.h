@@ -2,7 +2,7 @@
 #ifndef WEFT_BENCH_PLATFORM_H
 #define WEFT_BENCH_PLATFORM_H
 
-#include "support/failure.h"
+#include "measure/call.h"
 
 /* Something to time. */
 typedef struct {
@@ -11,9 +11,10 @@ typedef struct {
   void *state;
 } runner;
 
-/* y = A x, with 32-bit offsets. All but `host` is in the device's memory. */
+/* With 32-bit offsets. */
 typedef struct {
-  const weft_csr *host;
+  bench_call call;
+  const weft_csr *host, *applied; /* A and op(A), in the host's memory; the rest is in the device's */
   weft_csr device;
   void *x, *y;
 } operands;
@@ -24,7 +25,7 @@ typedef struct {
   bool (*create)(const operands *o, runner *r);
 } peer;
 
-enum { MAX_PEERS = 4 };
+enum { MAX_PEERS = 5 };
 
 typedef struct {
   char name[64];         /* "cuSPARSE 12.6.3" */
@@ -34,7 +35,7 @@ typedef struct {
 typedef struct {
   bool (*open)(weft_engine *engine, const weft_device_facts *device);
   void (*close)(void); /* after the engine has gone, and also if `open` failed */
-  bool (*open_peers)(peer_library *library);
+  bool (*open_peers)(const bench_call *call, peer_library *library);
 
   bool (*allocate)(size_t bytes, void **block);
   void (*release)(void *block); /* NULL does nothing */
@@ -68,7 +69,7 @@ void csr_release(const platform *p, weft_csr *device);
 
 /* Times several runners against each other: for each, the median of five interleaved rounds, and on a GPU the
  * better of plain launches and graph replay. One that has no `call`, or whose call fails, gets NaN. */
-enum { MAX_RUNNERS = MAX_PEERS + 1 };
+enum { MAX_RUNNERS = MAX_PEERS + 2 };
 void race(const platform *p, const runner *runners, int count, double *microseconds);
 
 /* Sorts the values. */

@@ -26,7 +26,8 @@ static bool create_loop(const operands *o, runner *r) {
   return true;
 }
 
-static bool open_peers(peer_library *library) {
+static bool open_peers(const bench_call *call, peer_library *library) {
+  (void)call;
   *library = (peer_library){"a plain OpenMP loop", {{"omp-csr", create_loop}}};
   return true;
 }

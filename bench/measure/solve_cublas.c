@@ -133,7 +133,7 @@ bool time_cg_peer(const testbed *t, const peer_library *library, const cg_proble
   cg c = {.bed = t,
           .n = (int)a->rows,
           .size = weft_type_size(a->value_type),
-          .operands = {.host = a, .device = problem->device}};
+          .operands = {.call.columns = 1, .host = a, .applied = a, .device = problem->device}};
   variant variants[MAX_PEERS] = {0};
   const bool ok = open_cg(&c) && compete(&c, library, problem, variants, timing);
   for (const variant *v = variants; v < variants + MAX_PEERS; v++)

@@ -5,7 +5,7 @@
 
 #include "measure/verify.h"
 
-enum { WEFT = 0, FIRST_PEER };
+enum { WEFT = 0, UPDATE, FIRST_PEER };
 
 typedef struct {
   const platform *platform;
@@ -13,38 +13,80 @@ typedef struct {
   weft_matrix *matrix;
   scalar one, zero;
   operands operands;
+  weft_csr applied; /* unless the op is none */
+  int64_t x_count, y_count;
   void *host_x, *host_y;
+  void *column_x, *column_y;
   runner runners[MAX_RUNNERS];
 } contest;
 
 static bool call_weft(void *state) {
   const contest *c = state;
-  return succeeded(
-      weft_spmv(c->engine, WEFT_OP_NONE, &c->one, c->matrix, c->operands.x, &c->zero, c->operands.y));
+  const operands *o = &c->operands;
+  const bench_call *call = &o->call;
+  if (call->columns == 1)
+    return succeeded(weft_spmv(c->engine, call->op, &c->one, c->matrix, o->x, &c->zero, o->y));
+  return succeeded(weft_spmm(c->engine, call->order, call->op, call->columns, &c->one, c->matrix, o->x,
+                             call_leading(call, o->applied->cols), &c->zero, o->y,
+                             call_leading(call, o->applied->rows)));
+}
+
+static bool call_update(void *state) {
+  const contest *c = state;
+  return succeeded(weft_matrix_update(c->engine, c->matrix, c->operands.device.values));
 }
 
 static bool make_operands(contest *c, const weft_csr *a) {
   const size_t size = weft_type_size(a->value_type);
   operands *o = &c->operands;
   o->host = a;
-  c->host_x = random_vector(a->value_type, a->cols, 1);
-  c->host_y = allocate(a->rows, size);
-  return c->host_x && c->host_y && csr_to_device(c->platform, a, &o->device) &&
-         copy_to_device(c->platform, c->host_x, a->cols * size, &o->x) &&
-         c->platform->allocate(a->rows * size, &o->y);
+  o->applied = o->call.op ? &c->applied : a;
+  if (o->call.op && !write_out_op(&o->call, a, &c->applied)) return false;
+  c->x_count = o->applied->cols * o->call.columns;
+  c->y_count = o->applied->rows * o->call.columns;
+  c->host_x = random_vector(a->value_type, c->x_count, 1);
+  c->host_y = allocate(c->y_count, size);
+  c->column_x = allocate(o->applied->cols, size);
+  c->column_y = allocate(o->applied->rows, size);
+  return c->host_x && c->host_y && c->column_x && c->column_y && csr_to_device(c->platform, a, &o->device) &&
+         copy_to_device(c->platform, c->host_x, c->x_count * size, &o->x) &&
+         c->platform->allocate(c->y_count * size, &o->y);
 }
 
 /* From arrays already on the device. A GPU gets the better of two, since the first also loads the kernels. */
-static bool time_setup(contest *c, const weft_matrix_options *options, double *microseconds) {
-  *microseconds = INFINITY;
+static bool time_setup(contest *c, const weft_matrix_options *options, timing *result) {
+  const bench_call *call = &c->operands.call;
+  const weft_product shape = {.op = call->op, .columns = call->columns, .order = call->order};
+  result->setup_microseconds = INFINITY;
   for (int attempt = 0; attempt <= c->platform->is_gpu; attempt++) {
     weft_matrix_destroy(c->matrix);
     c->matrix = NULL;
     const double start = omp_get_wtime();
     if (!succeeded(weft_matrix_from_csr(c->engine, &c->operands.device, options, &c->matrix)) ||
+        !succeeded(weft_multiply_prepare(c->engine, c->matrix, &shape, &result->facts)) ||
         !succeeded(weft_engine_synchronize(c->engine)))
       return false;
-    *microseconds = fmin(*microseconds, 1e6 * (omp_get_wtime() - start));
+    result->setup_microseconds = fmin(result->setup_microseconds, 1e6 * (omp_get_wtime() - start));
+  }
+  return true;
+}
+
+static void take_column(const contest *c, const void *from, int64_t rows, int column, void *to) {
+  const weft_type type = c->operands.host->value_type;
+#pragma omp parallel for
+  for (int64_t i = 0; i < rows; i++)
+    set_value(to, type, i, value_at(from, type, call_position(&c->operands.call, rows, i, column)));
+}
+
+/* Of many columns, the first, the last and two between: the reference is slow. */
+static bool verify_columns(const contest *c) {
+  const weft_csr *a = c->operands.applied;
+  const int last = c->operands.call.columns - 1, steps = last < 3 ? last : 3;
+  for (int step = 0; step <= steps; step++) {
+    const int column = step ? (int)((int64_t)last * step / steps) : 0;
+    take_column(c, c->host_x, a->cols, column, c->column_x);
+    take_column(c, c->host_y, a->rows, column, c->column_y);
+    if (!verify(a, 1, c->column_x, 0, NULL, c->column_y, NULL)) return false;
   }
   return true;
 }
@@ -52,16 +94,15 @@ static bool time_setup(contest *c, const weft_matrix_options *options, double *m
 /* Negates x first, so that a result kept from an earlier call does not pass. */
 static bool validate(const contest *c, const runner *r, bool graph) {
   const platform *p = c->platform;
-  const weft_csr *a = c->operands.host;
-  const size_t size = weft_type_size(a->value_type);
+  const weft_type type = c->operands.host->value_type;
+  const size_t size = weft_type_size(type);
   double unused = 0;
-  for (int64_t i = 0; i < a->cols; i++)
-    set_value(c->host_x, a->value_type, i, -value_at(c->host_x, a->value_type, i));
-  poison(c->host_y, a->value_type, a->rows);
-  return p->copy(c->operands.x, c->host_x, a->cols * size) &&
-         p->copy(c->operands.y, c->host_y, a->rows * size) && p->stopwatch(r, 2, graph, &unused) &&
-         p->copy(c->host_y, c->operands.y, a->rows * size) &&
-         verify(a, 1, c->host_x, 0, NULL, c->host_y, NULL);
+#pragma omp parallel for
+  for (int64_t i = 0; i < c->x_count; i++) set_value(c->host_x, type, i, -value_at(c->host_x, type, i));
+  poison(c->host_y, type, c->y_count);
+  return p->copy(c->operands.x, c->host_x, c->x_count * size) &&
+         p->copy(c->operands.y, c->host_y, c->y_count * size) && p->stopwatch(r, 2, graph, &unused) &&
+         p->copy(c->host_y, c->operands.y, c->y_count * size) && verify_columns(c);
 }
 
 static void leave_out(const char *name, const peer *p, runner *r) {
@@ -84,6 +125,8 @@ static bool compete(contest *c, const peer_library *library, const char *name, t
   create_peers(c, library, name);
   race(c->platform, c->runners, MAX_RUNNERS, times);
   result->microseconds = times[WEFT];
+  result->update_microseconds = times[UPDATE];
+  if (c->runners[UPDATE].call && isnan(times[UPDATE])) return false;
   if (!validate(c, &c->runners[WEFT], c->platform->is_gpu) || isnan(times[WEFT])) return false;
   for (int i = 0; i < MAX_PEERS; i++) {
     runner *r = &c->runners[FIRST_PEER + i];
@@ -95,16 +138,20 @@ static bool compete(contest *c, const peer_library *library, const char *name, t
 }
 
 bool time_spmv(const testbed *t, const peer_library *library, const char *name, const weft_csr *a,
-               const weft_matrix_options *options, timing *result) {
+               const bench_call *call, const weft_matrix_options *options, timing *result) {
   if (a->nnz == 0) return FAIL("there are no non-zeros to time");
-  if (!(t->platform->is_gpu ? has_room_for(a, 1, 1) : has_room_for(a, 3, 2))) return false;
+  const int variants = (call->op || call->columns > 1) + (call->op != WEFT_OP_NONE);
+  if (!(t->platform->is_gpu ? has_room_for(a, 1 + variants, 1 + call->columns)
+                            : has_room_for(a, 3 + 2 * variants, 1 + 2 * call->columns)))
+    return false;
   contest c = {.platform = t->platform,
                .engine = t->engine,
                .one = make_scalar(a->value_type, 1),
                .zero = make_scalar(a->value_type, 0),
-               .runners[WEFT] = {.call = call_weft, .state = &c}};
-  const bool ok = make_operands(&c, a) && time_setup(&c, options, &result->setup_microseconds) &&
-                  succeeded(weft_matrix_get_facts(c.matrix, &result->facts)) &&
+               .operands.call = *call,
+               .runners = {[WEFT] = {.call = call_weft, .state = &c},
+                           [UPDATE] = {.call = options->updatable ? call_update : NULL, .state = &c}}};
+  const bool ok = make_operands(&c, a) && time_setup(&c, options, result) &&
                   validate(&c, &c.runners[WEFT], false) && compete(&c, library, name, result);
   for (runner *r = c.runners; r < c.runners + MAX_RUNNERS; r++)
     if (r->destroy) r->destroy(r->state);
@@ -112,6 +159,9 @@ bool time_spmv(const testbed *t, const peer_library *library, const char *name, 
   csr_release(c.platform, &c.operands.device);
   c.platform->release(c.operands.x);
   c.platform->release(c.operands.y);
+  csr_release(&cpu_platform, &c.applied);
+  free(c.column_x);
+  free(c.column_y);
   free(c.host_x);
   free(c.host_y);
   return ok;

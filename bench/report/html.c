@@ -26,6 +26,7 @@ static void put_repaid(FILE *out, const char *label, double multiplies) {
 static void put_header(FILE *out, const report *r) {
   const weft_device_facts *d = &r->engine.device;
   put_element(out, "<header>\n<h1>Weft on ", d->name, "</h1>\n");
+  put_element(out, "<p>", call_in_words(&r->call).text, "</p>\n");
   fprintf(out, "<p>Sparse matrix times vector with Weft %s", weft_version());
   if (d->kind == WEFT_DEVICE_CPU)
     fprintf(out, " on %d thread%s", d->multiprocessors, plural(d->multiprocessors));

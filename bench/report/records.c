@@ -12,24 +12,28 @@ typedef struct {
   const char *text;
 } field;
 
-enum { FIELDS = 19 };
+enum { FIELDS = 23 };
 
 typedef struct {
   field fields[FIELDS];
 } record;
 
-static record record_of(const result *one) {
+static record record_of(const report *r, const result *one) {
   const timing *t = &one->timing;
   const weft_matrix_facts *f = &t->facts;
   return (record){{{"rows", (double)f->rows, NULL},
                    {"cols", (double)f->cols, NULL},
                    {"nnz", (double)f->nnz, NULL},
                    {"precision", NAN, weft_type_name(f->value_type)},
+                   {"op", NAN, op_name(r->call.op)},
+                   {"columns", r->call.columns, NULL},
+                   {"order", NAN, order_name(r->call.order)},
                    {"time_us", t->microseconds, NULL},
                    {"gflops", one->gflops, NULL},
                    {"bytes_per_nnz", one->bytes_per_nonzero, NULL},
                    {"bandwidth_share", one->bandwidth_share, NULL},
                    {"setup_us", t->setup_microseconds, NULL},
+                   {"update_us", t->update_microseconds, NULL},
                    {"best_peer", NAN, one->best_peer},
                    {"best_peer_us", one->peer_microseconds, NULL},
                    {"ratio", one->ratio, NULL},
@@ -43,7 +47,7 @@ static record record_of(const result *one) {
 }
 
 static void json_figures(json *j, const report *r, const result *one) {
-  const record figures = record_of(one);
+  const record figures = record_of(r, one);
   for (const field *f = figures.fields; f < figures.fields + FIELDS; f++) {
     if (f->text)
       json_text(j, f->key, f->text);
@@ -93,7 +97,7 @@ static void put_cell(FILE *out, field f) {
 }
 
 static void put_row(FILE *out, const report *r, const result *one) {
-  const record figures = record_of(one);
+  const record figures = record_of(r, one);
   const field blank = {.number = NAN};
   put_csv(out, one->name);
   put_cell(out, (field){.text = r->engine.device.name});
@@ -106,7 +110,7 @@ static void put_row(FILE *out, const report *r, const result *one) {
 
 bool report_write_csv(FILE *out, const void *content) {
   const report *r = content;
-  const record keys = record_of(r->results);
+  const record keys = record_of(r, r->results);
   fputs("name,device", out);
   for (int i = 0; i < FIELDS; i++) fprintf(out, ",%s", keys.fields[i].key);
   for (int i = 0; i < MAX_PEERS && r->library.peers[i].name; i++)

@@ -9,8 +9,10 @@
 void report_derive(const report *r, result *one) {
   const timing *t = &one->timing;
   const weft_matrix_facts *f = &t->facts;
-  const double moved = (double)f->bytes + (double)(f->rows + f->cols) * (double)weft_type_size(f->value_type);
-  one->gflops = (is_complex(f->value_type) ? 8 : 2) * (double)f->nnz / t->microseconds / 1e3;
+  const double moved = (double)f->bytes +
+                       (double)(f->rows + f->cols) * r->call.columns * (double)weft_type_size(f->value_type);
+  one->gflops =
+      (is_complex(f->value_type) ? 8 : 2) * (double)f->nnz * r->call.columns / t->microseconds / 1e3;
   one->bytes_per_nonzero = (double)f->bytes / (double)f->nnz;
   one->bandwidth_share = 1e6 * moved / t->microseconds / r->bandwidth;
 
@@ -63,7 +65,8 @@ figure as_measure(double value) {
 #define COLUMNS "%12s %9s %8s %6s %6s %10s  %-9s %9s %6s %9s\n"
 
 void report_print_head(const report *r, int width) {
-  printf("memory bandwidth %s GB/s, measured", as_measure(r->bandwidth / 1e9).text);
+  printf("%s; memory bandwidth %s GB/s, measured", call_in_words(&r->call).text,
+         as_measure(r->bandwidth / 1e9).text);
   if (r->library.name[0]) printf("; ratios are against %s", r->library.name);
   printf("\n\n%-*s" COLUMNS, width, "matrix", "non-zeros", "time us", "GFLOP/s", "B/nnz", "% bw", "set-up ms",
          "best peer", "peer us", "ratio", "repaid in");
@@ -79,9 +82,13 @@ void report_print_result(const result *one, int width) {
          as_measure(t->setup_microseconds / 1e3).text, one->best_peer ? one->best_peer : "-",
          as_measure(one->peer_microseconds).text, as_measure(one->ratio).text,
          as_count(one->repaid_after).text);
-  printf("  %s, %s", weft_type_name(t->facts.value_type), weft_layout_name(t->facts.layout));
+  printf("  %s", weft_type_name(t->facts.value_type));
+  if (t->facts.layout) printf(", %s", weft_layout_name(t->facts.layout));
   if (t->facts.gather) printf(", %s gather", weft_gather_name(t->facts.gather));
   printf("; %s; %s\n", t->facts.encoding, t->facts.reason);
+  if (isnan(t->update_microseconds)) return;
+  printf("  new values take %s us, or %s of the peer's multiplies\n", as_measure(t->update_microseconds).text,
+         as_measure(t->update_microseconds / one->peer_microseconds).text);
 }
 
 void report_print_summary(const report *r) {

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
   weft_engine_facts engine;
   double bandwidth; /* bytes a second */
+  bench_call call;
   peer_library library;
   result *results;
   int count, failed;

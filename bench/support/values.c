@@ -22,7 +22,9 @@ int compare_columns(const void *left, const void *right) {
 
 void *random_vector(weft_type type, int64_t length, uint64_t stream) {
   void *vector = allocate(length, weft_type_size(type));
-  for (int64_t i = 0; vector && i < length; i++)
+  if (!vector) return NULL;
+#pragma omp parallel for
+  for (int64_t i = 0; i < length; i++)
     set_value(vector, type, i, uniform(stream, 2 * i) - 0.5 + (uniform(stream, 2 * i + 1) - 0.5) * I);
   return vector;
 }

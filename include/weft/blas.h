@@ -13,9 +13,6 @@
 extern "C" {
 #endif
 
-/* Element (i, j) is at i * ld + j, or at i + j * ld. */
-typedef enum { WEFT_ROW_MAJOR = 0, WEFT_COLUMN_MAJOR } weft_order;
-
 /* y = x, for integers too. */
 WEFT_API weft_status weft_copy(weft_engine *engine, int64_t n, const weft_vector *x, int64_t incx,
                                weft_vector *y, int64_t incy);

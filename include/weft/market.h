@@ -11,13 +11,6 @@ extern "C" {
 
 typedef enum { WEFT_FORMAT_MARKET = 0, WEFT_FORMAT_EDGES } weft_format;
 
-typedef enum {
-  WEFT_SYMMETRY_GENERAL = 0,
-  WEFT_SYMMETRY_SYMMETRIC,
-  WEFT_SYMMETRY_SKEW,
-  WEFT_SYMMETRY_HERMITIAN
-} weft_symmetry;
-
 typedef struct {
   weft_type value_type; /* default: WEFT_F64, or WEFT_CF64 for a complex file */
   weft_format format;

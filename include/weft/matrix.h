@@ -16,7 +16,8 @@ typedef struct weft_matrix weft_matrix;
 
 typedef enum { WEFT_OP_NONE = 0, WEFT_OP_TRANSPOSE, WEFT_OP_ADJOINT, WEFT_OP_CONJUGATE } weft_op;
 
-/* Columns may be unsorted, and duplicates add. With nnz = 0 the arrays may be NULL. */
+/* In each of these three forms the entries may be unsorted, duplicates add, and NULL values are all ones.
+ * With nnz = 0 every array may be NULL. */
 typedef struct {
   int64_t rows, cols, nnz;
   const void *row_offsets, *columns, *values; /* host or device memory; copied */
@@ -25,6 +26,30 @@ typedef struct {
   int index_base;                             /* 0 or 1 */
   int64_t reserved[8];
 } weft_csr;
+
+typedef struct {
+  int64_t rows, cols, nnz;
+  const void *column_offsets, *row_indices, *values;
+  weft_type offset_type, index_type, value_type;
+  int index_base;
+  int64_t reserved[8];
+} weft_csc;
+
+typedef struct {
+  int64_t rows, cols, nnz;
+  const void *row_indices, *column_indices, *values;
+  weft_type index_type, value_type;
+  int index_base;
+  int64_t reserved[8];
+} weft_coo;
+
+/* Entry (j, i) is entry (i, j), its negative, or its conjugate. */
+typedef enum {
+  WEFT_SYMMETRY_GENERAL = 0,
+  WEFT_SYMMETRY_SYMMETRIC,
+  WEFT_SYMMETRY_SKEW,
+  WEFT_SYMMETRY_HERMITIAN
+} weft_symmetry;
 
 /* docs/layouts.md draws each layout and says which devices have it. */
 typedef enum {
@@ -40,31 +65,60 @@ typedef enum {
 typedef enum { WEFT_GATHER_AUTO = 0, WEFT_GATHER_TEXTURE, WEFT_GATHER_PLAIN } weft_gather;
 
 typedef struct {
-  weft_layout layout; /* one that the engine's device lacks is WEFT_ERROR_UNSUPPORTED */
-  weft_gather gather; /* plain loads still serve where a texture cannot */
-  int64_t reserved[8];
+  weft_layout layout;     /* one that the engine's device lacks is WEFT_ERROR_UNSUPPORTED */
+  weft_gather gather;     /* plain loads still serve where a texture cannot */
+  weft_symmetry symmetry; /* unless general, the arrays hold the diagonal and either one triangle */
+  int updatable;          /* if not 0, weft_matrix_update on a GPU is quick and keeps graphs valid */
+  int64_t reserved[7];
 } weft_matrix_options;
 
 typedef struct {
-  int64_t rows, cols, nnz;
+  int64_t rows, cols, nnz; /* nnz counts both triangles, and each duplicate */
   weft_type value_type;
   weft_layout layout;
   weft_gather gather;
   int values_per_thread;
-  int64_t groups;     /* units of work: on a GPU, one a warp */
-  int64_t bytes;      /* of the encoded matrix */
-  char encoding[128]; /* how indices and values are stored, in words */
-  char reason[256];   /* why this layout, in words */
-  int64_t reserved[8];
+  int64_t groups;       /* units of work: on a GPU, one a warp */
+  int64_t bytes;        /* of the encoded matrix */
+  char encoding[128];   /* how indices and values are stored, in words */
+  char reason[256];     /* why this layout, in words */
+  int64_t update_bytes; /* kept beside it, so that new values find their places */
+  int64_t reserved[7];
 } weft_matrix_facts;
 
 /* Encodes a matrix for the engine's device and prepares it for this engine and WEFT_OP_NONE. The arrays
  * may be freed when it returns. `options` may be NULL. */
 WEFT_API weft_status weft_matrix_from_csr(weft_engine *engine, const weft_csr *csr,
                                           const weft_matrix_options *options, weft_matrix **matrix);
+WEFT_API weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc,
+                                          const weft_matrix_options *options, weft_matrix **matrix);
+WEFT_API weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo,
+                                          const weft_matrix_options *options, weft_matrix **matrix);
 
-/* Loads the kernels and makes this engine's scratch for the matrix. A multiply does this at first use,
- * except while a CUDA graph is being captured. */
+/* Replaces the values by as many new ones as the matrix was made from, in that order and of that type, from
+ * host or device memory. No other engine may be multiplying the matrix meanwhile. On failure the old ones
+ * stay.
+ *
+ * An updatable matrix on a GPU changes in place. With device values the call is then asynchronous on the
+ * engine's stream, like a multiply, and can be captured. Any other matrix is encoded again: the call waits
+ * for that, and graphs that were captured with the matrix must not be launched afterwards. */
+WEFT_API weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values);
+
+/* Where weft_matrix_to_csr writes, in host or device memory. An array that is NULL is left out. */
+typedef struct {
+  void *row_offsets, *columns, *values; /* the values have the matrix's type */
+  int64_t capacity;                     /* of columns and of values: at least the facts' nnz */
+  weft_type offset_type, column_type;
+  int index_base;
+  int64_t reserved[8];
+} weft_csr_arrays;
+
+/* Writes the whole matrix, with each row sorted by column and duplicates side by side. Complete on return. */
+WEFT_API weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
+                                        const weft_csr_arrays *arrays);
+
+/* Encodes op(A) if no engine has yet, loads the kernels and makes this engine's scratch. weft_spmv does this
+ * at first use, except while a CUDA graph is being captured. */
 WEFT_API weft_status weft_matrix_prepare(weft_engine *engine, const weft_matrix *matrix, weft_op op);
 
 WEFT_API weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *facts);

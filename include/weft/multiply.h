@@ -1,4 +1,4 @@
-/* The multiply, and its check against a plain reference. */
+/* The multiplies, and a check against a plain reference. */
 #ifndef WEFT_MULTIPLY_H
 #define WEFT_MULTIPLY_H
 
@@ -13,6 +13,34 @@ extern "C" {
  * is complete on return. beta = 0 never reads y, and alpha = 0 never reads x. */
 WEFT_API weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const weft_matrix *a,
                                const void *x, const void *beta, void *y);
+
+/* Y = alpha op(A) X + beta Y for dense X and Y of `columns` columns, in the matrix's value type. alpha and
+ * beta may be in host or device memory. */
+WEFT_API weft_status weft_spmm(weft_engine *engine, weft_order order, weft_op op, int64_t columns,
+                               const void *alpha, const weft_matrix *a, const void *x, int64_t ldx,
+                               const void *beta, void *y, int64_t ldy);
+
+/* Z = alpha op(A) X + beta Y, in general. */
+typedef struct {
+  weft_op op;
+  /* Of the vectors, the scalars and the sums. It is the matrix's by default, and may be any that holds the
+   * matrix's values exactly: double for float, complex for real. */
+  weft_type vector_type;
+  const void *alpha, *beta; /* each in host or device memory; there, it is read in the stream's order */
+  const void *x, *y;        /* y may be z, and is by default */
+  void *z;
+  int64_t columns; /* of X, Y and Z; by default 1 */
+  weft_order order;
+  int64_t ldx, ldy; /* Z has Y's. By default there are no gaps */
+  int64_t reserved[8];
+} weft_product;
+
+WEFT_API weft_status weft_multiply(weft_engine *engine, const weft_matrix *a, const weft_product *given);
+
+/* As weft_matrix_prepare, for weft_multiply and weft_spmm. It looks at none of the product's pointers.
+ * `facts`, unless it is NULL, gets those of the encoding that will serve. */
+WEFT_API weft_status weft_multiply_prepare(weft_engine *engine, const weft_matrix *a,
+                                           const weft_product *given, weft_matrix_facts *facts);
 
 typedef struct {
   int64_t wrong_rows;            /* 0 if the result is right */

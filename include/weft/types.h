@@ -40,6 +40,9 @@ typedef enum {
   WEFT_CF64
 } weft_type;
 
+/* Element (i, j) of a dense matrix is at i * ld + j, or at i + j * ld. */
+typedef enum { WEFT_ROW_MAJOR = 0, WEFT_COLUMN_MAJOR } weft_order;
+
 /* The version of the library in use, as "major.minor.patch". */
 WEFT_API const char *weft_version(void);
 

@@ -40,6 +40,12 @@ DEVICE bool operator==(const value_bits &a, const value_bits &b) {
   return a.part[0] == b.part[0] && a.part[1] == b.part[1];
 }
 
+/* Keeps the complement of the earliest position in a counter that starts at zero. */
+DEVICE void note_first(unsigned long long *first, int64_t position) {
+  const unsigned long long complement = ~(unsigned long long)position;
+  if (complement > *first) atomicMax(first, complement);
+}
+
 DEVICE unsigned scramble(uint64_t key) { return unsigned((key ^ key >> 32) * 0x9e3779b97f4a7c15U >> 32); }
 
 #endif

@@ -4,10 +4,10 @@
 /* y = beta y. */
 KERNEL(scale, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product, const int32_t rows) {
   wait_for_earlier_kernels();
-  const scalar beta = scalar_from(product.beta);
+  const scalar beta = coefficient(product.beta, product.beta_at);
   for (int64_t row = thread_in_grid(); row < rows; row += grid_threads()) {
     real *y = static_cast<real *>(product.y) + row * PARTS;
-    const scalar result = product.reads_y ? beta * from_parts([&](int i) { return y[i]; }) : scalar{};
+    const scalar result = is_zero(beta) ? scalar{} : beta * y_before(product, size_t(row));
     for (int i = 0; i < PARTS; i++) y[i] = result.part[i];
   }
 }

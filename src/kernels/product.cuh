@@ -11,18 +11,31 @@ DEVICE scalar scalar_in(const words<BYTES> &loaded, int element) {
       [&](int i) { return real_from(loaded.template field<sizeof(real)>(element * PARTS + i)); });
 }
 
+/* Element i of one of the user's arrays. */
+DEVICE scalar load_scalar(const void *array, size_t i) {
+  const real *from = static_cast<const real *>(array) + i * PARTS;
+  words<SCALAR_BYTES> loaded;
+  if (PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0)
+    load_coherent<SCALAR_BYTES>(loaded.word, from, 0);
+  else
+    for (int part = 0; part < PARTS; part++)
+      load_coherent<sizeof(real)>(&loaded.word[part * sizeof(real) / 4], from + part, 0);
+  return scalar_in(loaded, 0);
+}
+
+DEVICE void store_scalar(void *array, size_t i, scalar value) {
+  real *to = static_cast<real *>(array) + i * PARTS;
+  if (PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0)
+    *reinterpret_cast<scalar *>(to) = value;
+  else
+    for (int part = 0; part < PARTS; part++) to[part] = value.part[part];
+}
+
 struct plain_reader {
   const product_view &product;
 
   DEVICE scalar operator()(unsigned column, int after = 0) const {
-    const real *from = static_cast<const real *>(product.x) + (size_t(column) + after) * PARTS;
-    words<SCALAR_BYTES> loaded;
-    if (PARTS == 1 || uintptr_t(product.x) % SCALAR_BYTES == 0)
-      load_coherent<SCALAR_BYTES>(loaded.word, from, 0);
-    else
-      for (int i = 0; i < PARTS; i++)
-        load_coherent<sizeof(real)>(&loaded.word[i * sizeof(real) / 4], from + i, 0);
-    return scalar_in(loaded, 0);
+    return load_scalar(product.x, size_t(column) + after);
   }
 };
 
@@ -55,15 +68,28 @@ DEVICE void with_x(const product_view &product, F use) {
   }
 }
 
+DEVICE bool is_zero(scalar value) { return value.part[0] == 0 && value.part[PARTS - 1] == 0; }
+
+/* alpha or beta. An earlier kernel may have written it, so it is read only after the wait. */
+DEVICE scalar coefficient(const value_bits &bits, const void *on_device) {
+  return on_device ? load_scalar(on_device, 0) : scalar_from(bits);
+}
+
+DEVICE scalar y_before(const product_view &product, size_t at) {
+  return from_parts([&](int i) { return static_cast<const real *>(product.y_in)[at * PARTS + i]; });
+}
+
+/* alpha sum + beta y_in[at]. A scalar that is zero drops its term, NaNs and all. */
+DEVICE scalar blend(const product_view &product, size_t at, scalar sum) {
+  if (!product.blends) return scalar_from(product.alpha) * sum;
+  const scalar alpha = coefficient(product.alpha, product.alpha_at),
+               term = is_zero(alpha) ? scalar{} : alpha * sum;
+  const scalar beta = coefficient(product.beta, product.beta_at);
+  return is_zero(beta) ? term : multiply_add(beta, y_before(product, at), term);
+}
+
 DEVICE void write_y(const product_view &product, unsigned row, scalar sum) {
-  real *y = static_cast<real *>(product.y) + size_t(row) * PARTS;
-  scalar result = scalar_from(product.alpha) * sum;
-  if (product.reads_y)
-    result = multiply_add(scalar_from(product.beta), from_parts([&](int i) { return y[i]; }), result);
-  if (PARTS == 1 || uintptr_t(product.y) % SCALAR_BYTES == 0)
-    *reinterpret_cast<scalar *>(y) = result;
-  else
-    for (int i = 0; i < PARTS; i++) y[i] = result.part[i];
+  store_scalar(product.y, row, blend(product, row, sum));
 }
 
 #endif

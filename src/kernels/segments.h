@@ -91,6 +91,7 @@ typedef struct {
   uint8_t *empties;
   segment_counts *counts;
   unit_rows *units;
+  uint16_t *used_slots; /* of each group, before its padding: only decoding needs them */
   int32_t *panel_groups;
   uint32_t *pages;
   void *indices, *spills;

@@ -105,19 +105,23 @@ KERNEL(fill_slots, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
   int64_t row = last_at_most(rows.first, rows.end, slot, start_of);
   const int64_t first_row = row;
   unsigned ends = 0;
+  int used = 0;
   for (int k = 0; k < a.slots; k++, slot++) {
     if (row + 1 < rows.end && start_of(row + 1) == slot) row++;
     const int64_t i = slot - start_of(row), length = row_length(a.csr, row);
     const bool filled = i * a.run < length;
     put(a.sources, thread_in_grid() * a.slots + k,
         filled ? position_of(a.csr, row_start(a.csr, row) + i * a.run) : int64_t(NO_ENTRY));
+    used += filled || i == 0;
     if (length ? (i + 1) * a.run == length : i == 0) ends |= 1U << k;
   }
 
   const int through = warp_inclusive_sum(__popc(ends)), ended = from_lane(through, WARP - 1);
   a.marks[thread_in_grid()] = uint16_t(ends | (through - __popc(ends)) << RANK_SHIFT);
   if (a.empties) a.empties[thread_in_grid()] = empty_rows_among(a, from_lane(first_row, 0), ended);
+  used = warp_sum(used);
   if (lane_id()) return;
+  a.used_slots[group] = uint16_t(used);
   a.units[group] = {int32_t(first_row), ended ? int32_t(in_chunk - start_of(first_row) / group_slots) : 0};
   if (ended > a.counts->most_rows) atomicMax(&a.counts->most_rows, ended);
   if (a.form != INDEX_local) return;

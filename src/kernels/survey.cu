@@ -2,12 +2,6 @@
 #include "kernels/segments.h"
 #include "kernels/survey.h"
 
-/* Keeps the earliest position in a counter that starts at zero. */
-DEVICE void note_fault(unsigned long long *fault, int64_t position) {
-  const unsigned long long complement = ~(unsigned long long)position;
-  if (complement > *fault) atomicMax(fault, complement);
-}
-
 DEVICE void note_broken_runs(survey_counts *counts, unsigned broken) {
   if (broken & ~counts->broken_runs) atomicOr(&counts->broken_runs, broken);
 }
@@ -24,7 +18,7 @@ KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   unsigned empty = 0, broken = 0;
   for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
     const int64_t start = row_start(a.csr, row), end = row_start(a.csr, row + 1);
-    if (end < start) note_fault(&a.counts->falling_offset, row + 1);
+    if (end < start) note_first(&a.counts->falling_offset, row + 1);
     longest = larger(longest, (unsigned long long)end - (unsigned long long)start);
     empty += end == start;
     broken |= runs_across(end);
@@ -42,14 +36,24 @@ KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
 
 KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   unsigned broken = 0;
+  unsigned long long falls = 0;
 #pragma unroll 4
   for (int64_t i = thread_in_grid(); i < a.csr.nnz; i += grid_threads()) {
-    const int64_t column = at(a.csr.columns, i);
+    const int64_t column = at(a.csr.columns, i), before = at(a.csr.columns, larger<int64_t>(i - 1, 0));
+    falls += column < before;
     if (column < 0 || column >= a.csr.cols)
-      note_fault(&a.counts->bad_column, i);
-    else if (i && at(a.csr.columns, i - 1) != column - 1)
+      note_first(&a.counts->bad_column, i);
+    else if (before != column - 1)
       broken |= runs_across(i);
   }
+#pragma unroll 4
+  for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
+    const int64_t start = row_start(a.csr, row);
+    if (start > 0 && row_length(a.csr, row) > 0)
+      falls -= at(a.csr.columns, start) < at(a.csr.columns, start - 1);
+  }
+  falls = warp_sum(falls);
+  if (falls && lane_id() == 0) atomicAdd(&a.counts->falls, falls);
   for (int bit = 1; bit < WARP; bit *= 2) broken |= from_across(broken, bit);
   if (lane_id() == 0) note_broken_runs(a.counts, broken);
 }

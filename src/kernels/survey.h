@@ -13,7 +13,8 @@ enum { LOCALITY_STRETCH = 8192, LOCALITY_SAMPLES = 128, SECTOR_BYTES = 32, LINE_
 typedef struct {
   unsigned long long falling_offset, bad_column; /* the complement of the first such position */
   unsigned long long empty_rows, longest_row;
-  unsigned broken_runs; /* bit n: the rows are not made of runs of n consecutive columns */
+  unsigned long long falls; /* of the column, within a row */
+  unsigned broken_runs;     /* bit n: the rows are not made of runs of n consecutive columns */
   unsigned sampled_entries;
   unsigned sampled_sectors; /* of x, distinct in each stretch */
   unsigned sampled_lines;   /* of x, distinct in each warp-wide gather of the segments kernel */

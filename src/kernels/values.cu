@@ -1,19 +1,14 @@
-#include "kernels/csr.cuh"
+#include "kernels/stored.cuh"
 #include "kernels/values.h"
 
 constexpr unsigned NO_TABLE = 1U << CODEC_constant | 1U << CODEC_dictionary;
-
-DEVICE double part_value(const csr_view &csr, uint64_t bits) {
-  return csr.part_bytes == 8 ? __longlong_as_double((long long)bits)
-                             : double(__uint_as_float(unsigned(bits)));
-}
 
 DEVICE bool same_bits(double a, double b) { return __double_as_longlong(a) == __double_as_longlong(b); }
 
 DEVICE unsigned codecs_ruled_out(const csr_view &csr, const value_bits &value) {
   unsigned unfit = value.part[1] ? 1U << CODEC_integer : 0;
   for (const uint64_t bits : value.part) {
-    const double part = part_value(csr, bits);
+    const double part = part_value(bits, csr.part_bytes);
     if (!(part >= INT16_MIN && part <= INT16_MAX && same_bits(int(part), part))) unfit |= 1U << CODEC_integer;
     if (csr.part_bytes == 8 ? part != part || !same_bits(float(part), part) : bits % (1U << 16) != 0)
       unfit |= 1U << CODEC_halved;
@@ -85,20 +80,6 @@ KERNEL(values_survey, ENCODER_THREADS, 1, const GRID_CONSTANT values_view a) {
   if (thread_in_block() == 0) atomicOr(&all.counts.unfit, unfit);
 }
 
-DEVICE void store_bits(char *to, uint64_t bits, int bytes) {
-  switch (bytes) {
-  case 1: *reinterpret_cast<uint8_t *>(to) = uint8_t(bits); break;
-  case 2: *reinterpret_cast<uint16_t *>(to) = uint16_t(bits); break;
-  case 4: *reinterpret_cast<uint32_t *>(to) = uint32_t(bits); break;
-  default: *reinterpret_cast<uint64_t *>(to) = bits;
-  }
-}
-
-DEVICE void store_parts(char *to, const value_bits &value, int parts, int part_bytes) {
-  store_bits(to, value.part[0], part_bytes);
-  if (parts == 2) store_bits(to + part_bytes, value.part[1], part_bytes);
-}
-
 /* One block numbers the distinct values. Which value gets which code changes no result. */
 KERNEL(values_table, VALUE_SLOTS, 1, const GRID_CONSTANT values_view a) {
   const unsigned long long held = a.survey->slots[thread_in_block()];
@@ -107,8 +88,7 @@ KERNEL(values_table, VALUE_SLOTS, 1, const GRID_CONSTANT values_view a) {
   const value_bits value = value_at(a.csr, int64_t(held - 1));
   a.survey->codes[thread_in_block()] = uint8_t(code);
   a.survey->entries[code] = value;
-  store_parts(static_cast<char *>(a.stored) + int64_t(code) * a.csr.parts * a.csr.part_bytes, value,
-              a.csr.parts, a.csr.part_bytes);
+  store_parts(a.stored, code, value, a.csr.parts, a.csr.part_bytes);
 }
 
 DEVICE value_bits encoded(const values_view &a, value_bits value) {
@@ -117,10 +97,10 @@ DEVICE value_bits encoded(const values_view &a, value_bits value) {
     while (!(a.survey->entries[a.survey->codes[slot]] == value)) slot = (slot + 1) % VALUE_SLOTS;
     return {{a.survey->codes[slot]}};
   }
-  if (a.codec == CODEC_integer) return {{uint16_t(int(part_value(a.csr, value.part[0])))}};
+  if (a.codec == CODEC_integer) return {{uint16_t(int(part_value(value.part[0], a.csr.part_bytes)))}};
   if (a.codec == CODEC_halved)
     for (uint64_t &bits : value.part)
-      bits = a.csr.part_bytes == 8 ? __float_as_uint(float(part_value(a.csr, bits))) : bits >> 16;
+      bits = a.csr.part_bytes == 8 ? part_bits(part_value(bits, 8), 4) : bits >> 16;
   return value;
 }
 
@@ -129,14 +109,18 @@ KERNEL(values_store, ENCODER_THREADS, 1, const GRID_CONSTANT values_view a) {
   const int64_t lane = thread_in_grid();
   if (lane >= a.lanes) return;
   const int bytes = stored_bytes(a.codec, a.csr.parts * a.csr.part_bytes);
-  const int parts = a.codec == CODEC_halved || a.codec == CODEC_plain ? a.csr.parts : 1;
-  const int lane_bytes = a.lane_slots * a.run * bytes, piece = piece_bytes(lane_bytes);
-  char *first = static_cast<char *>(a.stored) + (lane - lane_id()) * lane_bytes + int64_t(lane_id()) * piece;
-  for (int slot = 0, byte = 0; slot < a.lane_slots; slot++) {
+  const int parts = stored_parts(a.codec, a.csr.parts), part_bytes = bytes / parts;
+  for (int slot = 0, k = 0; slot < a.lane_slots; slot++) {
     const int64_t source = at(a.sources, lane * a.lane_slots + slot);
-    for (int j = 0; j < a.run; j++, byte += bytes) {
+    for (int j = 0; j < a.run; j++, k++) {
+      const int64_t place = place_in_shares(lane, k, a.lane_slots * a.run, bytes);
       const value_bits bits = source == NO_ENTRY ? value_bits{} : encoded(a, value_at(a.csr, source + j));
-      store_parts(first + int64_t(byte & -piece) * WARP + (byte & (piece - 1)), bits, parts, bytes / parts);
+      store_parts(a.stored, place, bits, parts, part_bytes);
+      if (a.map.data)
+        put(a.map, place,
+            source == NO_ENTRY ? source
+            : a.origins.data   ? at(a.origins, source + j)
+                               : source + j);
     }
   }
 }

@@ -28,7 +28,8 @@ typedef struct {
   index_array sources;
   int64_t lanes;
   int lane_slots, run;
-  void *stored; /* for values_table, the table */
+  void *stored;             /* for values_table, the table */
+  index_array origins, map; /* if there is a map, it gets the origin of each stored value */
 } values_view;
 
 #endif

@@ -41,15 +41,26 @@ typedef struct {
   uint64_t part[2];
 } value_bits;
 
-/* y = alpha A x + beta y: the first parameter of every kernel that a multiply launches. */
+/* The user's values, or ones if there are none. An entry's origin is its position among them, plus `count` if
+ * it is a mirror image. Flips are as in base/given.h. */
+typedef struct {
+  const void *values;
+  int64_t count;
+  int parts, part_bytes;
+  unsigned flips, mirror_flips;
+} value_source;
+
+/* y = alpha A x + beta y_in: the first parameter of every kernel that a multiply launches. */
 typedef struct {
   value_bits alpha, beta;
   const void *x;
   void *y;
   unsigned long long texture; /* 0 for plain loads */
   int texture_offset;
-  bool reads_y;   /* beta is not zero */
+  bool blends;    /* beta is not zero, or a scalar is in device memory */
   bool backwards; /* take the work from its end, where the last multiply left the L2 cache warm */
+  const void *y_in;
+  const void *alpha_at, *beta_at; /* in device memory, in place of the bits above; or NULL */
 } product_view;
 
 /* How values are stored. Each codec gives back the very bits it was given.

@@ -1,9 +1,9 @@
 # It links the library's objects, not libweft.so, so that it can make allocations fail.
-add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c main.c repeatability.c shapes.c
-                           steady_state.c suite.c)
+add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c main.c operator.c
+                           repeatability.c shapes.c steady_state.c suite.c updates.c)
 target_link_libraries(conformance PRIVATE weft_support weft_check weft_objects)
 if(WEFT_CUDA)
-  target_sources(conformance PRIVATE streams.c)
+  target_sources(conformance PRIVATE graphs.c huge.c streams.c)
 endif()
 
 add_test(NAME conformance.cpu COMMAND conformance cpu)

@@ -100,7 +100,6 @@ CASE(bad_descriptions, ANY_BACKEND) {
   CHECK_FIELD(nnz, INT64_MAX, WEFT_ERROR_UNSUPPORTED, "nnz is");
   CHECK_FIELD(row_offsets, NULL, WEFT_ERROR_ARGUMENT, "row_offsets is NULL");
   CHECK_FIELD(columns, NULL, WEFT_ERROR_ARGUMENT, "columns is NULL");
-  CHECK_FIELD(values, NULL, WEFT_ERROR_ARGUMENT, "values is NULL");
   CHECK_FIELD(columns, (char *)arrays.columns.data + 2, WEFT_ERROR_ARGUMENT, "not aligned to 4");
   CHECK_FIELD(values, (char *)arrays.values.data + 4, WEFT_ERROR_ARGUMENT, "not aligned to 8");
   CHECK_FIELD(offset_type, WEFT_F32, WEFT_ERROR_ARGUMENT, "offset_type");
@@ -147,7 +146,6 @@ CASE(bad_multiplies, ANY_BACKEND) {
   CHECK_FAILS(weft_spmv(e, none, alpha, a, y + 7, beta, y), bad, "x overlaps y, from x[0] and y[7]");
   CHECK_FAILS(weft_spmv(e, none, alpha, a, x, beta, x + 9), bad, "x overlaps y, from x[9] and y[0]");
   CHECK_FAILS(weft_spmv(e, (weft_op)9, alpha, a, x, beta, y), bad, "op is 9");
-  CHECK_FAILS(weft_spmv(e, WEFT_OP_TRANSPOSE, alpha, a, x, beta, y), WEFT_ERROR_UNSUPPORTED, "WEFT_OP_NONE");
   CHECK_OK(weft_engine_synchronize(e));
   CHECK(operands_untouched(&v));
   trial_exercise(&t);

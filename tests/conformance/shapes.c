@@ -190,22 +190,9 @@ MATRIX_CASE(complex_numbers_may_be_aligned_like_their_parts, ANY_BACKEND, 2) {
   buffer inner = {(char *)values.data + part, t.host.values.bytes, s->arrays, NULL};
   buffer_copy(&inner, &t.host.values);
   csr.values = inner.data;
-  if (s->arrays == HOST) {
-    weft_matrix_destroy(t.matrix);
-    CHECK_OK(weft_matrix_from_csr(s->engine, &csr, &s->options, &t.matrix));
-  } else {
-    weft_matrix *refused = NULL;
-    CHECK_FAILS(weft_matrix_from_csr(s->engine, &csr, NULL, &refused), WEFT_ERROR_ARGUMENT, "not aligned");
-  }
-
-  operands v = operands_random(&t, 1);
-  if (s->vectors == HOST) {
-    check_vectors_inside_larger_ones(&t, part);
-  } else {
-    v.x.data = (char *)v.x.data + part;
-    CHECK_FAILS(operands_multiply(&v, s->engine), WEFT_ERROR_ARGUMENT, "not aligned");
-  }
-  operands_free(&v);
+  weft_matrix_destroy(t.matrix);
+  CHECK_OK(weft_matrix_from_csr(s->engine, &csr, &s->options, &t.matrix));
+  check_vectors_inside_larger_ones(&t, part);
   buffer_free(&values);
   trial_close(&t);
   sample_free(&a);

@@ -39,16 +39,6 @@ static void begin_capture(const scene *c) {
   CUDA(StreamBeginCapture, c->stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
 }
 
-/* NULL if the capture is no longer valid. */
-static CUgraphExec end_capture(const scene *c) {
-  CUgraph graph = NULL;
-  CUgraphExec runnable = NULL;
-  if (!CHECK(cuda.StreamEndCapture(c->stream, &graph) == CUDA_SUCCESS)) return NULL;
-  CUDA(GraphInstantiateWithFlags, &runnable, graph, 0);
-  CUDA(GraphDestroy, graph);
-  return runnable;
-}
-
 /* Replays a graph that holds one multiply of the scene's operands, and frees it. */
 static uint64_t check_replays(const scene *c, CUgraphExec graph) {
   uint64_t digests[2] = {0};
@@ -69,30 +59,36 @@ MATRIX_CASE(the_first_multiply_can_be_captured, CUDA_BACKENDS, 1) {
   scene_open(&c, s);
   begin_capture(&c);
   CHECK_OK(operands_multiply(&c.v, c.engine));
-  const uint64_t replayed = check_replays(&c, end_capture(&c));
+  const uint64_t replayed = check_replays(&c, cuda_end_capture(c.stream));
   CHECK_OK(operands_multiply(&c.v, c.engine));
   CHECK_OK(weft_engine_synchronize(c.engine));
   CHECK(operands_check(&c.v, NULL) == replayed);
   scene_close(&c);
 }
 
-CASE(a_graph_outlives_many_other_vectors, CUDA_BACKENDS) {
+CASE(a_graph_outlives_a_thousand_other_vectors, CUDA_BACKENDS) {
   setting s = suite_setting();
   s.options.gather = WEFT_GATHER_TEXTURE;
   scene c;
   scene_open(&c, &s);
   begin_capture(&c);
   CHECK_OK(operands_multiply(&c.v, c.engine));
-  CUgraphExec graph = end_capture(&c);
+  CUgraphExec graph = cuda_end_capture(c.stream);
 
-  operands others[80];
-  for (size_t i = 0; i < COUNT(others); i++) others[i] = operands_random(&c.trial, i);
-  for (size_t i = 0; i < COUNT(others); i++) CHECK_OK(operands_multiply(&others[i], c.engine));
-  CHECK_OK(weft_engine_synchronize(c.engine));
-  for (size_t i = 0; i < COUNT(others); i++) {
-    operands_check(&others[i], NULL);
-    operands_free(&others[i]);
+  /* Each x is a view at an address of its own, and so wants a texture of its own. */
+  enum { OTHERS = 1000 };
+  const size_t size = weft_type_size(s.type), apart = 512;
+  operands other = operands_random(&c.trial, 2);
+  buffer all = buffer_new(DEVICE, NULL, OTHERS * apart + other.x.bytes, 0);
+  for (size_t i = 0; i < OTHERS; i++) {
+    other.x.data = (char *)all.data + i * apart + i % 2 * size;
+    buffer_copy(&other.x, &other.host_x);
+    CHECK_OK(operands_multiply(&other, c.engine));
+    CHECK_OK(weft_engine_synchronize(c.engine));
+    operands_check(&other, NULL);
   }
+  buffer_free(&all);
+  operands_free(&other);
   check_replays(&c, graph);
   scene_close(&c);
 }
@@ -115,12 +111,12 @@ CASE(what_cannot_be_captured_leaves_the_capture_valid, CUDA_BACKENDS) {
   CHECK_FAILS(weft_matrix_from_csr(c.engine, &c.trial.host.csr, NULL, &matrix), WEFT_ERROR_ARGUMENT,
               "captur");
   CHECK_OK(operands_multiply(&c.v, c.engine));
-  check_replays(&c, end_capture(&c));
+  check_replays(&c, cuda_end_capture(c.stream));
 
   CHECK_OK(weft_matrix_prepare(c.engine, unprepared.matrix, WEFT_OP_NONE));
   begin_capture(&c);
   CHECK_OK(operands_multiply(&foreign, c.engine));
-  check_replays(&c, end_capture(&c));
+  check_replays(&c, cuda_end_capture(c.stream));
   scene_close(&c);
   trial_close(&unprepared);
   sample_free(&a);

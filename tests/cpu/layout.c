@@ -114,7 +114,8 @@ static bool same_numbers(const number *a, const number *b, int64_t count) {
 static void multiply_with(const isa *with, const cpu_matrix *a, const operands *v, number *y) {
   cpu_binding *binding = NULL;
   if (!CHECK_OK(cpu_bind(a, with, &binding))) return;
-  cpu_multiply(binding, &(product){v->alpha.data, v->x.data, v->beta.data, v->y.data});
+  cpu_multiply(binding,
+               &(product){.alpha = v->alpha.data, .x = v->x.data, .beta = v->beta.data, .y = v->y.data});
   operands_check(v, y);
   cpu_unbind(binding);
 }

@@ -240,9 +240,11 @@ TEST(host_vectors_are_staged_and_complete_on_return) {
   staged_vectors staged;
   y[0] = y[1] = y[2] = 9;
   CHECK_OK(cuda_engine_begin(rig.engine));
-  CHECK_OK(stage_vectors(rig.engine, &(product){&zero, (void *)8, &zero, rig.out}, WEFT_F64, 3, 3, &staged));
+  CHECK_OK(stage_vectors(rig.engine, &(product){.alpha = &zero, .x = (void *)8, .beta = &zero, .y = rig.out},
+                         WEFT_F64, 3, 3, &staged));
   CHECK(staged.x == NULL && staged.y == rig.out && !rig.engine->must_wait);
-  CHECK_OK(stage_vectors(rig.engine, &(product){&one, x, &one, y}, WEFT_F64, 3, 3, &staged));
+  CHECK_OK(stage_vectors(rig.engine, &(product){.alpha = &one, .x = x, .beta = &one, .y = y}, WEFT_F64, 3, 3,
+                         &staged));
   CHECK(pointer_is_device_only(staged.x) && pointer_is_device_only(staged.y));
   CHECK_OK(cuda_engine_copy(rig.engine, staged.y, staged.x, 2 * sizeof *x));
   CHECK_OK(cuda_engine_end(rig.engine, unstage_vectors(rig.engine, &staged)));

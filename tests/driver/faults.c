@@ -18,6 +18,7 @@ static void check_fatal(void (*mistake)(void), const char *words) {
   if (child == 0) {
     setrlimit(RLIMIT_CORE, &(struct rlimit){0});
     dup2(ends[1], STDERR_FILENO);
+    cu.forked = false; /* the emulator has no threads to lose */
     rig_open();
     mistake();
     rig_read();

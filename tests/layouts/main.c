@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "calls.h"
 #include "rig.h"
 
 weft_engine *engine;
@@ -15,6 +16,7 @@ weft_matrix_facts exercise(const sample *a, weft_type type, weft_layout layout) 
       a);
   const weft_matrix_facts facts = t.facts;
   trial_exercise(&t);
+  if (t.matrix) check_round_trip(&t.setting, t.matrix, a);
   trial_close(&t);
   return facts;
 }

@@ -1,5 +1,5 @@
 # Samples, buffers and checked multiplies. A program that uses these links weft or weft_objects too.
-add_library(weft_support STATIC buffer.c sample.c trial.c)
+add_library(weft_support STATIC buffer.c calls.c sample.c trial.c)
 target_include_directories(weft_support PUBLIC .)
 target_link_libraries(weft_support PUBLIC weft_check ${CMAKE_DL_LIBS} m)
 if(WEFT_CUDA)

@@ -69,3 +69,10 @@ void buffer_to_numbers(const buffer *b, weft_type type, number *values) {
     ((double *)values)[parts == 2 ? i : 2 * i] =
         is_single(type) ? ((const float *)b->data)[i] : ((const double *)b->data)[i];
 }
+
+/* FNV-1a. */
+uint64_t buffer_digest(const buffer *b) {
+  uint64_t digest = UINT64_C(0xCBF29CE484222325);
+  for (size_t i = 0; i < b->bytes; i++) digest = (digest ^ ((uint8_t *)b->data)[i]) * UINT64_C(0x100000001B3);
+  return digest;
+}

@@ -24,6 +24,9 @@ void buffer_free(buffer *b);
 buffer buffer_of_numbers(weft_type type, const number *values, int64_t count);
 void buffer_to_numbers(const buffer *b, weft_type type, number *values);
 
+/* Of a host buffer's bytes. */
+uint64_t buffer_digest(const buffer *b);
+
 /* Copies between two buffers of one size, and is complete on return. It waits for no other stream. */
 void buffer_copy(const buffer *to, const buffer *from);
 

@@ -43,6 +43,9 @@ extern cuda_calls cuda;
 #define CUDA(name, ...) cuda_require(cuda.name(__VA_ARGS__), #name)
 void cuda_require(CUresult result, const char *name);
 
+/* Ends a capture. If it is no longer valid the test fails, and this is NULL. */
+CUgraphExec cuda_end_capture(CUstream stream);
+
 /* Push and pop the primary context. */
 void cuda_enter(void);
 void cuda_leave(void);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "check.h"
 #include "cuda_calls.h"
 #include "emulator/emulator.h"
 
@@ -81,4 +82,13 @@ void gpu_stream_free(void *stream) {
   cuda_enter();
   CUDA(StreamDestroy, stream);
   cuda_leave();
+}
+
+CUgraphExec cuda_end_capture(CUstream stream) {
+  CUgraph graph = NULL;
+  CUgraphExec runnable = NULL;
+  if (!CHECK(cuda.StreamEndCapture(stream, &graph) == CUDA_SUCCESS)) return NULL;
+  CUDA(GraphInstantiateWithFlags, &runnable, graph, 0);
+  CUDA(GraphDestroy, graph);
+  return runnable;
 }

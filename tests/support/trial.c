@@ -116,13 +116,6 @@ void operands_free(operands *v) {
   for (size_t i = 0; i < sizeof all / sizeof all[0]; i++) buffer_free(all[i]);
 }
 
-/* FNV-1a. */
-static uint64_t digest_of(const buffer *b) {
-  uint64_t digest = UINT64_C(0xCBF29CE484222325);
-  for (size_t i = 0; i < b->bytes; i++) digest = (digest ^ ((uint8_t *)b->data)[i]) * UINT64_C(0x100000001B3);
-  return digest;
-}
-
 static buffer fetch_y(const operands *v) {
   const buffer y = buffer_new(HOST, v->y_before.data, v->y_before.bytes, 0);
   buffer_copy(&y, &v->y);
@@ -142,7 +135,7 @@ uint64_t operands_check(const operands *v, number *result) {
                t->facts.encoding, found.wrong_rows, found.worst_row, found.actual[0], found.actual[1],
                found.expected[0], found.expected[1]);
   if (result) buffer_to_numbers(&y, t->setting.type, result);
-  const uint64_t digest = digest_of(&y);
+  const uint64_t digest = buffer_digest(&y);
   buffer_copy(&v->y, &v->y_before);
   buffer_free(&y);
   return digest;
@@ -150,7 +143,7 @@ uint64_t operands_check(const operands *v, number *result) {
 
 bool operands_untouched(const operands *v) {
   buffer y = fetch_y(v);
-  const bool same = digest_of(&y) == digest_of(&v->y_before);
+  const bool same = buffer_digest(&y) == buffer_digest(&v->y_before);
   buffer_free(&y);
   return same;
 }

@@ -124,4 +124,26 @@ cusparseStatus_t cusparseSpMV(PRODUCT, void *buffer) {
   return valid_if((a->size > 1 || a->preprocessed) &&
                   cuLaunchHostFunc(current_stream, multiply, a) == CUDA_SUCCESS);
 }
+
+/* The tool looks these up, and here they have nothing to offer. */
+#define BLOCK_PRODUCT                                                                                        \
+  cusparseHandle_t handle, cusparseOperation_t op, cusparseOperation_t op_x, const void *alpha,              \
+      cusparseConstSpMatDescr_t matrix, cusparseConstDnMatDescr_t x, const void *beta,                       \
+      cusparseDnMatDescr_t y, cudaDataType type, cusparseSpMMAlg_t algorithm
+cusparseStatus_t cusparseSpMM_bufferSize(BLOCK_PRODUCT, size_t *bytes) { return valid_if(false); }
+cusparseStatus_t cusparseSpMM_preprocess(BLOCK_PRODUCT, void *buffer) { return valid_if(false); }
+cusparseStatus_t cusparseSpMM(BLOCK_PRODUCT, void *buffer) { return valid_if(false); }
+cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t x) { return valid_if(false); }
+
+cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t *x, int64_t rows, int64_t cols, int64_t ld,
+                                     void *values, cudaDataType type, cusparseOrder_t order) {
+  return valid_if(false);
+}
+
+cusparseStatus_t cusparseCreateCoo(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t nnz,
+                                   void *row_indices, void *columns, void *values,
+                                   cusparseIndexType_t index_type, cusparseIndexBase_t base,
+                                   cudaDataType type) {
+  return valid_if(false);
+}
 /* NOLINTEND(misc-unused-parameters, readability-inconsistent-declaration-parameter-name) */

@@ -88,6 +88,14 @@ class Chart(ToolTest):
         self.assertAlmostEqual(four, quarter, delta=0.2)
         self.assertAlmostEqual(four, 2 * two, delta=0.2)
 
+    def test_ops_columns_and_updates(self):
+        for op, columns, order in ("transpose", 1, "row"), ("adjoint", 5, "column"), ("conjugate", 8, "row"):
+            call = f"--op={op}", f"--columns={columns}", f"--order={order}"
+            r = self.json("bench", "-d", "cpu", "-p", "cf64", "--updatable", *call, "powerlaw:200")["results"][0]
+            self.assertEqual((r["op"], r["columns"], r["order"], r["best_peer"]), (op, columns, order, "omp-csr"))
+            self.assertAlmostEqual(r["gflops"] * r["time_us"] / r["nnz"] / columns, 8e-3, places=5)
+            self.assertGreater(r["update_us"], 0)
+
 
 if __name__ == "__main__":
     unittest.main()

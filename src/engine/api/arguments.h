@@ -5,7 +5,7 @@
 #include <weft/matrix.h>
 
 #include "base/error.h"
-#include "base/precision.h"
+#include "base/given.h"
 
 /* Has the value of a status, whose message names the argument as the code does. */
 #define REQUIRED(pointer) ((pointer) ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", #pointer))
@@ -28,8 +28,11 @@ static inline weft_status check_array(const char *name, const void *array, bool 
   return WEFT_OK;
 }
 
-/* A GPU loads a complex number whole, so in its memory one must be aligned to its size. */
-weft_status check_whole_values(const char *name, const void *array, const precision *p);
+/* These two put real types in place of the defaults. */
+weft_status check_index_type(const char *name, weft_type *type);
+weft_status check_given(given_matrix *given);
+
+weft_status check_index_base(int base);
 
 /* Copies `csr` to `checked`, with real types in place of the defaults. */
 weft_status check_csr(const weft_csr *csr, weft_csr *checked);

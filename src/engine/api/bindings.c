@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-/* A matrix's list only grows until the matrix goes, so that a multiply can walk it without the lock. When
+/* An encoding's list only grows until it goes, so that a multiply can walk it without the lock. When
  * an engine goes, its entry stays behind, vacant, for the next engine. */
 struct binding {
   weft_engine *_Atomic engine; /* NULL if vacant */
@@ -19,13 +19,13 @@ struct binding {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t left = PTHREAD_COND_INITIALIZER;
 
-static binding *find(const weft_matrix *matrix, const weft_engine *engine) {
+static binding *find(const encoding *matrix, const weft_engine *engine) {
   binding *entry = matrix->bindings;
   while (entry && entry->engine != engine) entry = entry->next_of_matrix;
   return entry;
 }
 
-static weft_status record(weft_engine *engine, weft_matrix *matrix, backend_binding *bound) {
+static weft_status record(weft_engine *engine, encoding *matrix, backend_binding *bound) {
   binding *entry = find(matrix, NULL);
   if (!entry) {
     TRY(ALLOCATE_ZEROED(entry, 1));
@@ -41,11 +41,8 @@ static weft_status record(weft_engine *engine, weft_matrix *matrix, backend_bind
   return WEFT_OK;
 }
 
-static weft_status make(weft_engine *engine, weft_matrix *matrix, backend_binding **bound) {
-  if (engine->device.table != matrix->device.table || engine->device.ordinal != matrix->device.ordinal)
-    return FAIL(WEFT_ERROR_ARGUMENT, "the matrix was made for another device than this engine's, which is %s",
-                engine->facts.device.id);
-  TRY(engine->device.table->bind(engine->backend, matrix->backend, bound));
+static weft_status make(weft_engine *engine, encoding *matrix, backend_binding **bound) {
+  TRY(engine->device.table->bind(engine->backend, matrix->encoded.matrix, bound));
   pthread_mutex_lock(&lock);
   const weft_status status = record(engine, matrix, *bound);
   pthread_mutex_unlock(&lock);
@@ -53,9 +50,9 @@ static weft_status make(weft_engine *engine, weft_matrix *matrix, backend_bindin
   return status;
 }
 
-weft_status bindings_get(weft_engine *engine, const weft_matrix *matrix, backend_binding **bound) {
+weft_status bindings_get(weft_engine *engine, encoding *matrix, backend_binding **bound) {
   const binding *entry = find(matrix, engine);
-  if (!entry) return make(engine, (weft_matrix *)matrix, bound); /* the list is no part of its value */
+  if (!entry) return make(engine, matrix, bound);
   *bound = entry->backend;
   return WEFT_OK;
 }
@@ -83,7 +80,7 @@ void bindings_drop_engine(weft_engine *engine) {
   pthread_mutex_unlock(&lock);
 }
 
-void bindings_drop_matrix(weft_matrix *matrix) {
+void bindings_drop_encoding(encoding *matrix) {
   pthread_mutex_lock(&lock);
   while (matrix->bindings) {
     binding *entry = matrix->bindings;

@@ -1,56 +1,138 @@
+#include <inttypes.h>
+#include <weft/market.h>
+
 #include "api/arguments.h"
-#include "api/bindings.h"
+#include "api/encodings.h"
 #include "base/memory.h"
 
-static weft_status check_options(const weft_matrix_options *options) {
+static weft_status check_options(const weft_matrix_options *options, const given_matrix *given) {
   TRY(RESERVED_IS_ZERO(options));
   if (!weft_layout_name(options->layout))
     return FAIL(WEFT_ERROR_ARGUMENT, "options->layout is %d, not a weft_layout", (int)options->layout);
   if (!weft_gather_name(options->gather))
     return FAIL(WEFT_ERROR_ARGUMENT, "options->gather is %d, not a weft_gather", (int)options->gather);
+  if (!weft_symmetry_name(options->symmetry))
+    return FAIL(WEFT_ERROR_ARGUMENT, "options->symmetry is %d, not a weft_symmetry", (int)options->symmetry);
+  if (options->symmetry && given->size[AXIS_ROW] != given->size[AXIS_COLUMN])
+    return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, and this one is %" PRId64 " x %" PRId64,
+                weft_symmetry_name(options->symmetry), given->size[AXIS_ROW], given->size[AXIS_COLUMN]);
   return WEFT_OK;
 }
 
-static weft_status create(weft_engine *engine, const weft_csr *csr, const weft_matrix_options *options,
+static weft_status check_place(const weft_engine *engine, const char *name, const void *array) {
+  return engine->facts.device.kind == WEFT_DEVICE_CPU ? check_on_host(name, array) : WEFT_OK;
+}
+
+static weft_status create(weft_engine *engine, given_matrix given, const weft_matrix_options *options,
                           weft_matrix **result) {
-  weft_status status = WEFT_OK;
+  static const weft_matrix_options defaults;
   weft_matrix *matrix = NULL;
-  backend_matrix *encoded = NULL;
-  TRY_OR_DONE(ALLOCATE_ZEROED(matrix, 1));
-  matrix->device = engine->device;
-  matrix->precision = precision_of(csr->value_type);
-  matrix->facts = (weft_matrix_facts){
-      .rows = csr->rows, .cols = csr->cols, .nnz = csr->nnz, .value_type = csr->value_type};
-  TRY_OR_DONE(engine->device.table->encode(engine->backend, csr, options, &encoded, &matrix->facts));
-  matrix->backend = encoded;
-  TRY_OR_DONE(weft_matrix_prepare(engine, matrix, WEFT_OP_NONE));
-  *result = matrix;
-done:
-  if (status != WEFT_OK) weft_matrix_destroy(matrix);
+  if (!options) options = &defaults;
+  TRY(check_given(&given));
+  TRY(check_options(options, &given));
+  for (int axis = 0; axis < AXES; axis++)
+    TRY(check_place(engine, given.along[axis].name, given.along[axis].data));
+  TRY(check_place(engine, "values", given.values));
+  given.symmetry = options->symmetry;
+
+  TRY(ALLOCATE(matrix, 1));
+  *matrix = (weft_matrix){.options = *options, .deriving = PTHREAD_MUTEX_INITIALIZER};
+  const weft_status status = encodings_create(engine, matrix, &given);
+  if (status == WEFT_OK)
+    *result = matrix;
+  else
+    weft_matrix_destroy(matrix);
   return status;
+}
+
+static weft_status begin_creating(const weft_engine *engine, weft_matrix **matrix) {
+  TRY(REQUIRED(matrix));
+  *matrix = NULL;
+  return REQUIRED(engine);
 }
 
 weft_status weft_matrix_from_csr(weft_engine *engine, const weft_csr *csr, const weft_matrix_options *options,
                                  weft_matrix **matrix) {
-  static const weft_matrix_options defaults;
-  weft_csr checked;
-  TRY(REQUIRED(matrix));
-  *matrix = NULL;
-  TRY(REQUIRED(engine));
-  TRY(check_csr(csr, &checked));
-  if (options) TRY(check_options(options));
-  TRY(engine->facts.device.kind == WEFT_DEVICE_CPU
-          ? check_csr_on_host(&checked)
-          : check_whole_values("values", checked.values, precision_of(checked.value_type)));
-  return create(engine, &checked, options ? options : &defaults, matrix);
+  TRY(begin_creating(engine, matrix));
+  TRY(REQUIRED(csr));
+  TRY(RESERVED_IS_ZERO(csr));
+  return create(engine, given_csr(csr), options, matrix);
+}
+
+weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc, const weft_matrix_options *options,
+                                 weft_matrix **matrix) {
+  TRY(begin_creating(engine, matrix));
+  TRY(REQUIRED(csc));
+  TRY(RESERVED_IS_ZERO(csc));
+  const given_matrix given = {
+      .size = {csc->rows, csc->cols},
+      .nnz = csc->nnz,
+      .along = {{"row_indices", "index_type", csc->row_indices, csc->index_type, false},
+                {"column_offsets", "offset_type", csc->column_offsets, csc->offset_type, true}},
+      .base = csc->index_base,
+      .values = csc->values,
+      .type = csc->value_type};
+  return create(engine, given, options, matrix);
+}
+
+weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const weft_matrix_options *options,
+                                 weft_matrix **matrix) {
+  TRY(begin_creating(engine, matrix));
+  TRY(REQUIRED(coo));
+  TRY(RESERVED_IS_ZERO(coo));
+  const given_matrix given = {
+      .size = {coo->rows, coo->cols},
+      .nnz = coo->nnz,
+      .along = {{"row_indices", "index_type", coo->row_indices, coo->index_type, false},
+                {"column_indices", "index_type", coo->column_indices, coo->index_type, false}},
+      .base = coo->index_base,
+      .values = coo->values,
+      .type = coo->value_type};
+  return create(engine, given, options, matrix);
+}
+
+weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
+  TRY(check_pair(engine, matrix));
+  if (matrix->given_nnz == 0) return WEFT_OK;
+  TRY(check_array("values", values, true, value_alignment(matrix->precision)));
+  TRY(check_place(engine, "values", values));
+  return encodings_update(engine, matrix, values);
+}
+
+static weft_status check_arrays(const weft_engine *engine, const weft_matrix *matrix,
+                                weft_csr_arrays *arrays) {
+  const int64_t nnz = matrix->facts.nnz;
+  TRY(RESERVED_IS_ZERO(arrays));
+  TRY(check_index_base(arrays->index_base));
+  TRY(check_index_type("offset_type", &arrays->offset_type));
+  TRY(check_index_type("column_type", &arrays->column_type));
+  TRY(check_array("row_offsets", arrays->row_offsets, false, weft_type_size(arrays->offset_type)));
+  TRY(check_array("columns", arrays->columns, false, weft_type_size(arrays->column_type)));
+  TRY(check_array("values", arrays->values, false, value_alignment(matrix->precision)));
+  if ((arrays->columns || arrays->values) && arrays->capacity < nnz)
+    return FAIL(WEFT_ERROR_ARGUMENT, "capacity is %" PRId64 ", and the matrix has %" PRId64 " entries",
+                arrays->capacity, nnz);
+  if (arrays->row_offsets && arrays->offset_type == WEFT_I32 && nnz + arrays->index_base > INT32_MAX)
+    return FAIL(WEFT_ERROR_ARGUMENT, "the offsets of %" PRId64 " entries need WEFT_I64", nnz);
+  TRY(check_place(engine, "row_offsets", arrays->row_offsets));
+  TRY(check_place(engine, "columns", arrays->columns));
+  return check_place(engine, "values", arrays->values);
+}
+
+weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
+                               const weft_csr_arrays *arrays) {
+  TRY(check_pair(engine, matrix));
+  TRY(REQUIRED(arrays));
+  weft_csr_arrays checked = *arrays;
+  TRY(check_arrays(engine, matrix, &checked));
+  return engine->device.table->to_csr(engine->backend, matrix->encodings[ORIGINAL]->encoded.matrix, &checked);
 }
 
 weft_status weft_matrix_prepare(weft_engine *engine, const weft_matrix *matrix, weft_op op) {
   backend_binding *bound = NULL;
-  TRY(REQUIRED(engine));
-  TRY(REQUIRED(matrix));
+  TRY(check_pair(engine, matrix));
   TRY(check_op(op));
-  return bindings_get(engine, matrix, &bound);
+  return encodings_bind(engine, matrix, variant_for(op, matrix->facts.value_type), &bound, NULL);
 }
 
 weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *facts) {
@@ -62,7 +144,7 @@ weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *
 
 void weft_matrix_destroy(weft_matrix *matrix) {
   if (!matrix) return;
-  bindings_drop_matrix(matrix);
-  if (matrix->backend) matrix->device.table->release(matrix->backend);
+  encodings_destroy(matrix);
+  pthread_mutex_destroy(&matrix->deriving);
   free(matrix);
 }

@@ -1,68 +1,223 @@
+#include <inttypes.h>
 #include <weft/multiply.h>
 
 #include "api/arguments.h"
-#include "api/bindings.h"
+#include "api/encodings.h"
+#include "api/operands.h"
 #include "cpu/reference.h"
+#include "driver/pointer.h"
 #include "formats/csr_check.h"
+#include "formats/rearrange.h"
 
-static weft_status check_product(const product *work, weft_type type, int64_t rows, int64_t cols) {
+/* A call, with its defaults filled in. */
+typedef struct {
+  matrix_variant variant;
+  int64_t rows, cols; /* of op(A) */
+  product work;
+} call;
+
+static call call_for(weft_op op, weft_type type, int64_t rows, int64_t cols) {
+  const bool swapped = op_transposes(op);
+  return (call){
+      .variant = variant_for(op, type), .rows = swapped ? cols : rows, .cols = swapped ? rows : cols};
+}
+
+/* `output` is what the caller knows work.y as. */
+static weft_status check_pointers(const call *c, const char *output) {
+  const product *work = &c->work;
+  const weft_type type = c->variant.type;
   const size_t alignment = value_alignment(precision_of(type));
   TRY(check_array("alpha", work->alpha, true, alignment));
   TRY(check_array("beta", work->beta, true, alignment));
-  TRY(check_array("x", work->x, !work->x && cols > 0 && !scalar_is_zero(type, work->alpha), alignment));
-  return check_array("y", work->y, rows > 0, alignment);
+  TRY(check_array("x", work->x,
+                  !work->x && c->cols > 0 && (work->alpha_on_device || !scalar_is_zero(type, work->alpha)),
+                  alignment));
+  TRY(check_array("y", work->y_in, false, alignment));
+  return check_array(output, work->y, c->rows > 0, alignment);
 }
 
-static weft_status check_apart(const product *work, const weft_matrix *a) {
-  const size_t size = a->precision->size;
-  const uintptr_t x = (uintptr_t)work->x, x_end = x + (size_t)a->facts.cols * size;
-  const uintptr_t y = (uintptr_t)work->y, y_end = y + (size_t)a->facts.rows * size;
-  const uintptr_t first = x > y ? x : y;
-  if (!x || first >= x_end || first >= y_end) return WEFT_OK;
-  return FAIL(WEFT_ERROR_ARGUMENT, "x overlaps y, from x[%zu] and y[%zu] on", (first - x) / size,
-              (first - y) / size);
+/* Whether runs that begin `distance` bytes after those of `first` all lie in its gaps, as columns of one
+ * wider matrix do. */
+static bool interleave(dense_runs first, dense_runs second, size_t distance, size_t size) {
+  if (first.count == 1) return false;
+  const size_t step = (size_t)first.step * size, start = distance % step;
+  return (second.count == 1 || second.step == first.step) && start >= (size_t)first.length * size &&
+         start + (size_t)second.length * size <= step;
 }
 
-static weft_status check_vectors_on_host(const product *work) {
-  TRY(check_on_host("x", work->x));
-  return check_on_host("y", work->y);
+static weft_status check_apart(const call *c, const char *name, const void *input, dense_runs read,
+                               const char *output) {
+  const size_t size = weft_type_size(c->variant.type);
+  const dense_runs written = runs_of(&c->work, c->rows, c->work.ldy);
+  const uintptr_t in = (uintptr_t)input, in_end = in + (size_t)runs_span(read) * size;
+  const uintptr_t out = (uintptr_t)c->work.y, out_end = out + (size_t)runs_span(written) * size;
+  const uintptr_t first = in > out ? in : out;
+  if (!in || first >= in_end || first >= out_end) return WEFT_OK;
+  if (in < out ? interleave(read, written, out - in, size) : interleave(written, read, in - out, size))
+    return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "%s overlaps %s, from %s[%zu] and %s[%zu] on", name, output, name,
+              (first - in) / size, output, (first - out) / size);
 }
 
-static weft_status check_vectors_for_gpu(const product *work, const precision *p) {
-  TRY(check_whole_values("x", work->x, p));
-  return check_whole_values("y", work->y, p);
+static weft_status check_all_apart(const call *c, const char *output) {
+  const dense_runs one = {1, 1, 1};
+  const product *work = &c->work;
+  if (work->y_in) TRY(check_apart(c, "y", work->y_in, runs_of(work, c->rows, work->ldy), output));
+  if (work->alpha_on_device) TRY(check_apart(c, "alpha", work->alpha, one, output));
+  if (work->beta_on_device) TRY(check_apart(c, "beta", work->beta, one, output));
+  return check_apart(c, "x", work->x, runs_of(work, c->cols, work->ldx), output);
+}
+
+static weft_status check_vectors_on_host(const call *c, const char *output) {
+  TRY(check_on_host("x", c->work.x));
+  TRY(check_on_host("y", c->work.y_in));
+  return check_on_host(output, c->work.y);
+}
+
+static weft_status multiply(weft_engine *engine, const weft_matrix *a, const call *c, const char *output) {
+  backend_binding *bound = NULL;
+  TRY(check_pointers(c, output));
+  TRY(check_all_apart(c, output));
+  if (engine->facts.device.kind == WEFT_DEVICE_CPU) TRY(check_vectors_on_host(c, output));
+  TRY(encodings_bind(engine, a, c->variant, &bound, NULL));
+  return c->rows > 0 ? engine->device.table->multiply(bound, &c->work) : WEFT_OK;
 }
 
 weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const weft_matrix *a, const void *x,
                       const void *beta, void *y) {
-  const product work = {alpha, x, beta, y};
-  backend_binding *bound = NULL;
-  TRY(REQUIRED(engine));
-  if (!a) return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
+  TRY(check_pair(engine, a));
   TRY(check_op(op));
-  TRY(check_product(&work, a->facts.value_type, a->facts.rows, a->facts.cols));
-  TRY(check_apart(&work, a));
-  TRY(engine->facts.device.kind == WEFT_DEVICE_CPU ? check_vectors_on_host(&work)
-                                                   : check_vectors_for_gpu(&work, a->precision));
-  TRY(bindings_get(engine, a, &bound));
-  return a->facts.rows > 0 ? engine->device.table->multiply(bound, &work) : WEFT_OK;
+  call c = call_for(op, a->facts.value_type, a->facts.rows, a->facts.cols);
+  c.work = (product){.alpha = alpha, .x = x, .beta = beta, .y = y};
+  return multiply(engine, a, &c, "y");
+}
+
+static weft_status check_vector_type(weft_type type, weft_type matrix_type) {
+  if (!precision_of(type))
+    return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %d, not WEFT_F32, WEFT_F64, WEFT_CF32 or WEFT_CF64",
+                (int)type);
+  if (real_type(type) >= real_type(matrix_type) && is_complex_type(type) >= is_complex_type(matrix_type))
+    return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %s, which cannot hold the matrix's %s values",
+              weft_type_name(type), weft_type_name(matrix_type));
+}
+
+/* Replaces a leading dimension of 0 by the least. */
+static weft_status check_leading(const char *name, const product *work, int64_t rows, int64_t *ld) {
+  const int64_t most_elements = INT64_C(1) << 56; /* so that no count of bytes overflows */
+  const dense_runs runs = runs_of(work, rows, *ld);
+  if (*ld == 0) *ld = runs.length;
+  if (*ld < runs.length)
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", less than %" PRId64, name, *ld, runs.length);
+  if (*ld > most_elements / (runs.count ? runs.count : 1))
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", and the sizes overflow", name, *ld);
+  return WEFT_OK;
+}
+
+/* Everything but the pointers. */
+static weft_status describe(const weft_engine *engine, const weft_matrix *a, const weft_product *given,
+                            call *c) {
+  TRY(check_pair(engine, a));
+  if (!given) return FAIL(WEFT_ERROR_ARGUMENT, "the product is NULL");
+  TRY(check_reserved("product", given->reserved, sizeof given->reserved / sizeof *given->reserved));
+  TRY(check_op(given->op));
+  TRY(check_not_negative("columns", given->columns));
+  if ((unsigned)given->order > WEFT_COLUMN_MAJOR)
+    return FAIL(WEFT_ERROR_ARGUMENT, "order is %d, not a weft_order", (int)given->order);
+  const weft_type type = given->vector_type ? given->vector_type : a->facts.value_type;
+  TRY(check_vector_type(type, a->facts.value_type));
+
+  *c = call_for(given->op, type, a->facts.rows, a->facts.cols);
+  product *work = &c->work;
+  *work = (product){.column_major = given->order == WEFT_COLUMN_MAJOR,
+                    .columns = given->columns ? given->columns : 1,
+                    .ldx = given->ldx,
+                    .ldy = given->ldy};
+  TRY(check_leading("ldx", work, c->cols, &work->ldx));
+  TRY(check_leading("ldy", work, c->rows, &work->ldy));
+  c->variant.several = work->columns > 1 || (!work->column_major && (work->ldx > 1 || work->ldy > 1));
+  c->variant.column_major = c->variant.several && work->column_major;
+  if (!c->variant.several) work->columns = 0;
+  return WEFT_OK;
+}
+
+static weft_status find_scalar(const weft_engine *engine, const char *name, const void *scalar,
+                               weft_type type, bool *on_device) {
+  *on_device = scalar && pointer_find(scalar).kind != MEMORY_HOST;
+  if (*on_device) TRY(check_scalar(engine, name, scalar, real_type(type)));
+  *on_device &= engine->facts.device.kind != WEFT_DEVICE_CPU;
+  return WEFT_OK;
+}
+
+static weft_status multiply_in_general(weft_engine *engine, const weft_matrix *a, const weft_product *given,
+                                       const char *output) {
+  call c;
+  TRY(describe(engine, a, given, &c));
+  c.work.alpha = given->alpha;
+  c.work.beta = given->beta;
+  c.work.x = given->x;
+  c.work.y = given->z;
+  c.work.y_in = given->y == given->z ? NULL : given->y;
+  TRY(find_scalar(engine, "alpha", given->alpha, c.variant.type, &c.work.alpha_on_device));
+  TRY(find_scalar(engine, "beta", given->beta, c.variant.type, &c.work.beta_on_device));
+  return multiply(engine, a, &c, output);
+}
+
+weft_status weft_multiply(weft_engine *engine, const weft_matrix *a, const weft_product *given) {
+  return multiply_in_general(engine, a, given, "z");
+}
+
+weft_status weft_spmm(weft_engine *engine, weft_order order, weft_op op, int64_t columns, const void *alpha,
+                      const weft_matrix *a, const void *x, int64_t ldx, const void *beta, void *y,
+                      int64_t ldy) {
+  const weft_product given = {.op = op,
+                              .alpha = alpha,
+                              .beta = beta,
+                              .x = x,
+                              .z = y,
+                              .columns = columns,
+                              .order = order,
+                              .ldx = ldx,
+                              .ldy = ldy};
+  call unused;
+  return columns ? multiply_in_general(engine, a, &given, "y") : describe(engine, a, &given, &unused);
+}
+
+weft_status weft_multiply_prepare(weft_engine *engine, const weft_matrix *a, const weft_product *given,
+                                  weft_matrix_facts *facts) {
+  backend_binding *bound = NULL;
+  call c;
+  TRY(describe(engine, a, given, &c));
+  return encodings_bind(engine, a, c.variant, &bound, facts);
+}
+
+static weft_status validate(const weft_csr *csr, const call *c, const void *y_before,
+                            weft_validation *validation) {
+  const given_matrix given = given_csr(csr);
+  const bool as_given = csr->values && !c->variant.transposed && !c->variant.conjugated;
+  host_csr changed = {0};
+  const weft_status status = as_given ? WEFT_OK : rearrange(&given, c->variant, &changed);
+  const weft_csr a = as_given ? *csr : host_csr_view(&changed);
+  if (status == WEFT_OK) *validation = reference_validate(&a, &c->work, y_before);
+  host_csr_free(&changed);
+  return status;
 }
 
 weft_status weft_spmv_validate(weft_op op, const void *alpha, const weft_csr *a, const void *x,
                                const void *beta, const void *y_before, const void *y,
                                weft_validation *validation) {
-  const product work = {alpha, x, beta, (void *)y};
   weft_csr csr;
   TRY(REQUIRED(validation));
   TRY(check_op(op));
   TRY(check_csr(a, &csr));
-  TRY(check_product(&work, csr.value_type, csr.rows, csr.cols));
-  TRY(check_array("y_before", y_before, csr.rows > 0 && !scalar_is_zero(csr.value_type, beta),
+  call c = call_for(op, csr.value_type, csr.rows, csr.cols);
+  c.work = (product){.alpha = alpha, .x = x, .beta = beta, .y = (void *)y};
+  TRY(check_pointers(&c, "y"));
+  TRY(check_array("y_before", y_before, c.rows > 0 && !scalar_is_zero(csr.value_type, beta),
                   value_alignment(precision_of(csr.value_type))));
   TRY(check_csr_on_host(&csr));
-  TRY(check_vectors_on_host(&work));
+  TRY(check_vectors_on_host(&c, "y"));
   TRY(check_on_host("y_before", y_before));
   TRY(csr_check(&csr));
-  *validation = reference_validate(&csr, &work, y_before);
-  return WEFT_OK;
+  return validate(&csr, &c, y_before, validation);
 }

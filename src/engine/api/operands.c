@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "api/arguments.h"
+#include "api/encodings.h"
 
 weft_status check_not_negative(const char *name, int64_t size) {
   return size >= 0 ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", which is negative", name, size);
@@ -17,11 +18,13 @@ static dense_operand with_op(dense_operand view, bool transpose, bool conjugate)
   return view;
 }
 
-static bool transposes(weft_op op) { return op == WEFT_OP_TRANSPOSE || op == WEFT_OP_ADJOINT; }
+dense_operand transposed(dense_operand view) {
+  return with_op(view, !op_transposes(view.op), view.conjugate);
+}
 
-dense_operand transposed(dense_operand view) { return with_op(view, !transposes(view.op), view.conjugate); }
-
-dense_operand conjugated(dense_operand view) { return with_op(view, transposes(view.op), !view.conjugate); }
+dense_operand conjugated(dense_operand view) {
+  return with_op(view, op_transposes(view.op), !view.conjugate);
+}
 
 /* The elements from the first of `count` runs, `step` apart, to the end of the last; INT64_MAX if too many.
  */
@@ -97,7 +100,7 @@ weft_status matrix_operand(operand_rules *rules, const char *name, const weft_ba
     return FAIL(WEFT_ERROR_ARGUMENT, "order is %d, not a weft_order", (int)order);
   if ((unsigned)op > WEFT_OP_CONJUGATE)
     return FAIL(WEFT_ERROR_ARGUMENT, "the op of %s is %d, not a weft_op", name, (int)op);
-  const bool transpose = transposes(op) != (order == WEFT_ROW_MAJOR);
+  const bool transpose = op_transposes(op) != (order == WEFT_ROW_MAJOR);
   const int64_t run = transpose ? cols : rows;
   if (ld < run)
     return FAIL(WEFT_ERROR_ARGUMENT, "the leading dimension of %s is %" PRId64 ", less than %" PRId64, name,

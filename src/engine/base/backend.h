@@ -3,18 +3,49 @@
 #ifndef WEFT_BASE_BACKEND_H
 #define WEFT_BASE_BACKEND_H
 
-#include <weft/matrix.h>
+#include "base/given.h"
 
 /* Each back end casts these to structs of its own. */
 typedef struct backend_engine backend_engine;   /* a device and a queue of work */
 typedef struct backend_matrix backend_matrix;   /* an encoded matrix, which outlives any engine */
 typedef struct backend_binding backend_binding; /* one engine's kernels and scratch for one matrix */
 
-/* y = alpha A x + beta y. x may be NULL if alpha is zero or A has no columns. */
+/* y = alpha A x + beta y_in. x may be NULL if alpha is zero on the host or A has no columns. */
 typedef struct {
   const void *alpha, *x, *beta;
   void *y;
+  const void *y_in; /* NULL: y itself */
+  bool alpha_on_device, beta_on_device;
+
+  /* Only for a matrix that was derived for several columns. */
+  bool column_major;
+  int64_t columns, ldx, ldy;
 } product;
+
+/* A vector, or several, as `count` runs of `length` elements that start `step` apart. */
+typedef struct {
+  int64_t count, length, step;
+} dense_runs;
+
+/* Of x or y, which has `rows` rows and the leading dimension `ld`. */
+static inline dense_runs runs_of(const product *work, int64_t rows, int64_t ld) {
+  if (!work->columns) return (dense_runs){1, rows, rows};
+  return work->column_major ? (dense_runs){work->columns, rows, ld} : (dense_runs){rows, work->columns, ld};
+}
+
+/* The elements from the first to the last. */
+static inline int64_t runs_span(dense_runs runs) {
+  return runs.count && runs.length ? (runs.count - 1) * runs.step + runs.length : 0;
+}
+
+/* Copies the runs within host memory, and leaves what is between them alone. */
+void runs_copy(dense_runs runs, size_t element_bytes, void *to, const void *from);
+
+/* Where a back end leaves an encoding. It fills in the facts' nnz, and those from `layout` on. */
+typedef struct {
+  backend_matrix *matrix;
+  weft_matrix_facts facts;
+} encoded_matrix;
 
 typedef struct {
   /* Fails, saying why, if there is no device. */
@@ -26,9 +57,24 @@ typedef struct {
   weft_status (*synchronize)(backend_engine *engine);
   void (*close)(backend_engine *engine);
 
-  /* Checks the arrays' contents, encodes them, and fills in the facts from `layout` on. */
-  weft_status (*encode)(backend_engine *engine, const weft_csr *csr, const weft_matrix_options *options,
-                        backend_matrix **matrix, weft_matrix_facts *facts);
+  /* Fails if nothing can be prepared just now. It takes no lock. */
+  weft_status (*may_prepare)(backend_engine *engine);
+
+  /* `encode` checks the arrays' contents and makes an original. The next three read one: to encode a variant
+   * of it, to make a new original from other values in the order of the given ones, and to write it out. All
+   * four are complete on return. */
+  weft_status (*encode)(backend_engine *engine, const given_matrix *given, const weft_matrix_options *options,
+                        encoded_matrix *encoded);
+  weft_status (*derive)(backend_engine *engine, const backend_matrix *original, matrix_variant variant,
+                        const weft_matrix_options *options, encoded_matrix *encoded);
+  weft_status (*encode_again)(backend_engine *engine, const backend_matrix *original, const void *values,
+                              const weft_matrix_options *options, encoded_matrix *encoded);
+  weft_status (*to_csr)(backend_engine *engine, const backend_matrix *original,
+                        const weft_csr_arrays *arrays);
+
+  /* Gives an updatable original, which comes first, and its variants new values in place. May be NULL. */
+  weft_status (*refresh)(backend_engine *engine, backend_matrix *const *matrices, int count,
+                         const void *values);
   void (*release)(backend_matrix *matrix);
 
   /* A binding goes before its engine and its matrix do. `unbind` waits for the binding's work in flight,

@@ -1,10 +1,15 @@
 #include "cpu/backend.h"
 
-#include "base/error.h"
+#include "base/memory.h"
 #include "cpu/device.h"
-#include "cpu/encode.h"
 #include "cpu/multiply.h"
-#include "formats/csr_check.h"
+#include "cpu/operator.h"
+#include "cpu/several.h"
+
+typedef struct {
+  const cpu_operator *a;
+  cpu_binding *slices; /* NULL for several columns */
+} operator_binding;
 
 static weft_status device_count(int *count) {
   *count = 1;
@@ -30,42 +35,44 @@ static weft_status set_stream(backend_engine *engine, void *stream) {
   return WEFT_OK;
 }
 
-static weft_status synchronize(backend_engine *engine) {
+static weft_status succeed(backend_engine *engine) {
   (void)engine;
   return WEFT_OK;
 }
 
 static void close_engine(backend_engine *engine) { (void)engine; }
 
-static weft_status encode(backend_engine *engine, const weft_csr *csr, const weft_matrix_options *options,
-                          backend_matrix **matrix, weft_matrix_facts *facts) {
-  (void)engine;
-  const weft_layout layout = options->layout;
-  if (layout != WEFT_LAYOUT_AUTO && layout != WEFT_LAYOUT_SLICES && layout != WEFT_LAYOUT_PANELS)
-    return FAIL(WEFT_ERROR_UNSUPPORTED, "the CPU has no %s layout", weft_layout_name(layout));
-  cpu_matrix *a = NULL;
-  TRY(csr_check(csr));
-  const cpu_plan plan = cpu_plan_for(csr, layout, facts);
-  TRY(cpu_encode(csr, &plan, &a, facts));
-  facts->gather = WEFT_GATHER_PLAIN;
-  *matrix = (backend_matrix *)a;
-  return WEFT_OK;
+static void unbind(backend_binding *binding) {
+  operator_binding *bound = (operator_binding *)binding;
+  if (bound->slices) cpu_unbind(bound->slices);
+  free(bound);
 }
-
-static void release(backend_matrix *matrix) { cpu_release((cpu_matrix *)matrix); }
 
 static weft_status bind(backend_engine *engine, const backend_matrix *matrix, backend_binding **binding) {
   (void)engine;
-  cpu_binding *bound = NULL;
-  TRY(cpu_bind((const cpu_matrix *)matrix, isa_best(), &bound));
-  *binding = (backend_binding *)bound;
-  return WEFT_OK;
+  operator_binding *bound = NULL;
+  TRY(ALLOCATE_ZEROED(bound, 1));
+  bound->a = (const cpu_operator *)matrix;
+  const weft_status status =
+      bound->a->slices ? cpu_bind(bound->a->slices, isa_best(), &bound->slices) : WEFT_OK;
+  if (status == WEFT_OK)
+    *binding = (backend_binding *)bound;
+  else
+    unbind((backend_binding *)bound);
+  return status;
 }
 
-static void unbind(backend_binding *binding) { cpu_unbind((cpu_binding *)binding); }
-
 static weft_status multiply(backend_binding *binding, const product *work) {
-  cpu_multiply((cpu_binding *)binding, work);
+  const operator_binding *bound = (const operator_binding *)binding;
+  const cpu_operator *a = bound->a;
+  const weft_type type = a->slices ? a->slices->type : a->rows.type;
+  if (work->y_in && !scalar_is_zero(type, work->beta))
+    runs_copy(runs_of(work, a->slices ? a->slices->rows : a->rows.rows, work->ldy), weft_type_size(type),
+              work->y, work->y_in);
+  if (bound->slices)
+    cpu_multiply(bound->slices, work);
+  else
+    cpu_multiply_several(&a->rows, work);
   return WEFT_OK;
 }
 
@@ -73,10 +80,14 @@ const backend cpu_backend = {.device_count = device_count,
                              .device_facts = device_facts,
                              .open = open_engine,
                              .set_stream = set_stream,
-                             .synchronize = synchronize,
+                             .synchronize = succeed,
                              .close = close_engine,
-                             .encode = encode,
-                             .release = release,
+                             .may_prepare = succeed,
+                             .encode = cpu_operator_encode,
+                             .derive = cpu_operator_derive,
+                             .encode_again = cpu_operator_encode_again,
+                             .to_csr = cpu_operator_to_csr,
+                             .release = cpu_operator_release,
                              .bind = bind,
                              .unbind = unbind,
                              .multiply = multiply};

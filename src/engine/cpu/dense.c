@@ -3,16 +3,10 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "cpu/typed.h"
 
 /* For a smaller item of a batch, a call to CBLAS costs more than the loop. */
 enum { CBLAS_ITEM_WORK = 1 << 15 };
-
-#define JOIN_(a, b) a##b
-#define JOIN(a, b) JOIN_(a, b)
-#define DECLARE(name, type, part, parts)                                                                     \
-  typedef part part_##name;                                                                                  \
-  enum { PARTS_##name = (parts) };
-PRECISIONS(DECLARE)
 
 /* All arithmetic here is in double precision. A real number's imaginary part is never computed. */
 typedef struct {

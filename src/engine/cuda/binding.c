@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 #include "base/precision.h"
+#include "cuda/bundles.h"
+#include "cuda/entries.h"
 #include "cuda/staging.h"
 #include "cuda/steps.h"
 
@@ -17,6 +19,7 @@ typedef struct {
   const cuda_matrix *matrix;
   bound_step steps[MOST_STEPS];
   bound_step scale; /* the whole multiply when alpha is zero */
+  bundles_binding bundles;
   void *partials, *sums;
   bool backwards;
 } cuda_binding;
@@ -30,17 +33,31 @@ static weft_status bind_step(const cuda_binding *binding, step recipe, bound_ste
   return kernel_allow_shared(binding->matrix->gpu, &bound->loaded, recipe.shape.shared_bytes);
 }
 
+static weft_status refuse_capture(const cuda_engine *engine) {
+  if (!engine->capturing) return WEFT_OK;
+  return FAIL(
+      WEFT_ERROR_ARGUMENT,
+      "the matrix is not prepared for this engine and call, which cannot be done while the "
+      "stream is being captured: call weft_matrix_prepare or weft_multiply_prepare before the capture");
+}
+
+weft_status cuda_may_prepare(backend_engine *engine) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, refuse_capture(self));
+}
+
 static weft_status prepare(cuda_binding *binding) {
   const cuda_matrix *matrix = binding->matrix;
   const size_t size = weft_type_size(matrix->type), partial_bytes = (size_t)matrix->partial_count * size;
-  if (binding->engine->capturing)
-    return FAIL(WEFT_ERROR_ARGUMENT,
-                "the matrix is not prepared for this engine, which cannot be done while the "
-                "stream is being captured: call weft_matrix_prepare before the capture");
+  TRY(refuse_capture(binding->engine));
   if (partial_bytes) TRY(device_allocate(matrix->gpu, partial_bytes, &binding->partials));
+  if (matrix->map_count) TRY(load_refresh());
   TRY(cuda_engine_fill(binding->engine, binding->partials, UINT8_MAX,
                        partial_bytes)); /* a relay's "absent" */
   if (matrix->sum_count) TRY(device_allocate(matrix->gpu, (size_t)matrix->sum_count * size, &binding->sums));
+  binding->bundles = (bundles_binding){.partials = binding->partials, .turned = binding->sums};
+  if (matrix->several) TRY(bundles_load(matrix, &binding->bundles));
   for (int i = 0; i < matrix->step_count; i++) TRY(bind_step(binding, matrix->steps[i], &binding->steps[i]));
   binding->engine->must_wait = true; /* a graph captured next may be launched on any stream */
   return bind_step(binding, scale_step(matrix), &binding->scale);
@@ -72,7 +89,7 @@ void cuda_unbind(backend_binding *bound) {
 static value_bits bits_of(const precision *type, const void *scalar) {
   const size_t part_bytes = type->size / (size_t)type->parts;
   value_bits bits = {0};
-  for (int i = 0; i < type->parts; i++)
+  for (int i = 0; scalar && i < type->parts; i++)
     memcpy(&bits.part[i], (const char *)scalar + i * part_bytes, part_bytes);
   return bits;
 }
@@ -89,11 +106,13 @@ static weft_status launch(const cuda_binding *binding, const bound_step *bound, 
   call_stack stack;
   if (bound->step.output == STEP_ADDS_TO_Y) {
     view.beta = one(type);
-    view.reads_y = true;
+    view.beta_at = NULL;
+    view.y_in = view.y;
+    view.blends = true;
   } else if (bound->step.output == STEP_WRITES_SUMS) {
     view.alpha = one(type);
     view.y = binding->sums;
-    view.reads_y = false;
+    view.blends = false;
   }
   shape.stream = binding->engine->stream;
   /* A kernel that starts early can read stale x through a texture. */
@@ -109,14 +128,19 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
   const precision *type = precision_of(matrix->type);
   staged_vectors vectors;
   TRY(stage_vectors(binding->engine, work, matrix->type, matrix->cols, matrix->rows, &vectors));
-  product_view view = {.alpha = bits_of(type, work->alpha),
-                       .beta = bits_of(type, work->beta),
+  product_view view = {.alpha = bits_of(type, work->alpha_on_device ? NULL : work->alpha),
+                       .beta = bits_of(type, work->beta_on_device ? NULL : work->beta),
                        .x = vectors.x,
                        .y = vectors.y,
-                       .reads_y = !scalar_is_zero(matrix->type, work->beta),
+                       .y_in = vectors.y_in,
+                       .alpha_at = work->alpha_on_device ? work->alpha : NULL,
+                       .beta_at = work->beta_on_device ? work->beta : NULL,
+                       .blends = work->alpha_on_device || work->beta_on_device ||
+                                 !scalar_is_zero(matrix->type, work->beta),
                        .backwards = binding->backwards};
-  if (!vectors.x) {
-    TRY(launch(binding, &binding->scale, view));
+  if (matrix->several || !vectors.x) {
+    TRY(matrix->several ? bundles_multiply(binding->engine, matrix, &binding->bundles, work, &view)
+                        : launch(binding, &binding->scale, view));
     return unstage_vectors(binding->engine, &vectors);
   }
   if (matrix->gather == WEFT_GATHER_TEXTURE) {

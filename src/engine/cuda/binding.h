@@ -4,6 +4,7 @@
 
 #include "base/backend.h"
 
+weft_status cuda_may_prepare(backend_engine *engine);
 weft_status cuda_bind(backend_engine *engine, const backend_matrix *matrix, backend_binding **bound);
 void cuda_unbind(backend_binding *bound);
 weft_status cuda_multiply(backend_binding *bound, const product *work);

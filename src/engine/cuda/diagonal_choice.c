@@ -58,10 +58,11 @@ static int fullest_first(const void *a, const void *b) {
 }
 
 /* Moves the diagonals worth having to the front, in order of offset, and returns how many they are. */
-static int keep_fullest(candidate *table, int sampled, bool one_value) {
+static int keep_fullest(candidate *table, int sampled, value_outlook values) {
   int count = 0;
   for (candidate *diagonal = table; diagonal < table + CANDIDATES; diagonal++) {
-    const bool constant = one_value || diagonal->agreeing >= AGREEMENT * diagonal->entries;
+    const bool constant = values == VALUES_ALL_ONE || (values == VALUES_AS_SAMPLED &&
+                                                       diagonal->agreeing >= AGREEMENT * diagonal->entries);
     diagonal->kind = constant ? CONSTANT : STORED;
     if (diagonal->entries >= (constant ? CONSTANT_FILL : STORED_FILL) * sampled) table[count++] = *diagonal;
   }
@@ -132,15 +133,16 @@ static int32_t best_stride(const candidate *kept, int count, int64_t rows, bool 
   return best;
 }
 
-diagonal_choice choose_diagonals(const sampled_entry *entries, int sampled, int64_t rows, bool one_value) {
+diagonal_choice choose_diagonals(const sampled_entry *entries, int sampled, int64_t rows,
+                                 value_outlook values) {
   candidate kept[CANDIDATES] = {0};
   diagonal_choice choice = {0};
   diagonal_set *set = &choice.set;
   bool mirrors = false;
   tally(entries, sampled * SAMPLED_ENTRIES, kept);
-  const int count = keep_fullest(kept, sampled, one_value);
+  const int count = keep_fullest(kept, sampled, values);
   for (candidate *diagonal = kept; diagonal < kept + count; diagonal++) {
-    if (diagonal->kind == STORED && diagonal->offset < 0 &&
+    if (values != VALUES_MAY_CHANGE && diagonal->kind == STORED && diagonal->offset < 0 &&
         diagonal->mirrored >= AGREEMENT * diagonal->entries &&
         find(kept, count, STORED, -(int64_t)diagonal->offset))
       diagonal->kind = MIRRORED;

@@ -9,7 +9,11 @@ typedef struct {
   double row_entries; /* that the set is expected to take from a row, on average */
 } diagonal_choice;
 
-/* `entries` has SAMPLED_ENTRIES for each of `sampled` rows. With `one_value` no diagonal is stored. */
-diagonal_choice choose_diagonals(const sampled_entry *entries, int sampled, int64_t rows, bool one_value);
+typedef enum { VALUES_AS_SAMPLED, VALUES_ALL_ONE, VALUES_MAY_CHANGE } value_outlook;
+
+/* `entries` has SAMPLED_ENTRIES for each of `sampled` rows. With one value no diagonal is stored, and with
+ * values that may change every one is. */
+diagonal_choice choose_diagonals(const sampled_entry *entries, int sampled, int64_t rows,
+                                 value_outlook values);
 
 #endif

@@ -18,6 +18,7 @@ static weft_status take_entries(encoder *e, diagonals_encoding *built, value_sto
   built->mirrors = built->set.stored_end > built->set.arrays;
   if (built->mirrors) TRY(RUN_THREADS(e->engine, &diagonals_encode_module, "take_diagonals", *built, rows));
   TRY(encoder_store_values(e, built->sources, slots, 1, 1, values));
+  if (e->matrix->map_count) e->matrix->maps[0].planes = built->set.arrays;
   cuda_engine_give_back(e->engine, mark);
   return WEFT_OK;
 }
@@ -32,6 +33,7 @@ static void add_step(encoder *e, const diagonals_view *view) {
                              .kernel = kernels[codec],
                              .shape = {.blocks = divide_up(lanes, threads), .threads = threads},
                              .reads_x = true,
+                             .holds = WEFT_LAYOUT_DIAGONALS,
                              .view.diagonals = *view,
                              .view_bytes = sizeof *view});
   e->facts->groups = divide_up(lanes, WARP);

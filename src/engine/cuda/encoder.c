@@ -6,12 +6,19 @@
 
 #include "modules/values.h"
 
-weft_status encoder_keep(encoder *e, size_t bytes, void **block) {
-  cuda_matrix *matrix = e->matrix;
+static weft_status keep(cuda_matrix *matrix, size_t bytes, int64_t *tally, void **block) {
   TRY(device_allocate(matrix->gpu, bytes, block));
   matrix->blocks[matrix->block_count++] = *block;
-  matrix->bytes += (int64_t)bytes;
+  *tally += (int64_t)bytes;
   return WEFT_OK;
+}
+
+weft_status encoder_keep(encoder *e, size_t bytes, void **block) {
+  return keep(e->matrix, bytes, &e->matrix->bytes, block);
+}
+
+weft_status encoder_keep_for_updates(encoder *e, size_t bytes, void **block) {
+  return keep(e->matrix, bytes, &e->matrix->update_bytes, block);
 }
 
 void encoder_add_step(encoder *e, step next) { e->matrix->steps[e->matrix->step_count++] = next; }
@@ -41,6 +48,22 @@ weft_status encoder_store_table(encoder *e) {
   return RUN(e->engine, &values_module, "values_table", view, .blocks = 1, .threads = VALUE_SLOTS);
 }
 
+static weft_status keep_map(encoder *e, int64_t length, values_view *view) {
+  cuda_matrix *matrix = e->matrix;
+  const int parts = view->csr.parts;
+  view->origins = e->origins;
+  view->map.wide = 2 * matrix->source.count > INT32_MAX;
+  TRY(encoder_keep_for_updates(e, indices_bytes(&view->map, length), &view->map.data));
+  matrix->maps[matrix->map_count++] =
+      (update_map){.origins = view->map,
+                   .stored = view->stored,
+                   .length = length,
+                   .planes = 1,
+                   .parts = parts,
+                   .part_bytes = stored_bytes(view->codec, parts * view->csr.part_bytes) / parts};
+  return WEFT_OK;
+}
+
 weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
                                  value_store *store) {
   const matrix_profile *profile = &e->found->profile;
@@ -56,5 +79,6 @@ weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes,
   if (!bytes) return WEFT_OK;
   TRY(encoder_keep(e, (size_t)bytes, &view.stored));
   store->data = view.stored;
+  if (e->updatable) TRY(keep_map(e, lanes * slots * run, &view));
   return RUN_THREADS(e->engine, &values_module, "values_store", view, lanes);
 }

@@ -13,18 +13,22 @@ typedef struct {
   cuda_matrix *matrix;
   value_store values; /* all but `data` */
   weft_matrix_facts *facts;
+  bool updatable;
+  index_array origins; /* of the CSR entries in the user's values; without them, their own positions */
 } encoder;
 
 weft_status encode_segments(encoder *e);
 weft_status encode_panels(encoder *e);
 weft_status encode_diagonals(encoder *e);
 weft_status encode_tiles(encoder *e);
+weft_status encode_bundles(encoder *e, bool column_major); /* which has no plan */
 
 /* Segments for some of the matrix's entries, whose products are added to what earlier steps left in y. */
 weft_status encode_remainder(encoder *e, csr_view entries);
 
 /* Device memory that the matrix keeps. */
 weft_status encoder_keep(encoder *e, size_t bytes, void **block);
+weft_status encoder_keep_for_updates(encoder *e, size_t bytes, void **block);
 #define KEEP(e, pointer, count) encoder_keep(e, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
 
 void encoder_add_step(encoder *e, step next);
@@ -35,7 +39,8 @@ void encoder_describe(encoder *e, const char *format, ...) __attribute__((format
 /* Keeps the table of a constant or a dictionary. */
 weft_status encoder_store_table(encoder *e);
 
-/* Keeps the values that `sources` points to, for `lanes` lanes of `slots` runs each. */
+/* Keeps the values that `sources` points to, for `lanes` lanes of `slots` runs each, and their map if the
+ * matrix is updatable. */
 weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
                                  value_store *store);
 

@@ -1,10 +1,10 @@
-/* From CSR to an encoded matrix: survey, plan, encode. */
+/* From the user's arrays, or from an original, to an encoded matrix: arrange, survey, plan, encode. */
 #include "cuda/matrix.h"
-
-#include <stdio.h>
 
 #include "base/memory.h"
 #include "cuda/encoder.h"
+#include "cuda/entries.h"
+#include "cuda/staging.h"
 #include "cuda/steps.h"
 
 static weft_status (*const encoders[])(encoder *) = {[WEFT_LAYOUT_SEGMENTS] = encode_segments,
@@ -12,15 +12,30 @@ static weft_status (*const encoders[])(encoder *) = {[WEFT_LAYOUT_SEGMENTS] = en
                                                      [WEFT_LAYOUT_DIAGONALS] = encode_diagonals,
                                                      [WEFT_LAYOUT_TILES] = encode_tiles};
 
+/* What one of the back end's calls is to encode. */
+typedef struct {
+  const given_matrix *given;
+  const cuda_matrix *original;
+  const void *values;
+  matrix_variant variant;
+  const weft_matrix_options *options;
+} request;
+
 static void drop_encoding(cuda_matrix *matrix) {
   for (int i = 0; i < matrix->block_count; i++) device_free(matrix->gpu, matrix->blocks[i]);
-  *matrix =
-      (cuda_matrix){.gpu = matrix->gpu, .type = matrix->type, .rows = matrix->rows, .cols = matrix->cols};
+  *matrix = (cuda_matrix){.gpu = matrix->gpu,
+                          .type = matrix->type,
+                          .rows = matrix->rows,
+                          .cols = matrix->cols,
+                          .nnz = matrix->nnz,
+                          .codec = matrix->codec,
+                          .source = matrix->source};
 }
 
 static weft_status follow_plan(encoder *e) {
   weft_matrix_facts *facts = e->facts;
   e->matrix->gather = facts->gather = e->plan->gather;
+  e->matrix->keeps_order = e->plan->layout == WEFT_LAYOUT_SEGMENTS;
   facts->layout = e->plan->layout;
   facts->encoding[0] = '\0';
   facts->groups = 0;
@@ -34,44 +49,182 @@ static weft_status follow_plan(encoder *e) {
   return encoders[e->plan->layout](e);
 }
 
-static weft_status encode(cuda_engine *engine, const weft_csr *csr, const weft_matrix_options *options,
-                          cuda_matrix *matrix, weft_matrix_facts *facts) {
+/* An updatable matrix keeps its values as wide as they are given. */
+static value_codec fixed_codec(const cuda_matrix *matrix) {
+  return csr_shape(0, 0, 0, matrix->type).part_bytes > matrix->source.part_bytes ? CODEC_halved : CODEC_plain;
+}
+
+/* Says whether decoding will give each row back in the order it has here. */
+static weft_status encode_csr(encoder e, const given_matrix *csr, const weft_matrix_options *options,
+                              bool *decodes_in_order) {
+  cuda_matrix *matrix = e.matrix;
   survey found;
   plan_list list;
-  TRY(cuda_engine_refuse_capture(engine, "create a matrix"));
-  TRY(survey_matrix(engine, csr, &found));
-  TRY(plan_matrix(&found.profile, &engine->gpu->limits, options, &list));
-  const int mark = engine->borrowed_count;
+  TRY(survey_matrix(e.engine, csr, e.updatable ? fixed_codec(matrix) : CODEC_COUNT, &found));
+  TRY(plan_matrix(&found.profile, &matrix->gpu->limits, options, &list));
+  e.found = &found;
+  matrix->nnz = csr->nnz;
+  matrix->codec = found.profile.codec;
+  const int mark = e.engine->borrowed_count;
   int chosen = 0;
   for (;; chosen++) {
-    TRY(follow_plan(&(encoder){
-        .engine = engine, .found = &found, .plan = &list.plans[chosen], .matrix = matrix, .facts = facts}));
+    e.plan = &list.plans[chosen];
+    TRY(follow_plan(&e));
     if (matrix->bytes <= list.byte_limit || chosen == list.count - 1) break;
-    cuda_engine_give_back(engine, mark);
+    cuda_engine_give_back(e.engine, mark);
     drop_encoding(matrix);
   }
-  facts->bytes = matrix->bytes;
-  plan_explain(&list, chosen, options, facts->reason, sizeof facts->reason);
+  plan_explain(&list, chosen, options, e.facts->reason, sizeof e.facts->reason);
+  *decodes_in_order = matrix->keeps_order || found.sorted;
   return WEFT_OK;
 }
 
-weft_status cuda_matrix_encode(backend_engine *engine, const weft_csr *csr,
-                               const weft_matrix_options *options, backend_matrix **encoded,
-                               weft_matrix_facts *facts) {
-  weft_status status = WEFT_OK;
-  cuda_engine *self = as_cuda_engine(engine);
-  cuda_matrix *matrix = NULL;
-  TRY(ALLOCATE(matrix, 1));
-  *matrix = (cuda_matrix){
-      .gpu = device_retain(self->gpu), .type = csr->value_type, .rows = csr->rows, .cols = csr->cols};
-  TRY_OR_DONE(cuda_engine_begin(self));
-  status = cuda_engine_end(self, encode(self, csr, options, matrix, facts));
-done:
+static weft_status keep_pattern(encoder *e, const given_matrix *given) {
+  given_matrix *pattern = &e->matrix->pattern;
+  *pattern = *given;
+  for (int axis = 0; axis < AXES; axis++) {
+    void *copy = NULL;
+    TRY(encoder_keep_for_updates(e, given_bytes(given, axis), &copy));
+    TRY(cuda_engine_copy(e->engine, copy, given->along[axis].data, given_bytes(given, axis)));
+    pattern->along[axis].data = copy;
+  }
+  return WEFT_OK;
+}
+
+static weft_status encode_given(encoder *e, const request *r) {
+  given_matrix csr = *r->given;
+  bool was_in_order = true, decodes_in_order = true;
+  e->matrix->source = source_of(r->given, NULL);
+  if (!given_is_csr(&csr)) {
+    arranged_csr arranged;
+    TRY(arrange_given(e->engine, r->given, e->updatable, &arranged, &was_in_order));
+    csr = given_of_view(&arranged.csr, csr.type);
+    e->origins = arranged.origins;
+  }
+  TRY(encode_csr(*e, &csr, r->options, &decodes_in_order));
+  return e->updatable || !csr.nnz || (was_in_order && decodes_in_order) ? WEFT_OK : keep_pattern(e, r->given);
+}
+
+static weft_status encode_again(encoder *e, const request *r) {
+  const cuda_matrix *original = r->original;
+  given_matrix given = original->pattern;
+  if (!given.nnz) {
+    arranged_csr decoded = {.csr = csr_shape(original->rows, original->cols, original->nnz, original->type)};
+    TRY(borrow_csr(e->engine, &decoded.csr));
+    TRY(arrange_decoded(e->engine, original, (matrix_variant){0}, false, &decoded));
+    given = given_of_view(&decoded.csr, original->type);
+  }
+  given.values = r->values;
+  return encode_given(e, &(request){.given = &given, .options = r->options});
+}
+
+static weft_status encode_variant(encoder *e, const request *r) {
+  cuda_matrix *matrix = e->matrix;
+  if (r->original->update_was_captured)
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "a graph that was captured with an update of this matrix would not reach the "
+                "encoding that this call needs: call weft_matrix_prepare before the capture");
+  matrix->nnz = r->original->nnz;
+  matrix->source = r->original->source;
+  matrix->source.flips = r->variant.conjugated ? FLIP_IMAGINARY : 0;
+  arranged_csr arranged = {.csr = csr_shape(matrix->rows, matrix->cols, matrix->nnz, matrix->type)};
+  TRY(borrow_csr(e->engine, &arranged.csr));
+  if (e->updatable) TRY(borrow_indices(e->engine, matrix->nnz, 2 * matrix->source.count, &arranged.origins));
+  TRY(arrange_decoded(e->engine, r->original, r->variant, false, &arranged));
+  e->origins = arranged.origins;
+
+  const survey unplanned = {
+      .csr = arranged.csr,
+      .profile = {.value_bytes = (int)weft_type_size(matrix->type), .codec = CODEC_plain}};
+  const given_matrix csr = given_of_view(&arranged.csr, matrix->type);
+  bool unused = false;
+  if (!r->variant.several) return encode_csr(*e, &csr, r->options, &unused);
+  encoder bundler = *e;
+  bundler.found = &unplanned;
+  matrix->several = true;
+  return encode_bundles(&bundler, r->variant.column_major);
+}
+
+static weft_status build(backend_engine *engine, weft_status (*encode)(encoder *, const request *), request r,
+                         encoded_matrix *encoded) {
+  weft_matrix_facts *facts = &encoded->facts;
+  encoder e = {.engine = as_cuda_engine(engine), .updatable = r.options->updatable, .facts = facts};
+  TRY(cuda_engine_begin(e.engine));
+  weft_status status = cuda_engine_refuse_capture(e.engine, "encode a matrix");
+  if (status == WEFT_OK) status = ALLOCATE(e.matrix, 1);
+  if (status != WEFT_OK) return cuda_engine_end(e.engine, status);
+  *e.matrix = (cuda_matrix){.gpu = device_retain(e.engine->gpu),
+                            .type = facts->value_type,
+                            .rows = facts->rows,
+                            .cols = facts->cols};
+  status = cuda_engine_end(e.engine, encode(&e, &r));
+  facts->nnz = e.matrix->nnz;
+  facts->bytes = e.matrix->bytes;
+  facts->update_bytes = e.matrix->update_bytes;
   if (status == WEFT_OK)
-    *encoded = (backend_matrix *)matrix;
+    encoded->matrix = (backend_matrix *)e.matrix;
   else
-    cuda_matrix_release((backend_matrix *)matrix);
+    cuda_matrix_release((backend_matrix *)e.matrix);
   return status;
+}
+
+weft_status cuda_matrix_encode(backend_engine *engine, const given_matrix *given,
+                               const weft_matrix_options *options, encoded_matrix *encoded) {
+  return build(engine, encode_given, (request){.given = given, .options = options}, encoded);
+}
+
+weft_status cuda_matrix_derive(backend_engine *engine, const backend_matrix *original, matrix_variant variant,
+                               const weft_matrix_options *options, encoded_matrix *encoded) {
+  const request r = {.original = (const cuda_matrix *)original, .variant = variant, .options = options};
+  return build(engine, encode_variant, r, encoded);
+}
+
+weft_status cuda_matrix_encode_again(backend_engine *engine, const backend_matrix *original,
+                                     const void *values, const weft_matrix_options *options,
+                                     encoded_matrix *encoded) {
+  const request r = {.original = (const cuda_matrix *)original, .values = values, .options = options};
+  return build(engine, encode_again, r, encoded);
+}
+
+static weft_status write_csr(cuda_engine *engine, const cuda_matrix *matrix, const weft_csr_arrays *to) {
+  arranged_csr decoded = {.csr = csr_shape(matrix->rows, matrix->cols, matrix->nnz, matrix->type)};
+  csr_view *csr = &decoded.csr;
+  csr->offsets = (index_array){.wide = to->offset_type == WEFT_I64, .base = to->index_base};
+  csr->columns = (index_array){.wide = to->column_type == WEFT_I64, .base = to->index_base};
+  TRY(cuda_engine_refuse_capture(engine, "write a matrix out"));
+  TRY(borrow_csr(engine, csr));
+  TRY(arrange_decoded(engine, matrix, (matrix_variant){0}, true, &decoded));
+  if (to->row_offsets)
+    TRY(cuda_engine_copy(engine, to->row_offsets, csr->offsets.data,
+                         indices_bytes(&csr->offsets, csr->rows + 1)));
+  if (to->columns)
+    TRY(cuda_engine_copy(engine, to->columns, csr->columns.data, indices_bytes(&csr->columns, csr->nnz)));
+  if (!to->values) return WEFT_OK;
+  return cuda_engine_copy(engine, to->values, csr->values, (size_t)csr->nnz * weft_type_size(matrix->type));
+}
+
+weft_status cuda_matrix_to_csr(backend_engine *engine, const backend_matrix *original,
+                               const weft_csr_arrays *arrays) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, write_csr(self, (const cuda_matrix *)original, arrays));
+}
+
+static weft_status refresh(cuda_engine *engine, backend_matrix *const *matrices, int count,
+                           const void *values) {
+  cuda_matrix *original = (cuda_matrix *)matrices[0];
+  TRY(stage_array(engine, "values", values, (size_t)original->source.count * weft_type_size(original->type),
+                  &values));
+  original->update_was_captured |= engine->capturing;
+  for (int i = 0; i < count; i++) TRY(refresh_values(engine, (const cuda_matrix *)matrices[i], values));
+  return fence_values(engine);
+}
+
+weft_status cuda_matrix_refresh(backend_engine *engine, backend_matrix *const *matrices, int count,
+                                const void *values) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, refresh(self, matrices, count, values));
 }
 
 void cuda_matrix_release(backend_matrix *encoded) {

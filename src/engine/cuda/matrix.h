@@ -3,9 +3,8 @@
 #define WEFT_CUDA_MATRIX_H
 
 #include "cuda/engine.h"
-#include "kernels/diagonals.h"
-#include "kernels/segments.h"
-#include "kernels/tiles.h"
+#include "kernels/bundles.h"
+#include "kernels/decode.h"
 
 /* What a launch is given as its product. */
 typedef enum {
@@ -31,30 +30,57 @@ typedef struct {
     combine_view combine;
     int32_t rows;
   } view;
+
+  /* For decoding. */
+  weft_layout holds; /* which view has entries: segments, tiles, diagonals or none */
+  segments_shape segments;
+  int64_t tile_groups;
 } step;
 
-enum { MOST_STEPS = 3, MOST_BLOCKS = 16 };
+enum { MOST_STEPS = 3, MOST_BLOCKS = 16, MOST_MAPS = 2 };
 
 typedef struct {
   device *gpu;
   weft_type type;
-  int64_t rows, cols;
+  int64_t rows, cols, nnz;
+  value_codec codec;
   weft_gather gather;
   bool alternates; /* successive multiplies go through the matrix in opposite directions */
 
+  bool keeps_order; /* its entries are stored as CSR had them */
+
+  bool several; /* it is `bundles`, and has no steps */
+  bundles_view bundles;
+  int turned_columns; /* of a column-major X that are copied to row-major scratch at a time, or 0 */
   step steps[MOST_STEPS];
   int step_count;
   int64_t partial_count, sum_count; /* the scalars of scratch that each binding needs */
 
+  /* New values take the maps if the matrix is updatable. If not, an original is encoded again, from copies of
+   * the user's index arrays where decoding would not give those back. */
+  value_source source;
+  update_map maps[MOST_MAPS];
+  int map_count;
+  bool update_was_captured;
+  given_matrix pattern;
+
   void *blocks[MOST_BLOCKS];
   int block_count;
-  int64_t bytes;
+  int64_t bytes, update_bytes;
 } cuda_matrix;
 
 /* The back end's table takes these. */
-weft_status cuda_matrix_encode(backend_engine *engine, const weft_csr *csr,
-                               const weft_matrix_options *options, backend_matrix **encoded,
-                               weft_matrix_facts *facts);
+weft_status cuda_matrix_encode(backend_engine *engine, const given_matrix *given,
+                               const weft_matrix_options *options, encoded_matrix *encoded);
+weft_status cuda_matrix_derive(backend_engine *engine, const backend_matrix *original, matrix_variant variant,
+                               const weft_matrix_options *options, encoded_matrix *encoded);
+weft_status cuda_matrix_encode_again(backend_engine *engine, const backend_matrix *original,
+                                     const void *values, const weft_matrix_options *options,
+                                     encoded_matrix *encoded);
+weft_status cuda_matrix_to_csr(backend_engine *engine, const backend_matrix *original,
+                               const weft_csr_arrays *arrays);
+weft_status cuda_matrix_refresh(backend_engine *engine, backend_matrix *const *matrices, int count,
+                                const void *values);
 void cuda_matrix_release(backend_matrix *encoded);
 
 #endif

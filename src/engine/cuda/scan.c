@@ -30,8 +30,11 @@ weft_status scan_counts(cuda_engine *engine, int64_t *counts, int64_t length, in
 
 weft_status sort_positions(cuda_engine *engine, index_array keys, int64_t length, unsigned divisor,
                            int64_t limit, index_array *order) {
-  sort_pass pass = {
-      .keys = keys, .length = length, .stretches = divide_up(length, SORT_STRETCH), .divisor = divisor};
+  sort_pass pass = {.keys = keys,
+                    .to = *order,
+                    .length = length,
+                    .stretches = divide_up(length, SORT_STRETCH),
+                    .divisor = divisor};
   index_array spare = {0};
   int passes = 1;
   while (limit > INT64_C(1) << passes * DIGIT_BITS) passes++;

@@ -23,7 +23,8 @@ static inline size_t indices_bytes(const index_array *array, int64_t count) {
  * unless it is NULL, in the host's `total`. */
 weft_status scan_counts(cuda_engine *engine, int64_t *counts, int64_t length, int64_t *total);
 
-/* Borrows `order` and fills it with 0 .. length - 1, sorted by keys[i] / divisor, which is below `limit`. */
+/* Points `order` at a borrowed copy of itself, or if it has no data of 0 .. length - 1, sorted by
+ * keys[i] / divisor, which is below `limit`. */
 weft_status sort_positions(cuda_engine *engine, index_array keys, int64_t length, unsigned divisor,
                            int64_t limit, index_array *order);
 

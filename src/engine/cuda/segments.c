@@ -71,6 +71,7 @@ static weft_status fill_slots(encoder *e, segments_encoding *view, segment_count
   if (counts->empty_rows) TRY(KEEP(e, view->empties, lanes));
   TRY(KEEP(e, view->marks, lanes));
   TRY(KEEP(e, view->units, view->groups));
+  TRY(KEEP(e, view->used_slots, view->groups));
   if (view->form == INDEX_local) TRY(KEEP(e, view->panel_groups, view->chunks / view->panel_chunks + 1));
   TRY(RUN_WARPS(e, "fill_slots", *view, view->groups));
   if (view->form == INDEX_paged) TRY(RUN_WARPS(e, "count_spills", *view, view->groups));
@@ -100,7 +101,8 @@ static launch_shape shape_of(const encoder *e, const segments_view *view) {
                             (size_t)(warps * view->most_rows + panel) * weft_type_size(e->matrix->type)};
 }
 
-static void add_steps(encoder *e, segments_view view, const char *name, step_output output, bool crossing) {
+static void add_steps(encoder *e, segments_view view, const char *name, step_output output, bool crossing,
+                      segments_shape held) {
   const launch_shape shape = shape_of(e, &view);
   encoder_add_step(e, (step){.module = &segments_modules[e->matrix->type],
                              .kernel = name,
@@ -108,6 +110,8 @@ static void add_steps(encoder *e, segments_view view, const char *name, step_out
                              .output = output,
                              .reads_x = true,
                              .takes_partials = crossing,
+                             .holds = WEFT_LAYOUT_SEGMENTS,
+                             .segments = held,
                              .view.segments = view,
                              .view_bytes = sizeof view});
   if (!crossing) return;
@@ -153,8 +157,10 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
       .most_rows = counts.most_rows,
       .block_groups = built.whole_groups > 1 ? built.whole_groups : block_groups(e, built.groups),
       .relay = chosen->schedule.relay && counts.crossing_rows};
-  add_steps(e, view, kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
-            source->output, counts.crossing_rows);
+  add_steps(
+      e, view, kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
+      source->output, counts.crossing_rows,
+      (segments_shape){built.form, built.slots, built.run, (int32_t)built.panel_rows, built.used_slots});
   e->facts->groups += built.groups;
   if (e->plan->layout == WEFT_LAYOUT_DIAGONALS) return WEFT_OK;
   e->facts->values_per_thread = built.slots * built.run;

@@ -12,14 +12,16 @@ weft_status stage_array(cuda_engine *engine, const char *name, const void *array
 typedef struct {
   const void *x; /* NULL if alpha is zero or x is empty */
   void *y;
+  const void *y_in;
   pointer_facts x_memory; /* for cuda_engine_texture() */
   void *host_y;           /* NULL unless y is staged */
-  size_t y_bytes;
+  dense_runs y_runs;
+  size_t size;
 } staged_vectors;
 
 /* Gives the vectors of a product in device memory. x is not read if alpha is zero, nor y if beta is. */
-weft_status stage_vectors(cuda_engine *engine, const product *work, weft_type type, int64_t x_count,
-                          int64_t y_count, staged_vectors *vectors);
+weft_status stage_vectors(cuda_engine *engine, const product *work, weft_type type, int64_t x_rows,
+                          int64_t y_rows, staged_vectors *vectors);
 
 /* After the launches: sends a staged y home. */
 weft_status unstage_vectors(cuda_engine *engine, const staged_vectors *vectors);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/precision.h"
+#include "cuda/entries.h"
 #include "cuda/scan.h"
 #include "cuda/staging.h"
 #include "formats/csr_check.h"
@@ -11,10 +12,10 @@
 #include "modules/survey.h"
 #include "modules/values.h"
 
-static weft_status stage_indices(cuda_engine *engine, const char *name, const void *array, weft_type type,
-                                 int base, int64_t count, index_array *staged) {
-  *staged = (index_array){.wide = type == WEFT_I64, .base = base};
-  return stage_array(engine, name, array, indices_bytes(staged, count), (const void **)&staged->data);
+weft_status stage_indices(cuda_engine *engine, const given_matrix *given, int axis, index_array *staged) {
+  const index_list *list = &given->along[axis];
+  *staged = (index_array){.wide = list->type == WEFT_I64, .base = given->base};
+  return stage_array(engine, list->name, list->data, given_bytes(given, axis), (const void **)&staged->data);
 }
 
 /* An element as the user's array holds it. */
@@ -32,40 +33,55 @@ static weft_status run_survey(cuda_engine *engine, const char *name, const surve
   return RUN(engine, &survey_module, name, *view, .blocks = blocks, .threads = ENCODER_THREADS);
 }
 
-static weft_status survey_offsets(cuda_engine *engine, const weft_csr *csr, survey_view *view,
+weft_status report_bad_index(cuda_engine *engine, const given_matrix *given, int axis,
+                             const index_array *staged, unsigned long long first) {
+  int64_t index = 0;
+  if (!first) return WEFT_OK;
+  TRY(read_index(engine, staged, (int64_t)~first, &index));
+  return fault_index(given, axis, (int64_t)~first, index);
+}
+
+/* Begins a survey, whose rows lie along `axis`. */
+static weft_status survey_offsets(cuda_engine *engine, const given_matrix *given, int axis, survey_view *view,
                                   survey_counts *counts) {
   const index_array *offsets = &view->csr.offsets;
   int64_t offset = 0, previous = 0;
-  TRY(stage_indices(engine, "row_offsets", csr->row_offsets, csr->offset_type, csr->index_base, csr->rows + 1,
-                    &view->csr.offsets));
-  TRY(run_survey(engine, "survey_rows", view, striding_blocks(engine, csr->rows)));
+  *view = (survey_view){.csr = csr_shape(given->size[axis], given->size[!axis], given->nnz, given->type)};
+  TRY(BORROW(engine, view->counts, 1));
+  TRY(cuda_engine_fill(engine, view->counts, 0, sizeof *counts));
+  if (!given->along[axis].data) return WEFT_OK;
+  TRY(stage_indices(engine, given, axis, &view->csr.offsets));
+  TRY(run_survey(engine, "survey_rows", view, striding_blocks(engine, view->csr.rows)));
   TRY(cuda_engine_read(engine, counts, view->counts, sizeof *counts));
   TRY(read_index(engine, offsets, 0, &offset));
-  if (offset != csr->index_base) return csr_fault_first_offset(csr, offset);
+  if (offset != given->base) return fault_first_offset(given, axis, offset);
   if (counts->falling_offset) {
     const int64_t position = (int64_t)~counts->falling_offset;
     TRY(read_index(engine, offsets, position - 1, &previous));
     TRY(read_index(engine, offsets, position, &offset));
-    return csr_fault_falling_offset(position, previous, offset);
+    return fault_falling_offset(given, axis, position, previous, offset);
   }
-  TRY(read_index(engine, offsets, csr->rows, &offset));
-  return offset - csr->index_base == csr->nnz ? WEFT_OK : csr_fault_last_offset(csr, offset);
+  TRY(read_index(engine, offsets, view->csr.rows, &offset));
+  return offset - given->base == given->nnz ? WEFT_OK : fault_last_offset(given, axis, offset);
 }
 
-static weft_status survey_columns(cuda_engine *engine, const weft_csr *csr, survey_view *view,
+weft_status check_offsets(cuda_engine *engine, const given_matrix *given, int axis, index_array *staged) {
+  survey_view view;
+  survey_counts counts;
+  TRY(survey_offsets(engine, given, axis, &view, &counts));
+  *staged = view.csr.offsets;
+  return WEFT_OK;
+}
+
+static weft_status survey_columns(cuda_engine *engine, const given_matrix *csr, survey_view *view,
                                   survey_counts *counts) {
   const int64_t stretches = divide_up(csr->nnz, LOCALITY_STRETCH);
-  int64_t column = 0;
-  TRY(stage_indices(engine, "columns", csr->columns, csr->column_type, csr->index_base, csr->nnz,
-                    &view->csr.columns));
+  TRY(stage_indices(engine, csr, AXIS_COLUMN, &view->csr.columns));
   TRY(run_survey(engine, "survey_columns", view, striding_blocks(engine, csr->nnz)));
   TRY(run_survey(engine, "survey_locality", view,
                  stretches < LOCALITY_SAMPLES ? stretches : LOCALITY_SAMPLES));
   TRY(cuda_engine_read(engine, counts, view->counts, sizeof *counts));
-  if (!counts->bad_column) return WEFT_OK;
-  const int64_t position = (int64_t)~counts->bad_column;
-  TRY(read_index(engine, &view->csr.columns, position, &column));
-  return csr_fault_column(csr, position, column);
+  return report_bad_index(engine, csr, AXIS_COLUMN, &view->csr.columns, counts->bad_column);
 }
 
 static weft_status survey_values(cuda_engine *engine, survey *found) {
@@ -83,7 +99,7 @@ static weft_status survey_values(cuda_engine *engine, survey *found) {
   return WEFT_OK;
 }
 
-static weft_status survey_diagonals(cuda_engine *engine, survey *found) {
+static weft_status survey_diagonals(cuda_engine *engine, value_outlook values, survey *found) {
   weft_status status = WEFT_OK;
   row_sampling sampling = {.csr = found->csr,
                            .rows = found->csr.rows < SAMPLED_ROWS ? (int)found->csr.rows : SAMPLED_ROWS};
@@ -93,42 +109,41 @@ static weft_status survey_diagonals(cuda_engine *engine, survey *found) {
   TRY_OR_DONE(BORROW(engine, sampling.entries, count));
   TRY_OR_DONE(RUN_THREADS(engine, &diagonals_encode_module, "sample_rows", sampling, count));
   TRY_OR_DONE(cuda_engine_read(engine, entries, sampling.entries, count * sizeof *entries));
-  found->profile.diagonals =
-      choose_diagonals(entries, sampling.rows, found->csr.rows, found->profile.codec == CODEC_constant);
+  found->profile.diagonals = choose_diagonals(entries, sampling.rows, found->csr.rows, values);
 done:
   free(entries);
   return status;
 }
 
-weft_status survey_matrix(cuda_engine *engine, const weft_csr *csr, survey *found) {
-  const precision *type = precision_of(csr->value_type);
-  survey_view view = {.csr = {.rows = csr->rows,
-                              .cols = csr->cols,
-                              .nnz = csr->nnz,
-                              .parts = type->parts,
-                              .part_bytes = (int)type->size / type->parts}};
+weft_status survey_matrix(cuda_engine *engine, const given_matrix *csr, value_codec codec, survey *found) {
+  const precision *type = precision_of(csr->type);
+  survey_view view;
   survey_counts counts = {0};
   matrix_profile *profile = &found->profile;
-  *found = (survey){.profile = {.rows = csr->rows,
-                                .cols = csr->cols,
+  *found = (survey){.profile = {.rows = csr->size[AXIS_ROW],
+                                .cols = csr->size[AXIS_COLUMN],
                                 .nnz = csr->nnz,
                                 .value_bytes = (int)type->size,
                                 .run = 1,
                                 .codec = CODEC_plain}};
-  TRY(BORROW(engine, view.counts, 1));
-  TRY(cuda_engine_fill(engine, view.counts, 0, sizeof counts));
-  if (csr->row_offsets) TRY(survey_offsets(engine, csr, &view, &counts));
+  TRY(survey_offsets(engine, csr, AXIS_ROW, &view, &counts));
   if (csr->nnz == 0) return WEFT_OK;
   TRY(survey_columns(engine, csr, &view, &counts));
-  TRY(stage_array(engine, "values", csr->values, (size_t)csr->nnz * type->size, &view.csr.values));
+  TRY(csr->values
+          ? stage_array(engine, "values", csr->values, (size_t)csr->nnz * type->size, &view.csr.values)
+          : borrow_ones(engine, csr, &view.csr.values));
 
   found->csr = view.csr;
+  found->sorted = counts.falls == 0;
   profile->empty_rows = (int64_t)counts.empty_rows;
   profile->longest_row = (int64_t)counts.longest_row;
   profile->sectors = (double)counts.sampled_sectors / counts.sampled_entries;
   profile->lines = (double)counts.sampled_lines / counts.sampled_entries;
   for (int run = 2; run <= LONGEST_RUN; run++)
     if (!(counts.broken_runs >> run & 1)) profile->run = run;
+  profile->codec = codec;
+  if (codec != CODEC_COUNT) return survey_diagonals(engine, VALUES_MAY_CHANGE, found);
   TRY(survey_values(engine, found));
-  return survey_diagonals(engine, found);
+  return survey_diagonals(engine, profile->codec == CODEC_constant ? VALUES_ALL_ONE : VALUES_AS_SAMPLED,
+                          found);
 }

@@ -26,9 +26,19 @@ typedef struct {
   csr_view csr;
   value_survey *values; /* on the device */
   matrix_profile profile;
+  bool sorted; /* no column falls within a row */
 } survey;
 
-/* What `found` points to is borrowed from the engine. */
-weft_status survey_matrix(cuda_engine *engine, const weft_csr *csr, survey *found);
+/* `csr` is CSR. `codec` is CODEC_COUNT, or else the one to use, whatever the values are and will be. What
+ * `found` points to is borrowed from the engine. */
+weft_status survey_matrix(cuda_engine *engine, const given_matrix *csr, value_codec codec, survey *found);
+
+/* Each brings the index array of an axis to the device. */
+weft_status stage_indices(cuda_engine *engine, const given_matrix *given, int axis, index_array *staged);
+weft_status check_offsets(cuda_engine *engine, const given_matrix *given, int axis, index_array *staged);
+
+/* Fails unless `first`, the complement of a position that a kernel has noted, is zero. */
+weft_status report_bad_index(cuda_engine *engine, const given_matrix *given, int axis,
+                             const index_array *staged, unsigned long long first);
 
 #endif

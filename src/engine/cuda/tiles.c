@@ -93,6 +93,8 @@ weft_status encode_tiles(encoder *e) {
                                        .shared_bytes = (size_t)largest * profile->value_bytes},
                              .reads_x = true,
                              .takes_partials = true,
+                             .holds = WEFT_LAYOUT_TILES,
+                             .tile_groups = groups,
                              .view.tiles = view,
                              .view_bytes = sizeof view});
   encoder_add_step(e, finalize_step(e->matrix, &view.rows, STEP_WRITES_Y));

@@ -61,6 +61,7 @@ weft_status device_facts(int ordinal, weft_device_facts *facts) {
 
 weft_status device_enter(const device *gpu, device_visit *visit) {
   CUcontext current = NULL;
+  TRY(driver_refuse_fork());
   TRY(CU(CtxGetCurrent, &current));
   *visit = (device_visit){.pushed = current != gpu->context, .capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
   if (visit->pushed) TRY(CU(CtxPushCurrent, gpu->context));
@@ -151,7 +152,7 @@ device *device_retain(device *gpu) {
 }
 
 void device_release(device *gpu) {
-  if (!gpu) return;
+  if (!gpu || driver_refuse_fork() != WEFT_OK) return;
   pthread_mutex_lock(&lock);
   if (--gpu->references == 0) {
     *link_to(gpu->ordinal) = gpu->next;

@@ -39,7 +39,16 @@ static weft_status open_driver(void) {
   return driver_status(cu.Init(0), "start the NVIDIA driver");
 }
 
+static void note_fork(void) { cu.forked = true; }
+
+weft_status driver_refuse_fork(void) {
+  if (!cu.forked) return WEFT_OK;
+  return FAIL(WEFT_ERROR_UNAVAILABLE,
+              "CUDA cannot be used in a process that was forked after CUDA had started");
+}
+
 static void start_once(void) {
+  pthread_atfork(NULL, NULL, note_fork);
   if (open_driver() != WEFT_OK)
     (void)snprintf(why_not_started, sizeof why_not_started, "%s", weft_last_error());
 }
@@ -47,7 +56,7 @@ static void start_once(void) {
 weft_status driver_start(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, start_once);
-  return why_not_started[0] ? FAIL(WEFT_ERROR_UNAVAILABLE, "%s", why_not_started) : WEFT_OK;
+  return why_not_started[0] ? FAIL(WEFT_ERROR_UNAVAILABLE, "%s", why_not_started) : driver_refuse_fork();
 }
 
 weft_status driver_failure(CUresult result, const char *action) {

@@ -3,6 +3,7 @@
 #define WEFT_DRIVER_LIBCUDA_H
 
 #include <cudaTypedefs.h>
+#include <stdbool.h>
 
 #include "base/error.h"
 
@@ -71,6 +72,7 @@ typedef struct {
   CUresult (*GraphAddDependencies)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to,
                                    const void *edges, size_t count);
   int version; /* of the driver: 1000 * major + 10 * minor */
+  bool forked; /* this process is the child of one that had started the driver */
 } driver_calls;
 
 /* Valid once driver_start() has succeeded. */
@@ -78,6 +80,9 @@ extern driver_calls cu;
 
 /* Opens and initialises the driver, once a process, or fails saying why. */
 weft_status driver_start(void);
+
+/* Fails in the child of a fork, where the driver's threads are gone and a call to it may never return. */
+weft_status driver_refuse_fork(void);
 
 /* Sets the last error to "cannot `action`: ..." and gives the status that stands for `result`. */
 weft_status driver_failure(CUresult result, const char *action);

@@ -1,19 +1,23 @@
-/* Checks what CSR arrays hold. Default types have been replaced by real ones. */
+/* Checks what a matrix's index arrays hold. Default types have been replaced by real ones. */
 #ifndef WEFT_FORMATS_CSR_CHECK_H
 #define WEFT_FORMATS_CSR_CHECK_H
 
-#include <weft/matrix.h>
+#include "base/given.h"
 
 /* Both take host arrays and report the first fault, in the order of the list below. Until the offsets have
- * passed, `nnz` may be wrong, and so neither columns nor values may be read. */
-weft_status csr_check_offsets(const weft_csr *csr);
-weft_status csr_check(const weft_csr *csr); /* the offsets, then the columns */
+ * passed, `nnz` may be wrong, and so neither indices nor values may be read. */
+weft_status given_check(const given_matrix *given);
+weft_status csr_check(const weft_csr *csr);
 
 /* Each words one fault and returns its status, without reading the arrays. A position counts from 0; an
- * offset or a column is as the array holds it. */
-weft_status csr_fault_first_offset(const weft_csr *csr, int64_t offset);
-weft_status csr_fault_falling_offset(int64_t position, int64_t previous, int64_t offset);
-weft_status csr_fault_last_offset(const weft_csr *csr, int64_t offset);
-weft_status csr_fault_column(const weft_csr *csr, int64_t position, int64_t column);
+ * offset or an index is as the array holds it. */
+weft_status fault_first_offset(const given_matrix *given, int axis, int64_t offset);
+weft_status fault_falling_offset(const given_matrix *given, int axis, int64_t position, int64_t previous,
+                                 int64_t offset);
+weft_status fault_last_offset(const given_matrix *given, int axis, int64_t offset);
+weft_status fault_index(const given_matrix *given, int axis, int64_t position, int64_t index);
+
+/* The positions are the first on each side of the diagonal. It is found while a triangle is mirrored. */
+weft_status fault_both_triangles(int64_t above, int64_t below);
 
 #endif

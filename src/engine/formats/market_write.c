@@ -29,7 +29,7 @@ static void put_integer(writer *w, int64_t number, char then) {
 static weft_status put_value(writer *w, const void *values, weft_type type, int64_t position) {
   const int parts = parts_of(type);
   for (int part = 0; part < parts; part++) {
-    w->at = decimal_write(w->at, part_at(values, type, position * parts + part));
+    w->at = decimal_write(w->at, values ? part_at(values, type, position * parts + part) : !part);
     *w->at++ = part + 1 < parts ? ' ' : '\n';
   }
   return w->buffer + sizeof w->buffer - w->at < LINE_BYTES ? flush(w) : WEFT_OK;

@@ -1,0 +1,39 @@
+/* The call that a benchmark times: Y = op(A) X, without gaps in X or Y. */
+#ifndef WEFT_BENCH_CALL_H
+#define WEFT_BENCH_CALL_H
+
+#include "support/failure.h"
+
+typedef struct {
+  weft_op op;
+  int columns;
+  weft_order order;
+} bench_call;
+
+/* The words of --op and --order, or NULL past the last. */
+const char *op_name(weft_op op);
+const char *order_name(weft_order order);
+
+/* "y = A x", "Y = A^T X, 8 row-major columns". */
+typedef struct {
+  char text[64];
+} call_words;
+call_words call_in_words(const bench_call *call);
+
+static inline bool call_transposes(const bench_call *call) {
+  return call->op == WEFT_OP_TRANSPOSE || call->op == WEFT_OP_ADJOINT;
+}
+
+/* Where element (i, j) is in an X or a Y of `rows` rows. */
+static inline int64_t call_position(const bench_call *call, int64_t rows, int64_t i, int64_t j) {
+  return call->order == WEFT_ROW_MAJOR ? i * call->columns + j : i + j * rows;
+}
+
+static inline int64_t call_leading(const bench_call *call, int64_t rows) {
+  return call->order == WEFT_ROW_MAJOR ? call->columns : rows;
+}
+
+/* op(A) written out, without the library's help, in new arrays. Free them even if this fails. */
+bool write_out_op(const bench_call *call, const weft_csr *a, weft_csr *applied);
+
+#endif

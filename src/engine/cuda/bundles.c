@@ -1,0 +1,201 @@
+#include "cuda/bundles.h"
+
+#include <stdio.h>
+
+#include "cuda/encoder.h"
+#include "modules/bundles.h"
+#include "modules/bundles_encode.h"
+
+enum { LOAD_BYTES = 16, LINE_LOADS = 8 };
+
+#define RUN_ENCODER(e, name, view, threads)                                                                  \
+  RUN_THREADS((e)->engine, &bundles_encode_module, name, view, threads)
+
+/* Short pieces cut the latency of a small multiply, and long ones the partial sums of a large one. */
+static int piece_length(const cuda_matrix *matrix) {
+  const int64_t entries_each = matrix->nnz / matrix->gpu->limits.multiprocessors;
+  return entries_each < 30000 ? 32 : entries_each < 100000 ? 64 : 128;
+}
+
+static weft_status cut_rows(encoder *e, bundles_encoding *built, bundle_counts *counts) {
+  const int64_t rows = built->csr.rows;
+  TRY(BORROW(e->engine, built->row_pieces, rows + 1));
+  TRY(BORROW(e->engine, built->first_partials, rows));
+  TRY(BORROW(e->engine, built->counts, 1));
+  TRY(cuda_engine_fill(e->engine, built->counts, 0, sizeof *counts));
+  TRY(RUN_ENCODER(e, "count_pieces", *built, rows));
+  TRY(scan_counts(e->engine, built->row_pieces, rows, &built->pieces));
+  TRY(cuda_engine_read(e->engine, counts, built->counts, sizeof *counts));
+  built->long_count = (int32_t)(counts->few + counts->many);
+  if (!built->long_count) return WEFT_OK;
+  TRY(KEEP(e, built->long_rows, built->long_count));
+  TRY(cuda_engine_fill(e->engine, built->counts, 0, sizeof *counts));
+  return RUN_ENCODER(e, "list_long_rows", *built, rows);
+}
+
+static weft_status fill_bundles(encoder *e, bundles_encoding *built, int64_t *steps) {
+  const int64_t bundles = divide_up(built->pieces, WARP);
+  TRY(KEEP(e, built->targets, built->pieces));
+  TRY(KEEP(e, built->lengths, built->pieces));
+  TRY(KEEP(e, built->starts, bundles + 1));
+  TRY(borrow_indices(e->engine, built->pieces, built->csr.nnz, &built->firsts));
+  TRY(RUN(e->engine, &bundles_encode_module, "sort_pieces", *built,
+          .blocks = divide_up(built->pieces, WINDOW_PIECES), .threads = WINDOW_PIECES));
+  TRY(scan_counts(e->engine, built->starts, bundles, steps));
+  TRY(KEEP(e, built->columns, *steps * WARP));
+  TRY(borrow_indices(e->engine, *steps * WARP, built->csr.nnz, &built->sources));
+  return RUN_ENCODER(e, "fill_bundles", *built, bundles * WARP);
+}
+
+/* A warp that reads a column-major X touches a cache line for nearly every entry if the matrix is scattered.
+ * X is then worth turning, as many columns at a time as fit in scratch of about the matrix's size. */
+static int turned_columns(const cuda_matrix *matrix, double lines) {
+  enum { LEAST_COLUMNS = 4, LEAST_BYTES = 32 << 20 };
+  const double LINES_AN_ENTRY = 0.15, LINES_A_COLUMN = 0.5;
+  const int64_t size = (int64_t)weft_type_size(matrix->type);
+  if (lines <= LINES_AN_ENTRY * (double)matrix->nnz ||
+      lines <= LINES_A_COLUMN * (double)(matrix->rows + matrix->cols))
+    return 0;
+  int columns = PASS_COLUMNS;
+  while (columns * matrix->cols * size > LEAST_BYTES + 2 * matrix->nnz * size) columns /= 2;
+  return columns < LEAST_COLUMNS ? 0 : columns;
+}
+
+weft_status encode_bundles(encoder *e, bool column_major) {
+  bundles_encoding built = {.csr = e->found->csr, .piece_length = piece_length(e->matrix)};
+  bundle_counts counts;
+  value_store values;
+  int64_t steps = 0;
+  TRY(cut_rows(e, &built, &counts));
+  TRY(fill_bundles(e, &built, &steps));
+  TRY(encoder_store_values(e, built.sources, steps * WARP, 1, 1, &values));
+  e->matrix->partial_count = (int64_t)counts.partials * PASS_COLUMNS;
+  e->matrix->bundles = (bundles_view){.pieces = built.pieces,
+                                      .targets = built.targets,
+                                      .lengths = built.lengths,
+                                      .starts = built.starts,
+                                      .columns = built.columns,
+                                      .values = values.data,
+                                      .long_rows = built.long_rows,
+                                      .few = (int32_t)counts.few,
+                                      .many = (int32_t)counts.many};
+  TRY(cuda_engine_read(e->engine, &counts, built.counts, sizeof counts));
+  if (column_major) e->matrix->turned_columns = turned_columns(e->matrix, (double)counts.lines);
+  e->matrix->sum_count = e->matrix->turned_columns * e->matrix->cols;
+  e->facts->gather = WEFT_GATHER_PLAIN;
+  e->facts->groups = divide_up(built.pieces, WARP);
+  encoder_describe(e, "bundles of pieces of up to %d entries", built.piece_length);
+  if (e->matrix->turned_columns) encoder_describe(e, ", X turned to row-major");
+  (void)snprintf(e->facts->reason, sizeof e->facts->reason, "it is for several columns");
+  return WEFT_OK;
+}
+
+#define DESCRIBE_KERNEL(name, bytes, loads) {"bundles_" #name, bytes, loads},
+static const struct {
+  const char *name;
+  int bytes, loads;
+} kernels[BUNDLE_KERNEL_COUNT] = {BUNDLE_KERNELS(DESCRIBE_KERNEL){"join_pieces", 0, 1},
+                                  {"turn_columns", 0, 0}};
+
+weft_status bundles_load(const cuda_matrix *matrix, bundles_binding *binding) {
+  for (int i = 0; i < BUNDLE_KERNEL_COUNT; i++)
+    TRY(kernel_load(&bundles_modules[matrix->type], kernels[i].name, &binding->kernels[i]));
+  return WEFT_OK;
+}
+
+/* The bits of the least team in which that kernel takes the pass's columns. */
+static int team_bits(int which, const pass_view *pass, int64_t size) {
+  const int64_t lane_columns =
+      kernels[which].loads * (kernels[which].bytes ? kernels[which].bytes / size : 1);
+  int bits = 0;
+  while (lane_columns << bits < pass->columns) bits++;
+  return bits;
+}
+
+static bool takes_wide_loads(const void *array, int64_t row_step, int64_t column_step, int64_t columns,
+                             int64_t size) {
+  return column_step == 1 &&
+         ((uintptr_t)array | (uintptr_t)(row_step * size | columns * size)) % LOAD_BYTES == 0;
+}
+
+/* With two loads a lane fewer threads start and end, which counts where rows are short. */
+static int choose_kernel(const cuda_matrix *matrix, const product_view *view, const pass_view *pass,
+                         int64_t size) {
+  enum { SHORT_ROW = 4 };
+  if (!takes_wide_loads(view->x, pass->x_row_step, pass->x_column_step, pass->width, size) ||
+      pass->across_warps)
+    return BUNDLES_strided;
+  return pass->width * size > (int64_t)LINE_LOADS * LOAD_BYTES && matrix->nnz < SHORT_ROW * matrix->rows
+             ? BUNDLES_wide
+             : BUNDLES_narrow;
+}
+
+static weft_status turn(const cuda_engine *engine, const cuda_matrix *matrix, const bundles_binding *binding,
+                        product_view *view, pass_view *pass) {
+  const int each = LOAD_BYTES / (int)weft_type_size(matrix->type);
+  pass->width = (int)divide_up(pass->columns, each) * each;
+  const turning work = {view->x,       binding->turned, matrix->cols, pass->x_column_step,
+                        pass->columns, pass->width};
+  view->x = binding->turned;
+  pass->x_row_step = pass->width;
+  pass->x_column_step = 1;
+  pass->across_warps = false;
+  return LAUNCH(&binding->kernels[BUNDLES_turn], work, .stream = engine->stream,
+                .blocks = divide_up(matrix->cols, TURNED_ROWS), .threads = JOIN_THREADS, .start_early = true);
+}
+
+static weft_status launch(const kernel *target, product_view view, const bundles_view *bundles,
+                          pass_view pass, launch_shape shape) {
+  call_stack stack;
+  stack.size = 0;
+  shape.start_early = true;
+  CALL_STACK_PUSH(&stack, view);
+  CALL_STACK_PUSH(&stack, *bundles);
+  CALL_STACK_PUSH(&stack, pass);
+  return call_stack_launch(&stack, target, &shape);
+}
+
+static weft_status multiply_pass(const cuda_engine *engine, const cuda_matrix *matrix,
+                                 const bundles_binding *binding, product_view view, pass_view pass) {
+  const bundles_view *a = &matrix->bundles;
+  const int64_t size = (int64_t)weft_type_size(matrix->type);
+  if (matrix->turned_columns && view.x) TRY(turn(engine, matrix, binding, &view, &pass));
+  pass.wide_stores = takes_wide_loads(view.y, pass.y_row_step, pass.y_column_step, pass.columns, size);
+  const int which = choose_kernel(matrix, &view, &pass, size);
+  pass.team_bits = team_bits(which, &pass, size);
+  const int64_t threads = divide_up(a->pieces, WARP) * WARP << pass.team_bits;
+  TRY(launch(&binding->kernels[which], view, a, pass,
+             (launch_shape){.stream = engine->stream,
+                            .blocks = divide_up(threads, BUNDLE_THREADS),
+                            .threads = BUNDLE_THREADS}));
+  pass.team_bits = team_bits(BUNDLES_join, &pass, size);
+  return launch(&binding->kernels[BUNDLES_join], view, a, pass,
+                (launch_shape){.stream = engine->stream,
+                               .blocks = a->many + divide_up(a->few, JOIN_THREADS >> pass.team_bits),
+                               .threads = JOIN_THREADS});
+}
+
+static void *from_column(const void *array, int64_t column, int64_t apart, weft_type type) {
+  return array ? (char *)array + (size_t)(column * apart) * weft_type_size(type) : NULL;
+}
+
+weft_status bundles_multiply(const cuda_engine *engine, const cuda_matrix *matrix,
+                             const bundles_binding *binding, const product *work, const product_view *view) {
+  const bool by_columns = work->column_major;
+  pass_view pass = {.x_row_step = by_columns ? 1 : work->ldx,
+                    .x_column_step = by_columns ? work->ldx : 1,
+                    .y_row_step = by_columns ? 1 : work->ldy,
+                    .y_column_step = by_columns ? work->ldy : 1,
+                    .partials = binding->partials,
+                    .across_warps = by_columns};
+  const int most = matrix->turned_columns ? matrix->turned_columns : PASS_COLUMNS;
+  for (int64_t first = 0; first < work->columns; first += most) {
+    product_view part = *view;
+    part.x = from_column(view->x, first, pass.x_column_step, matrix->type);
+    part.y = from_column(view->y, first, pass.y_column_step, matrix->type);
+    part.y_in = from_column(view->y_in, first, pass.y_column_step, matrix->type);
+    pass.width = pass.columns = (int)(work->columns - first < most ? work->columns - first : most);
+    TRY(multiply_pass(engine, matrix, binding, part, pass));
+  }
+  return WEFT_OK;
+}

@@ -1,0 +1,25 @@
+/* Makes CSR, in host memory, of a matrix in any form. Unlike a file's, its duplicates stay apart. */
+#ifndef WEFT_FORMATS_REARRANGE_H
+#define WEFT_FORMATS_REARRANGE_H
+
+#include "base/given.h"
+
+/* 0-based, and each array for free(). */
+typedef struct {
+  int64_t rows, cols, nnz;
+  int64_t *offsets;
+  int32_t *columns;
+  char *values;
+  weft_type type;
+} host_csr;
+
+/* Makes the arrays for the sizes and the type that `a` has. Free it even if this fails. */
+weft_status host_csr_allocate(host_csr *a);
+void host_csr_free(host_csr *a);
+weft_csr host_csr_view(const host_csr *a);
+
+/* `given` has been checked, but for its triangle. Each row is sorted by column, and duplicates keep their
+ * order. Free the result even if this fails. */
+weft_status rearrange(const given_matrix *given, matrix_variant variant, host_csr *result);
+
+#endif
