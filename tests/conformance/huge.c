@@ -24,6 +24,14 @@ static const char source[] =
     "    y[i] = 0.5f;\n"
     "  }\n"
     "  atomicAdd(right, own);\n"
+    "}\n"
+    "extern \"C\" __global__ void count_right_columns(long rows, long length, float *y, int *right) {\n"
+    "  EACH(j, rows + length) {\n"
+    "    float sum = 0;\n"
+    "    for (long k = 0; k < length; k++) if (j >= k && j - k < rows) sum += value((j - k) * length + k) * "
+    "x_at(j - k);\n"
+    "    if (y[j] == sum) atomicAdd(right, 1);\n"
+    "  }\n"
     "}\n";
 
 static void run(weft_module *code, const char *name, const buffer *arrays, int count) {
@@ -38,35 +46,35 @@ static void run(weft_module *code, const char *name, const buffer *arrays, int c
   weft_kernel_destroy(kernel);
 }
 
-static void check_layout(weft_module *code, const weft_csr *csr, weft_matrix_options options,
+static void check_layout(weft_module *code, const weft_csr *csr, weft_matrix_options options, weft_op op,
                          const buffer *x) {
   const float one = 1, zero = 0;
   int right = 0;
   weft_matrix *a = NULL;
   weft_matrix_facts facts;
-  buffer results[] = {buffer_new(DEVICE, NULL, ROWS * sizeof(float), 0),
+  buffer results[] = {buffer_new(DEVICE, NULL, COLS * sizeof(float), 0),
                       buffer_new(DEVICE, &right, sizeof right, 0)};
-  check_context("layout %s", weft_layout_name(options.layout));
+  check_context("layout %s, op %d", weft_layout_name(options.layout), op);
   if (CHECK_OK(weft_matrix_from_csr(suite.engine, csr, &options, &a)) &&
       CHECK_OK(weft_matrix_get_facts(a, &facts))) {
     if (options.updatable) CHECK_OK(weft_matrix_update(suite.engine, a, csr->values));
-    CHECK_OK(weft_spmv(suite.engine, WEFT_OP_NONE, &one, a, x->data, &zero, results[0].data));
-    run(code, "count_right", results, 2);
+    CHECK_OK(weft_spmv(suite.engine, op, &one, a, x->data, &zero, results[0].data));
+    run(code, op ? "count_right_columns" : "count_right", results, 2);
     gpu_copy(&right, results[1].data, sizeof right);
-    CHECK_THAT(right == ROWS && facts.nnz > INT32_MAX, "%d of %d rows are right", right, ROWS);
+    CHECK_THAT(right == (op ? COLS : ROWS) && facts.nnz > INT32_MAX, "only %d rows are right", right);
   }
   weft_matrix_destroy(a);
   buffer_free(&results[0]);
   buffer_free(&results[1]);
 }
 
-CASE(more_than_two_billion_entries, CUDA_BACKENDS) {
+static void check_huge(weft_op op, int64_t gibibytes) {
   const size_t nnz = (size_t)ROWS * LENGTH;
   weft_engine_facts facts;
   weft_module *code = NULL;
   CHECK_OK(weft_engine_get_facts(suite.engine, &facts));
-  if (suite.gpu != REAL_GPU || suite.gentle || facts.device.memory_bytes < INT64_C(75) << 30)
-    SKIP("needs a real GPU with 75 GiB");
+  if (suite.gpu != REAL_GPU || suite.gentle || facts.device.memory_bytes < gibibytes << 30)
+    SKIP("needs a real GPU with more memory");
   const weft_status compiled = weft_module_compile(suite.engine, source, NULL, &code);
   if (compiled == WEFT_ERROR_UNAVAILABLE) SKIP("needs NVRTC");
   if (!CHECK_OK(compiled)) return;
@@ -86,7 +94,10 @@ CASE(more_than_two_billion_entries, CUDA_BACKENDS) {
   const weft_matrix_options choices[] = {
       {.layout = WEFT_LAYOUT_SEGMENTS}, {.layout = WEFT_LAYOUT_TILES}, {.updatable = 1}};
   run(code, "fill", arrays, COUNT(arrays));
-  for (size_t i = 0; i < COUNT(choices); i++) check_layout(code, &csr, choices[i], &arrays[3]);
+  for (size_t i = 0; i < (op ? 1 : COUNT(choices)); i++) check_layout(code, &csr, choices[i], op, &arrays[3]);
   for (size_t i = 0; i < COUNT(arrays); i++) buffer_free(&arrays[i]);
   weft_module_destroy(code);
 }
+
+CASE(more_than_two_billion_entries, CUDA_BACKENDS) { check_huge(WEFT_OP_NONE, 75); }
+CASE(more_than_two_billion_entries_transposed, CUDA_BACKENDS) { check_huge(WEFT_OP_TRANSPOSE, 130); }

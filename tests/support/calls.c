@@ -39,7 +39,8 @@ static void sort_by_row(sample *a) {
 static sample applied(const setting *s, const sample *given, weft_op op) {
   const weft_symmetry symmetry = s->options.symmetry;
   sample a = copy_of(given, op == WEFT_OP_TRANSPOSE || op == WEFT_OP_ADJOINT);
-  for (int64_t k = 0; symmetry && k < given->nnz; k++) {
+  const int64_t given_count = a.nnz;
+  for (int64_t k = 0; symmetry && k < given_count; k++) {
     const sample_entry e = a.entries[k];
     if (e.row == e.column) continue;
     sample_add(&a, e.column, e.row,

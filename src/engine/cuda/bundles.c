@@ -47,15 +47,13 @@ static weft_status fill_bundles(encoder *e, bundles_encoding *built, int64_t *st
   return RUN_ENCODER(e, "fill_bundles", *built, bundles * WARP);
 }
 
-/* A warp that reads a column-major X touches a cache line for nearly every entry if the matrix is scattered.
- * X is then worth turning, as many columns at a time as fit in scratch of about the matrix's size. */
-static int turned_columns(const cuda_matrix *matrix, double lines) {
+/* Turning a column-major X costs a pass over it, and Y is then written scattered. That is repaid if reading X
+ * as it is touches more cache lines than about half the rows and columns. The scratch may take about the
+ * matrix's size. */
+static int turned_columns(const cuda_matrix *matrix, int64_t lines) {
   enum { LEAST_COLUMNS = 4, LEAST_BYTES = 32 << 20 };
-  const double LINES_AN_ENTRY = 0.15, LINES_A_COLUMN = 0.5;
   const int64_t size = (int64_t)weft_type_size(matrix->type);
-  if (lines <= LINES_AN_ENTRY * (double)matrix->nnz ||
-      lines <= LINES_A_COLUMN * (double)(matrix->rows + matrix->cols))
-    return 0;
+  if (2 * lines <= matrix->rows + matrix->cols) return 0;
   int columns = PASS_COLUMNS;
   while (columns * matrix->cols * size > LEAST_BYTES + 2 * matrix->nnz * size) columns /= 2;
   return columns < LEAST_COLUMNS ? 0 : columns;
@@ -80,7 +78,7 @@ weft_status encode_bundles(encoder *e, bool column_major) {
                                       .few = (int32_t)counts.few,
                                       .many = (int32_t)counts.many};
   TRY(cuda_engine_read(e->engine, &counts, built.counts, sizeof counts));
-  if (column_major) e->matrix->turned_columns = turned_columns(e->matrix, (double)counts.lines);
+  if (column_major) e->matrix->turned_columns = turned_columns(e->matrix, (int64_t)counts.lines);
   e->matrix->sum_count = e->matrix->turned_columns * e->matrix->cols;
   e->facts->gather = WEFT_GATHER_PLAIN;
   e->facts->groups = divide_up(built.pieces, WARP);
