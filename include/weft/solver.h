@@ -81,6 +81,10 @@ typedef struct {
 WEFT_API weft_status weft_solver_create(weft_engine *engine, const weft_matrix *a,
                                         const weft_solver_options *options, weft_solver **solver);
 
+/* Jacobi has the diagonal of the matrix that the solver was made with, until this gives it a's. An old
+ * diagonal can slow a solve, but not falsify it. Other preconditioners need nothing. */
+WEFT_API weft_status weft_solver_update(weft_engine *engine, weft_solver *solver, const weft_matrix *a);
+
 /* Solves A x = b, and is complete on return. b and x have the matrix's value type, are in host or device
  * memory, and may be the same array. `options` and `result` may be NULL.
  *

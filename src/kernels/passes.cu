@@ -5,7 +5,6 @@
 #include "kernels/scalar.cuh"
 
 constexpr int HALF_BYTES = PACK_BYTES / 2, HALF_PARTS = HALF_BYTES / sizeof(real);
-using half_pack = number<real, HALF_PARTS>;
 
 struct pack {
   real part[2 * HALF_PARTS];
@@ -16,22 +15,34 @@ DEVICE int64_t half_offset(int64_t i, int half) {
   return (2 * i - (i & (TILE_PACKS - 1)) + half * TILE_PACKS) * HALF_BYTES;
 }
 
-DEVICE pack load(const char *vector, int64_t i) {
+DEVICE pack load(const char *vector, int64_t i, bool cold = false) {
   words<PACK_BYTES> loaded;
   pack made;
-  for (int half = 0; half < 2; half++)
-    load_coherent<HALF_BYTES>(&loaded.word[half * HALF_BYTES / 4], vector + half_offset(i, half), 0);
+  for (int half = 0; half < 2; half++) {
+    unsigned *to = &loaded.word[half * HALF_BYTES / 4];
+    if (cold)
+      load_once<HALF_BYTES>(to, vector + half_offset(i, half), cache_policy(true));
+    else
+      load_coherent<HALF_BYTES>(to, vector + half_offset(i, half), 0);
+  }
   for (int k = 0; k < 2 * HALF_PARTS; k++) made.part[k] = real_from(loaded.field<sizeof(real)>(k));
   return made;
 }
 
-DEVICE void store(char *vector, int64_t i, pack value) {
+DEVICE void store(char *vector, int64_t i, pack value, bool cold = false) {
   for (int half = 0; half < 2; half++) {
-    half_pack piece;
-    for (int k = 0; k < HALF_PARTS; k++) piece.part[k] = value.part[half * HALF_PARTS + k];
-    *reinterpret_cast<half_pack *>(vector + half_offset(i, half)) = piece;
+    auto *to = reinterpret_cast<uint4 *>(vector + half_offset(i, half));
+    uint4 bits;
+    memcpy(&bits, &value.part[half * HALF_PARTS], sizeof bits);
+    if (cold)
+      __stcs(to, bits);
+    else
+      *to = bits;
   }
 }
+
+DEVICE pack load_cold(const char *vector, int64_t i) { return load(vector, i, true); }
+DEVICE void store_cold(char *vector, int64_t i, pack value) { store(vector, i, value, true); }
 
 #define PASS_FUNCTION DEVICE
 #define NOT_UNROLLED _Pragma("unroll 1")

@@ -26,7 +26,7 @@ TEST(every_method_converges_in_every_precision_and_sooner_with_a_preconditioner)
     const int64_t plain = iterations_with(type, method, WEFT_PRECONDITIONER_NONE);
     const int64_t callback = iterations_with(type, method, WEFT_PRECONDITIONER_CALLBACK);
     CHECK_THAT(callback < plain, "%ld iterations with it, %ld without", (long)callback, (long)plain);
-    // JACOBI CHECK(labs(iterations_with(type, method, WEFT_PRECONDITIONER_JACOBI) - callback) <= 1);
+    CHECK(labs(iterations_with(type, method, WEFT_PRECONDITIONER_JACOBI) - callback) <= 1);
   }
 }
 
@@ -161,6 +161,43 @@ TEST(the_bits_do_not_depend_on_earlier_solves_or_on_when_the_host_looks) {
             memcmp((char *)first, (char *)p.x, (size_t)p.n * sizeof *first) == 0);
     }
     free(first);
+    problem_close(&p);
+  }
+}
+
+TEST(jacobi_adds_duplicates_and_solves_a_diagonal_matrix_in_one_iteration) {
+  EACH_PRECISION(type) EACH_METHOD(method) {
+    sample a = {.rows = 700, .cols = 700};
+    for (int64_t row = 0; row < a.rows; row++) {
+      sample_add(&a, row, row, (double)row + (method == WEFT_METHOD_CG ? 0 : 9 * I));
+      sample_add(&a, row, row, 0.5);
+    }
+    problem p = problem_open(
+        type, a, (weft_solver_options){.method = method, .preconditioner = WEFT_PRECONDITIONER_JACOBI});
+    solves_to(&p, defaults, WEFT_SOLVE_CONVERGED);
+    CHECK(p.result.iterations == 1);
+    problem_close(&p);
+  }
+}
+
+/* The first solve is long enough to leave a graph, which holds the old values where they are constant. */
+TEST(a_solver_follows_new_values) {
+  for (int updatable = 0; updatable < 2; updatable++) {
+    sample other = sample_grid(20, 20, 0, 0, 30);
+    problem p = problem_open_as((setting){.type = WEFT_F64, .options.updatable = updatable},
+                                sample_grid(20, 20, 0, 0, 1),
+                                (weft_solver_options){.preconditioner = WEFT_PRECONDITIONER_JACOBI});
+    csr_arrays next = csr_arrays_new(&p.a.setting, &other, HOST);
+    solves_to(&p, (weft_solve_options){.rtol = 1e-12}, WEFT_SOLVE_CONVERGED);
+    buffer_copy(&p.a.host.values, &next.values);
+    CHECK_OK(weft_matrix_update(engine, p.a.matrix, next.values.data));
+    solves_to(&p, defaults, WEFT_SOLVE_CONVERGED);
+    const int64_t with_old_diagonal = p.result.iterations;
+    CHECK_OK(weft_solver_update(engine, p.solver, p.a.matrix));
+    solves_to(&p, defaults, WEFT_SOLVE_CONVERGED);
+    CHECK(2 * p.result.iterations < with_old_diagonal);
+    csr_arrays_free(&next);
+    sample_free(&other);
     problem_close(&p);
   }
 }

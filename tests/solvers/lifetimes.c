@@ -74,7 +74,7 @@ TEST(a_solver_outlives_its_engine_and_its_matrix) {
 
 TEST(running_out_of_memory_anywhere_is_an_error) {
   problem p = problem_open(WEFT_F64, sample_dense(2, (double[]){4, 1, 1, 3}), (weft_solver_options){0});
-  const weft_solver_options options = {.preconditioner = /*JACOBI*/ WEFT_PRECONDITIONER_NONE};
+  const weft_solver_options options = {.preconditioner = WEFT_PRECONDITIONER_JACOBI};
   bool failed = true;
   for (long nth = 1; failed; nth++) {
     const double b[] = {6, 7};

@@ -102,6 +102,23 @@ TEST(breakdown_and_stagnation_on_small_examples) {
   check_small((weft_solver_options){0}, zero, WEFT_SOLVE_INDEFINITE);
 }
 
+TEST(jacobi_names_the_first_zero_on_the_diagonal) {
+  EACH_METHOD(method) {
+    const weft_solver_options options = {.method = method, .preconditioner = WEFT_PRECONDITIONER_JACOBI};
+    problem p = problem_open(WEFT_CF32, sample_dense(3, (double[]){1, 0, 0, 0, 0, 1, 0, 1, 0}), options);
+    problem sound = problem_open(WEFT_CF32, sample_dense(3, (double[]){1, 0, 0, 0, 2, 1, 0, 1, 2}), options);
+    solves_to(&p, defaults, WEFT_SOLVE_ZERO_DIAGONAL);
+    says("zero in row 1 ");
+    CHECK(p.result.iterations == 0 && p.x[0] == 0);
+    CHECK_OK(weft_solver_update(engine, sound.solver, p.a.matrix));
+    solves_to(&sound, defaults, WEFT_SOLVE_ZERO_DIAGONAL);
+    CHECK_OK(weft_solver_update(engine, sound.solver, sound.a.matrix));
+    solves_to(&sound, defaults, WEFT_SOLVE_CONVERGED);
+    problem_close(&p);
+    problem_close(&sound);
+  }
+}
+
 /* With b = e1 the second residual is orthogonal to the first, which is the shadow. */
 TEST(bicgstab_restarts_past_a_breakdown) {
   problem p = problem_open(WEFT_F64, sample_dense(3, (double[]){2, 0, 0, 1, 3, 1, 1, 0, 5}),

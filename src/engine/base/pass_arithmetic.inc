@@ -5,7 +5,8 @@
  *   NOT_UNROLLED    what goes before a loop that should stay one
  *   real, PARTS     the type of a value's parts, and how many it has
  *   pack            a struct of `real part[PACK_BYTES / sizeof(real)]`
- *   load(vector, i), store(vector, i, pack)   which may share out a tile among its packs in any way */
+ *   load(vector, i), store(vector, i, pack)   which may share out a tile among its packs in any way
+ *   load_cold, store_cold                     the same for what is not worth keeping in a cache */
 #include <float.h>
 #include <math.h>
 

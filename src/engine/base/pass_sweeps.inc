@@ -109,13 +109,14 @@ PASS_FUNCTION void cg_dots(const pass_vectors *v, bool with_jacobi, share mine, 
 }
 
 /* e += alpha p; r -= alpha q; p = D r + beta p. */
-PASS_FUNCTION void cg_update(const pass_vectors *v, wide alpha, wide beta, share mine) {
+PASS_FUNCTION void cg_update(const pass_vectors *v, bool with_jacobi, wide alpha, wide beta, share mine) {
   EACH(i, mine) {
-    const pack d = load_diagonal(v, i), p = load(v->p, i), e = load(v->e, i);
-    const pack r = plus_times(load(v->r, i), negated(alpha), load(v->q, i));
-    store(v->e, i, plus_times(e, alpha, p));
+    const pack d = with_jacobi ? load(v->inverse_diagonal, i) : zeros();
+    const pack p = load(v->p, i), e = load_cold(v->e, i);
+    const pack r = plus_times(load(v->r, i), negated(alpha), load_cold(v->q, i));
+    store_cold(v->e, i, plus_times(e, alpha, p));
     store(v->r, i, r);
-    store(v->p, i, plus_times(jacobi(v, d, r), beta, p));
+    store(v->p, i, plus_times(with_jacobi ? product_of(d, r) : r, beta, p));
   }
 }
 
@@ -228,13 +229,18 @@ PASS_FUNCTION void sweep(const solver_pass *pass, const round_state *s, const wi
   case PASS_START: start(v, pass->unit, mine); break;
   case PASS_FINISH: finish(pass, mine); break;
   case PASS_DOTS: dots(pass, mine, sums); break;
-  case PASS_CG_DOTS: /* two loops, so that neither has a branch inside */
+  case PASS_CG_DOTS: /* CG has loops of its own for Jacobi, which spares the others registers */
     if (v->inverse_diagonal)
       cg_dots(v, true, mine, sums);
     else
       cg_dots(v, false, mine, sums);
     break;
-  case PASS_CG_UPDATE: cg_update(v, s->alpha, s->beta, mine); break;
+  case PASS_CG_UPDATE:
+    if (v->inverse_diagonal)
+      cg_update(v, true, s->alpha, s->beta, mine);
+    else
+      cg_update(v, false, s->alpha, s->beta, mine);
+    break;
   case PASS_CG_DIRECTION: cg_direction(v, s->alpha, s->beta, mine); break;
   case PASS_CG_RESIDUAL:
   case PASS_BICGSTAB_HALF: step_residual(v, s->alpha, mine); break;

@@ -1,8 +1,9 @@
-/* weft_solve: its arguments, its vectors' way in and out, and its outcome in words. */
+/* The calls on a solver: their arguments, the vectors' way in and out, and the outcome in words. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "api/arguments.h"
+#include "api/encodings.h"
 #include "solvers/rounds.h"
 
 enum { DEFAULT_PROGRESS_INTERVAL = 10, DEFAULT_ITERATIONS_A_ROW = 10, LEAST_DEFAULT_ITERATIONS = 100 };
@@ -27,12 +28,11 @@ static weft_status complete_options(const weft_solver *solver, weft_solve_option
   return WEFT_OK;
 }
 
-static weft_status check_problem(const solving *s, const void *b, const void *x) {
+static weft_status check_handles(const solving *s) {
   const weft_engine *engine = s->engine;
   const weft_solver *solver = s->solver;
-  TRY(REQUIRED(engine));
+  TRY(check_pair(engine, s->a));
   TRY(REQUIRED(solver));
-  if (!s->a) return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
   if (solver->device.table != engine->device.table || solver->device.ordinal != engine->device.ordinal)
     return FAIL(WEFT_ERROR_ARGUMENT, "the solver was made for another device than %s",
                 engine->facts.device.id);
@@ -43,9 +43,19 @@ static weft_status check_problem(const solving *s, const void *b, const void *x)
                 " in %s",
                 a->rows, a->cols, weft_type_name(a->value_type), solver->rows, solver->rows,
                 weft_type_name(solver->type));
-  if (solver->rows == 0) return WEFT_OK;
-  TRY(check_scalar(engine, "b", b, solver->type));
-  return check_scalar(engine, "x", x, solver->type);
+  return WEFT_OK;
+}
+
+weft_status weft_solver_update(weft_engine *engine, weft_solver *solver, const weft_matrix *a) {
+  solving s = {.engine = engine, .solver = solver, .a = a};
+  TRY(check_handles(&s));
+  return jacobi_refresh(&s);
+}
+
+/* It is only copied, so any memory serves that the engine can reach. */
+static weft_status check_b_or_x(const solving *s, const char *name, const void *vector) {
+  TRY(check_array(name, vector, s->solver->rows > 0, value_alignment(s->a->precision)));
+  return s->engine->facts.device.kind == WEFT_DEVICE_CPU ? check_on_host(name, vector) : WEFT_OK;
 }
 
 /* The workspace is cleared first, since the last solve may have left a NaN even in its padding. */
@@ -54,7 +64,6 @@ static weft_status solve(solving *s, const void *b, void *x, const weft_solve_op
   const pass_vectors *v = &s->solver->common.vectors;
   TRY(weft_engine_synchronize(s->engine)); /* which refuses a capture before anything is added to it */
   TRY(weft_matrix_prepare(s->engine, s->a, WEFT_OP_NONE));
-  if (v->inverse_diagonal) TRY(jacobi_refresh(s));
   TRY(queue_pass(s, pass_of(s, PASS_CLEAR, 0)));
   TRY(copy_vector(s, v->b, b));
   if (options->use_guess) TRY(copy_vector(s, v->x, x));
@@ -86,7 +95,9 @@ weft_status weft_solve(weft_engine *engine, weft_solver *solver, const weft_matr
   weft_solve_options completed = options ? *options : (weft_solve_options){0};
   weft_solve_result found = {0};
   if (result) *result = found;
-  TRY(check_problem(&s, b, x));
+  TRY(check_handles(&s));
+  TRY(check_b_or_x(&s, "b", b));
+  TRY(check_b_or_x(&s, "x", x));
   TRY(complete_options(solver, &completed));
   TRY(solve(&s, b, x, &completed, &found));
   if (result) *result = found;

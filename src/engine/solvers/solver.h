@@ -23,9 +23,7 @@ struct weft_solver {
   solver_pass common;     /* the members that every pass has alike */
   handover handovers[HANDOVERS];
   backend_replay *replay;
-
-  uint64_t jacobi_edition; /* of the matrix that the diagonal was taken from; 0 if none */
-  int64_t zero_row;        /* the first with a zero on that diagonal, or -1 */
+  int64_t zero_row; /* the first with a zero on Jacobi's diagonal, or -1 */
 };
 
 typedef struct {
@@ -57,7 +55,7 @@ weft_status copy_vector(const solving *s, void *to, const void *from);
 weft_status read_state(const solving *s, round_state *state);
 weft_status read_norm(solving *s, double *norm);
 
-/* jacobi.c: makes the inverse diagonal and `zero_row` those of the matrix, unless they are already. */
+/* jacobi.c: makes the inverse diagonal and `zero_row` those of the matrix, if the solver uses Jacobi. */
 weft_status jacobi_refresh(solving *s);
 
 #endif

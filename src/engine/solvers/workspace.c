@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "api/arguments.h"
+#include "api/encodings.h"
 #include "base/memory.h"
 #include "solvers/solver.h"
 
@@ -101,8 +102,7 @@ weft_status weft_solver_create(weft_engine *engine, const weft_matrix *a, const 
   weft_solver *made = NULL;
   TRY(REQUIRED(solver));
   *solver = NULL;
-  TRY(REQUIRED(engine));
-  if (!a) return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
+  TRY(check_pair(engine, a));
   if (!options) options = &defaults;
   TRY(check_options(options));
   if (a->facts.rows != a->facts.cols)
@@ -119,7 +119,8 @@ weft_status weft_solver_create(weft_engine *engine, const weft_matrix *a, const 
   made->type = a->facts.value_type;
   made->rows = a->facts.rows;
   made->zero_row = -1;
-  const weft_status status = make_workspace(engine, made);
+  weft_status status = make_workspace(engine, made);
+  if (status == WEFT_OK) status = weft_solver_update(engine, made, a);
   if (status == WEFT_OK)
     *solver = made;
   else

@@ -27,6 +27,8 @@ static inline void store(char *vector, int64_t i, pack stored) {
 
 #define PASS_FUNCTION static inline __attribute__((always_inline))
 #define NOT_UNROLLED
+#define load_cold load
+#define store_cold store
 #include "base/pass_arithmetic.inc"
 #include "base/pass_decisions.inc"
 #include "base/pass_sweeps.inc"
