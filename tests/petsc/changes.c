@@ -1,0 +1,82 @@
+/* A product after a change sees the change. */
+#include "compare.h"
+
+static const PetscInt SOME_ROWS[] = {0, ROWS / 2 - 1, ROWS / 2, ROWS - 1};
+
+static PetscErrorCode add_entry(Mat a, PetscInt row, PetscInt col) {
+  PetscCall(MatSetOption(a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatSetValue(a, row, col, 0.5, ADD_VALUES));
+  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+}
+
+static PetscErrorCode new_value(Mat a) { return add_entry(a, 3, 4); }
+static PetscErrorCode new_entry(Mat a) { return add_entry(a, 1, ROWS - 2); }
+static PetscErrorCode scale(Mat a) {
+  return MatScale(a, PetscSqrtScalar(PetscDefined(USE_COMPLEX) ? -2 : 2));
+}
+static PetscErrorCode shift(Mat a) { return MatShift(a, 3); }
+static PetscErrorCode zero_rows(Mat a) { return MatZeroRows(a, 2, SOME_ROWS, 2, NULL, NULL); }
+static PetscErrorCode zero_columns(Mat a) { return MatZeroRowsColumns(a, 2, SOME_ROWS + 2, 2, NULL, NULL); }
+static PetscErrorCode transpose(Mat a) { return MatTranspose(a, MAT_INPLACE_MATRIX, &a); }
+
+static PetscErrorCode scale_by_diagonal(Mat a) {
+  Vec diagonal = NULL;
+  PetscCall(MatCreateVecs(a, NULL, &diagonal));
+  PetscCall(MatGetDiagonal(a, diagonal));
+  PetscCall(MatDiagonalScale(a, diagonal, NULL));
+  return VecDestroy(&diagonal);
+}
+
+static PetscErrorCode add_transpose(Mat a) {
+  Mat other = NULL;
+  PetscCall(MatTranspose(a, MAT_INITIAL_MATRIX, &other));
+  PetscCall(MatAXPY(a, 0.25, other, DIFFERENT_NONZERO_PATTERN));
+  return MatDestroy(&other);
+}
+
+static PetscErrorCode copy_scaled(Mat a) {
+  Mat other = NULL;
+  PetscCall(MatDuplicate(a, MAT_COPY_VALUES, &other));
+  PetscCall(MatScale(other, 0.5));
+  PetscCall(MatCopy(other, a, SAME_NONZERO_PATTERN));
+  return MatDestroy(&other);
+}
+
+static PetscErrorCode write_array(Mat a) {
+  Mat block = NULL;
+  PetscScalar *values = NULL;
+  PetscInt rows = 0;
+  PetscCall(MatGetDiagonalBlock(a, &block));
+  PetscCall(MatGetSize(block, &rows, NULL));
+  PetscCall(MatSeqAIJGetArray(block, &values));
+  if (rows) values[0] = 9;
+  return MatSeqAIJRestoreArray(block, &values);
+}
+
+static PetscErrorCode store_values(Mat a) {
+  PetscCall(MatSetOption(a, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
+  return MatStoreValues(a);
+}
+
+PetscErrorCode check_changes(PetscBool empty_rank) {
+#define CHANGE(function)                                                                                     \
+  { #function, function }
+  static const struct {
+    const char *name;
+    PetscErrorCode (*apply)(Mat);
+  } changes[] = {CHANGE(new_value),         CHANGE(new_entry),      CHANGE(scale),
+                 CHANGE(MatConjugate),      CHANGE(shift),          CHANGE(zero_rows),
+                 CHANGE(zero_columns),      CHANGE(transpose),      CHANGE(add_transpose),
+                 CHANGE(copy_scaled),       CHANGE(write_array),    CHANGE(store_values),
+                 CHANGE(scale_by_diagonal), CHANGE(MatZeroEntries), CHANGE(MatRetrieveValues),
+                 CHANGE(MatImaginaryPart)};
+  Mat pair[BOTH];
+  PetscCall(make_pair(ROWS, empty_rank, pair));
+  PetscCall(expect_same_products("as assembled", pair));
+  for (size_t change = 0; change < sizeof changes / sizeof *changes; change++) {
+    for (int i = 0; i < BOTH; i++) PetscCall(changes[change].apply(pair[i]));
+    PetscCall(expect_same_products(changes[change].name, pair));
+  }
+  return destroy_pair(pair);
+}

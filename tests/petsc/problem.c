@@ -1,0 +1,88 @@
+#include "compare.h"
+
+static PetscErrorCode fill(Mat a, PetscInt cols) {
+  PetscInt first = 0, end = 0;
+  PetscCall(MatGetOwnershipRange(a, &first, &end));
+  for (PetscInt row = first; row < end; row++) {
+    const PetscInt neighbours[] = {row - SIDE, row - 1, row, row + 1, row + SIDE};
+    for (int i = 0; i < 5; i++) {
+      const PetscInt col = neighbours[i];
+      const PetscReal value = col == row ? 4.1 : -1 + 0.01 * (PetscReal)((row + col) % 7);
+      if (col >= 0 && col < cols) PetscCall(MatSetValue(a, row, col, value, INSERT_VALUES));
+    }
+  }
+  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+}
+
+PetscErrorCode make_pair(PetscInt cols, PetscBool empty_rank, Mat pair[BOTH]) {
+  PetscMPIInt rank = 0, size = 0;
+  PetscCallMPI(MPI_Comm_rank(PETSC_COMM_WORLD, &rank));
+  PetscCallMPI(MPI_Comm_size(PETSC_COMM_WORLD, &size));
+  PetscInt rows = PETSC_DECIDE;
+  if (empty_rank && size > 1) rows = rank == 1 ? 0 : ROWS / (size - 1);
+  for (int i = 0; i < BOTH; i++) {
+    PetscCall(MatCreate(PETSC_COMM_WORLD, &pair[i]));
+    PetscCall(MatSetSizes(pair[i], rows, cols == ROWS ? rows : PETSC_DECIDE, ROWS, cols));
+    PetscCall(i == PLAIN ? MatSetType(pair[i], MATAIJ) : MatSetFromOptions(pair[i]));
+    PetscCall(MatSetUp(pair[i]));
+    PetscCall(fill(pair[i], cols));
+  }
+  return 0;
+}
+
+PetscErrorCode destroy_pair(Mat pair[BOTH]) {
+  PetscCall(MatDestroy(&pair[PLAIN]));
+  return MatDestroy(&pair[WEFT]);
+}
+
+PetscErrorCode expect_close(const char *what, Vec expected, Vec actual, PetscReal tolerance) {
+  PetscReal size = 0, error = 0;
+  PetscCall(VecNorm(expected, NORM_2, &size));
+  PetscCall(VecAXPY(actual, -1, expected));
+  PetscCall(VecNorm(actual, NORM_2, &error));
+  PetscCheck(error <= tolerance * size, PETSC_COMM_WORLD, PETSC_ERR_PLIB, "%s: off by %g in %g", what,
+             (double)error, (double)size);
+  return 0;
+}
+
+static PetscErrorCode expect_weft(const char *what, Mat a) {
+  Mat blocks[2] = {a, a};
+  PetscBool is = PETSC_FALSE;
+  PetscCall(PetscObjectTypeCompare((PetscObject)a, "mpiaijweft", &is));
+  if (is) PetscCall(MatMPIAIJGetSeqAIJ(a, &blocks[0], &blocks[1], NULL));
+  for (int i = 0; i < 2; i++) {
+    PetscCall(PetscObjectTypeCompare((PetscObject)blocks[i], "seqaijweft", &is));
+    PetscCheck(is, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: the matrix is not Weft's", what);
+  }
+  return 0;
+}
+
+static PetscErrorCode compare_products(const char *what, Mat pair[BOTH], PetscBool transposed) {
+  PetscErrorCode (*const mult)(Mat, Vec, Vec) = transposed ? MatMultTranspose : MatMult;
+  PetscErrorCode (*const add)(Mat, Vec, Vec, Vec) = transposed ? MatMultTransposeAdd : MatMultAdd;
+  Vec x = NULL, y = NULL, z[BOTH] = {NULL, NULL};
+  PetscCall(MatCreateVecs(pair[PLAIN], transposed ? &y : &x, transposed ? &x : &y));
+  PetscCall(VecSetRandom(x, NULL));
+  PetscCall(VecSetRandom(y, NULL));
+  for (int i = 0; i < BOTH; i++) {
+    PetscCall(VecDuplicate(y, &z[i]));
+    PetscCall(VecSet(z[i], 7));
+    PetscCall(mult(pair[i], x, z[i]));
+  }
+  PetscCall(expect_close(what, z[PLAIN], z[WEFT], 50 * PETSC_MACHINE_EPSILON));
+  for (int i = 0; i < BOTH; i++) {
+    PetscCall(add(pair[i], x, y, z[i]));
+    PetscCall(add(pair[i], x, z[i], z[i]));
+  }
+  PetscCall(expect_close(what, z[PLAIN], z[WEFT], 50 * PETSC_MACHINE_EPSILON));
+  for (int i = 0; i < BOTH; i++) PetscCall(VecDestroy(&z[i]));
+  PetscCall(VecDestroy(&x));
+  return VecDestroy(&y);
+}
+
+PetscErrorCode expect_same_products(const char *what, Mat pair[BOTH]) {
+  PetscCall(compare_products(what, pair, PETSC_FALSE));
+  PetscCall(compare_products(what, pair, PETSC_TRUE));
+  return expect_weft(what, pair[WEFT]);
+}
