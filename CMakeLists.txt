@@ -7,6 +7,7 @@ project(weft VERSION ${version} DESCRIPTION "Sparse linear algebra for CUDA GPUs
 
 option(WEFT_BUILD_TOOL "Build the weft command" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_PYTHON "Build the Python module, as pip does" OFF)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME weft)
 include(GNUInstallDirs)
@@ -23,6 +24,9 @@ if(WEFT_BUILD_TOOL)
 endif()
 if(PROJECT_IS_TOP_LEVEL OR WEFT_PETSC)
   add_subdirectory(bindings/petsc)
+endif()
+if(WEFT_PYTHON)
+  add_subdirectory(bindings/python)
 endif()
 if(WEFT_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,48 @@
+#include "core.h"
+#include "dlpack.h"
+
+static const dlpack_tensor *tensor_in(PyObject *capsule) {
+  if (PyCapsule_IsValid(capsule, "dltensor")) return PyCapsule_GetPointer(capsule, "dltensor");
+  const dlpack_versioned_tensor *versioned = PyCapsule_GetPointer(capsule, "dltensor_versioned");
+  return versioned ? &versioned->tensor : NULL;
+}
+
+static weft_type type_of(const dlpack_tensor *tensor) {
+  static const uint8_t codes[] = {
+      [WEFT_I32] = DLPACK_INT,   [WEFT_I64] = DLPACK_INT,      [WEFT_F32] = DLPACK_FLOAT,
+      [WEFT_F64] = DLPACK_FLOAT, [WEFT_CF32] = DLPACK_COMPLEX, [WEFT_CF64] = DLPACK_COMPLEX};
+  for (weft_type type = WEFT_I32; type <= WEFT_CF64; type++)
+    if (tensor->code == codes[type] && tensor->bits == 8 * weft_type_size(type)) return type;
+  return WEFT_TYPE_DEFAULT;
+}
+
+/* Whether `fast` is the axis along which elements are adjacent. An axis of one element has any stride. */
+static bool runs_along(const dlpack_tensor *tensor, int fast) {
+  const int64_t *shape = tensor->shape, *strides = tensor->strides;
+  if (!strides) return fast == tensor->ndim - 1;
+  return (shape[fast] == 1 || strides[fast] == 1) &&
+         (tensor->ndim == 1 || shape[1 - fast] == 1 || strides[1 - fast] == shape[fast]);
+}
+
+int to_array(PyObject *capsule, void *result) {
+  const dlpack_tensor *tensor = tensor_in(capsule);
+  if (!tensor) return 0;
+  const int place = tensor->device_type;
+  if (place != DLPACK_CPU && place != DLPACK_CUDA && place != DLPACK_CUDA_HOST &&
+      place != DLPACK_CUDA_MANAGED) {
+    PyErr_SetString(PyExc_ValueError, "the array is neither in host memory nor on a CUDA device");
+    return 0;
+  }
+  array *found = result;
+  *found = (array){.type = type_of(tensor)};
+  if (tensor->ndim == 1 || tensor->ndim == 2) {
+    found->columns = tensor->ndim == 2 ? tensor->shape[1] : 1;
+    found->size = tensor->shape[0] * found->columns;
+    found->data = found->size ? (char *)tensor->data + tensor->byte_offset : NULL;
+    found->row_major = !found->size || runs_along(tensor, tensor->ndim - 1);
+    found->column_major = !found->size || runs_along(tensor, 0);
+  }
+  if (found->type && (found->row_major || found->column_major)) return 1;
+  PyErr_SetString(PyExc_ValueError, "the array is not a contiguous vector or block of a type that Weft has");
+  return 0;
+}

@@ -1,0 +1,81 @@
+/* A solve, with Python's callbacks. An exception in one ends the solve and is raised again. */
+#include "core.h"
+
+typedef struct {
+  PyObject *progress, *precondition;
+  array work; /* `precondition` finds r here, and leaves z */
+  void *stream;
+} callbacks;
+
+/* A callback that multiplies the matrix may leave its engine on another stream. */
+typedef struct {
+  const callbacks *python;
+  weft_engine *engine;
+} context;
+
+static int report(void *pointer, int64_t iterations, double relative_residual) {
+  const context *c = pointer;
+  const PyGILState_STATE gil = PyGILState_Ensure();
+  int stop = PyErr_Occurred() || PyErr_CheckSignals();
+  if (!stop && c->python->progress != Py_None) {
+    PyObject *answer =
+        PyObject_CallFunction(c->python->progress, "Ld", (long long)iterations, relative_residual);
+    stop = !answer || PyObject_IsTrue(answer);
+    Py_XDECREF(answer);
+  }
+  PyGILState_Release(gil);
+  return stop || weft_engine_set_stream(c->engine, c->python->stream) != WEFT_OK;
+}
+
+static weft_status precondition(void *pointer, weft_engine *engine, const weft_vector *r, weft_vector *z) {
+  const callbacks *python = ((const context *)pointer)->python;
+  weft_status status = weft_vector_download(engine, r, 0, python->work.size, python->work.data);
+  if (status != WEFT_OK) return status;
+  const PyGILState_STATE gil = PyGILState_Ensure();
+  PyObject *answer = PyErr_Occurred() ? NULL : PyObject_CallNoArgs(python->precondition);
+  status = answer ? WEFT_OK : WEFT_ERROR_ARGUMENT;
+  Py_XDECREF(answer);
+  PyGILState_Release(gil);
+  if (status == WEFT_OK) status = weft_engine_set_stream(engine, python->stream);
+  return status == WEFT_OK ? weft_vector_upload(engine, z, 0, python->work.size, python->work.data) : status;
+}
+
+PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  enum { SIGNAL_INTERVAL = 50 }; /* iterations between looks for Ctrl-C */
+  handle *self = NULL;
+  array b, x;
+  callbacks python;
+  int method = 0, preconditioner = 0;
+  long long max_iterations = 0;
+  weft_solver_options kind = {0};
+  weft_solve_options options = {.progress = report};
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&piiiOO&ddLO", to_handle, &self, to_stream, &python.stream,
+                        to_array, &b, to_array, &x, &options.use_guess, &method, &kind.restart,
+                        &preconditioner, &python.precondition, to_array, &python.work, &options.rtol,
+                        &options.atol, &max_iterations, &python.progress))
+    return NULL;
+  context c = {&python, self->engine};
+  kind.method = method;
+  kind.preconditioner = preconditioner;
+  kind.precondition = preconditioner == WEFT_PRECONDITIONER_CALLBACK ? precondition : NULL;
+  kind.context = options.context = &c;
+  options.max_iterations = max_iterations;
+  options.progress_interval = python.progress == Py_None ? SIGNAL_INTERVAL : 1;
+
+  visit v;
+  weft_solver *solver = NULL;
+  weft_solve_result result = {0};
+  weft_status status = visit_begin(&v, self, python.stream);
+  self->solves++;
+  if (status == WEFT_OK) status = weft_solver_create(self->engine, self->matrix, &kind, &solver);
+  if (status == WEFT_OK)
+    status = weft_solve(self->engine, solver, self->matrix, b.data, x.data, &options, &result);
+  weft_solver_destroy(solver);
+  self->solves--;
+  visit_end(&v);
+  if (PyErr_Occurred() || (status != WEFT_OK && status != WEFT_ERROR_NOT_CONVERGED))
+    return raise_status(status);
+  return Py_BuildValue("z(sLdd)", status == WEFT_OK ? NULL : weft_last_error(),
+                       weft_outcome_name(result.outcome), (long long)result.iterations, result.residual,
+                       result.relative_residual);
+}

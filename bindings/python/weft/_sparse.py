@@ -1,0 +1,99 @@
+"""From the libraries' sparse matrices to an encoded one."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import NUMPY, library_of
+from ._types import VALUE_TYPES, Array, check_cast, stored_type, value_type
+
+
+class Parts(NamedTuple):
+    """CSR, CSC or COO arrays of one library. `major` is the offsets, or COO's rows."""
+
+    format: str
+    shape: tuple[int, int]
+    major: Array
+    minor: Array
+    values: Array
+
+
+class Encoded:
+    """What a matrix shares with its transposes."""
+
+    def __init__(self, handle: "_core.Handle") -> None:
+        self.handle = handle
+        self.device, self.shape, self.nnz, code, *_ = _core.facts(handle)
+        self.dtype = VALUE_TYPES[code]
+        self.updates = 0
+
+    def export(self) -> Parts:
+        index = np.int32 if self.nnz < 2**31 else np.int64
+        arrays = np.empty(self.shape[0] + 1, index), np.empty(self.nnz, index), np.empty(self.nnz, self.dtype)
+        _core.export(self.handle, *map(NUMPY.capsule, arrays))
+        return Parts("csr", self.shape, *arrays)
+
+
+def _torch_parts(a: Any) -> Parts:
+    torch = sys.modules["torch"]
+    if a.layout is torch.strided or a.dense_dim():
+        raise TypeError("expected a tensor that is sparse in both dimensions: see Tensor.to_sparse_csr")
+    if a.requires_grad:
+        raise ValueError("the matrix requires a gradient, which Weft does not compute: pass its detach()")
+    if a.layout is torch.sparse_csr:
+        return Parts("csr", a.shape, a.crow_indices(), a.col_indices(), a.values())
+    if a.layout is torch.sparse_csc:
+        return Parts("csc", a.shape, a.ccol_indices(), a.row_indices(), a.values())
+    a = a.to_sparse_coo()
+    return Parts("coo", a.shape, a._indices()[0], a._indices()[1], a._values())
+
+
+def parts_of(a: Any) -> Parts:
+    is_tensor = "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
+    if not is_tensor and not hasattr(a, "tocsr"):
+        raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
+    if len(a.shape) != 2:
+        raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
+    if is_tensor:
+        return _torch_parts(a)
+    if getattr(a, "format", None) not in ("csr", "csc", "coo"):
+        a = a.tocsr()
+    if a.format == "coo":
+        return Parts("coo", a.shape, a.row, a.col, a.data)
+    return Parts(a.format, a.shape, a.indptr, a.indices[: a.nnz], a.data[: a.nnz])
+
+
+def _check_lengths(parts: Parts) -> None:
+    entries = len(parts.values)
+    major = {"csr": parts.shape[0] + 1, "csc": parts.shape[1] + 1, "coo": entries}[parts.format]
+    shapes = [tuple(array.shape) for array in parts[2:]]
+    if shapes != [(major,), (entries,), (entries,)]:
+        raise ValueError(f"arrays of shapes {shapes} do not make a {parts.format} matrix of shape {parts.shape}")
+
+
+def device_name(device: object) -> str:
+    """Of a string, a torch.device or a cupy.cuda.Device."""
+    return f"cuda:{device.id}" if hasattr(device, "id") else str(device)
+
+
+def encode(parts: Parts, device: object, dtype: Any, updatable: bool) -> Encoded:
+    library = library_of(parts.values)
+    _check_lengths(parts)
+    given = library.dtype(library.accept(parts.values))
+    stored = stored_type(given) if dtype is None else value_type(dtype)
+    check_cast("the matrix", given, stored)
+    narrow = library.dtype(parts.major) == library.dtype(parts.minor) == np.int32
+    index = np.dtype(np.int32 if narrow else np.int64)
+    arrays = [library.plain(parts.major, index), library.plain(parts.minor, index), library.plain(parts.values, stored)]
+
+    home = library.device(parts.values)
+    target = home if device is None else device_name(device)
+    if home != "cpu" and target in ("cuda", "auto"):
+        target = home
+    if target != home:
+        arrays, library = [library.to_numpy(array) for array in arrays], NUMPY
+    major, minor, values = map(library.capsule, arrays)
+    stream = library.stream(arrays[0])
+    return Encoded(_core.create(target, stream, updatable, parts.format, parts.shape, major, minor, values))

@@ -1,0 +1,36 @@
+"""Element types, and NumPy's promotion among them."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+Array = Any  # of NumPy, CuPy or PyTorch
+DType = np.dtype[Any]
+
+# By their values in C's weft_type.
+VALUE_TYPES: dict[int, DType] = {3: np.dtype("f4"), 4: np.dtype("f8"), 5: np.dtype("c8"), 6: np.dtype("c16")}
+
+
+def value_type(dtype: Any) -> DType:
+    result: DType = np.dtype(dtype)
+    if result not in VALUE_TYPES.values():
+        raise TypeError(f"Weft computes in float32, float64, complex64 and complex128, not {result}")
+    return result
+
+
+@cache
+def promote(matrix: DType, other: DType) -> DType:
+    if other.kind not in "biufc":
+        raise TypeError(f"expected a dense array of numbers, not of {other}")
+    return value_type(np.result_type(matrix, other))
+
+
+def stored_type(given: DType) -> DType:
+    """What a matrix of this type is held in."""
+    return promote(np.dtype("f8" if given.kind in "biu" else "f4"), given)
+
+
+def check_cast(name: str, source: DType, target: DType) -> None:
+    if not np.can_cast(source, target, "same_kind"):
+        raise TypeError(f"cannot cast {name} from {source} to {target}")

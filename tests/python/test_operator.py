@@ -1,0 +1,41 @@
+"""A matrix serves as the operator of SciPy's and CuPy's own solvers."""
+
+import importlib
+
+import numpy as np
+import pytest
+from samples import definite, numbers, rectangle
+
+
+@pytest.fixture
+def linalg(scipy_place):
+    return importlib.import_module(("" if scipy_place.device == "cpu" else "cupyx.") + "scipy.sparse.linalg")
+
+
+@pytest.mark.parametrize("name", ["cg", "gmres"])
+def test_linear_systems(scipy_place, linalg, name):
+    given, b = definite(), numbers(60)
+    x, info = getattr(linalg, name)(scipy_place.matrix(given), scipy_place.array(b), atol=1e-9, rtol=0)
+    assert info == 0
+    np.testing.assert_allclose(given @ scipy_place.host(x), b, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["lsqr", "lsmr"])
+def test_least_squares(scipy_place, linalg, name):
+    if name == "lsqr" and scipy_place.device != "cpu":
+        pytest.skip("CuPy's lsqr factors a matrix, and takes no operator")
+    given, b = rectangle(), numbers(37)
+    x = getattr(linalg, name)(scipy_place.matrix(given), scipy_place.array(b), atol=1e-12, btol=1e-12)[0]
+    np.testing.assert_allclose(scipy_place.host(x), np.linalg.lstsq(given.toarray(), b)[0], atol=1e-2)
+
+
+def test_eigsh(scipy_place, linalg):
+    values, _ = linalg.eigsh(scipy_place.matrix(definite()), k=3)
+    np.testing.assert_allclose(np.sort(scipy_place.host(values)), np.linalg.eigvalsh(definite().toarray())[-3:])
+
+
+def test_svds(scipy_place, linalg):
+    given = rectangle("complex128", (70, 50))
+    u, s, vh = map(scipy_place.host, linalg.svds(scipy_place.matrix(given), k=3))
+    np.testing.assert_allclose(np.sort(s)[::-1], np.linalg.svd(given.toarray(), compute_uv=False)[:3])
+    np.testing.assert_allclose(given @ vh.conj().T, u * s, atol=1e-8)
