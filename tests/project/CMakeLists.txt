@@ -6,8 +6,7 @@ add_test(NAME project.library COMMAND ${here}/library.sh $<TARGET_FILE:weft> ${h
 add_test(NAME project.headers COMMAND ${here}/headers.sh ${headers})
 add_test(NAME project.layering COMMAND ${here}/layering.sh ${PROJECT_SOURCE_DIR})
 add_test(NAME project.layering_finds_faults COMMAND ${here}/layering_finds_faults.sh)
-add_test(NAME project.install COMMAND ${here}/install.sh ${PROJECT_BINARY_DIR} ${CMAKE_INSTALL_LIBDIR}
-                                      $<TARGET_EXISTS:weft_tool>)
+add_test(NAME project.install COMMAND ${here}/install.sh ${PROJECT_BINARY_DIR} $<TARGET_EXISTS:weft_tool>)
 set_tests_properties(project.headers project.install PROPERTIES ENVIRONMENT
   "CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CMAKE=${CMAKE_COMMAND};LDFLAGS=${WEFT_SANITIZER_FLAG}")
 
