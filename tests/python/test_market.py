@@ -16,7 +16,7 @@ TEXT = b"%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 3\n2 1 4\n"
 @pytest.mark.parametrize("name", ["links", "plate", "ring", "tiny"])
 def test_reads_what_scipy_reads(name):
     path = Path(__file__).parents[2] / "matrices" / f"{name}.mtx"
-    np.testing.assert_array_equal(weft.mmread(path).tocsr().toarray(), scipy.io.mmread(path).toarray())
+    np.testing.assert_array_equal(weft.mmread(path).tocsr().toarray(), scipy.io.mmread(path, spmatrix=False).toarray())
 
 
 @pytest.mark.parametrize("suffix, module", [(".gz", gzip), (".bz2", bz2), (".xz", lzma)])

@@ -120,11 +120,11 @@ typedef struct {
 
 static int64_t read_bytes(void *file, void *buffer, size_t capacity, const char **Py_UNUSED(reason)) {
   const PyGILState_STATE gil = PyGILState_Ensure();
-  PyObject *view = PyMemoryView_FromMemory(buffer, (Py_ssize_t)capacity, PyBUF_WRITE);
-  PyObject *count = view && !PyErr_CheckSignals() ? PyObject_CallMethod(file, "readinto", "O", view) : NULL;
-  const int64_t result = count ? PyLong_AsLongLong(count) : -1;
-  Py_XDECREF(count);
-  Py_XDECREF(view);
+  PyObject *bytes = PyErr_CheckSignals() ? NULL : PyObject_CallMethod(file, "read", "n", (Py_ssize_t)capacity);
+  int64_t result = bytes ? PyBytes_Size(bytes) : -1;
+  if (result > (int64_t)capacity) result = -1;
+  if (result > 0) memcpy(buffer, PyBytes_AsString(bytes), (size_t)result);
+  Py_XDECREF(bytes);
   PyGILState_Release(gil);
   return result;
 }

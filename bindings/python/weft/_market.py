@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import io
 import lzma
 import os
 from collections.abc import Callable
@@ -26,7 +27,7 @@ def mmread(
     if isinstance(source, str | os.PathLike):
         name = os.fspath(source)
         opened = _OPENERS.get(os.path.splitext(name)[1], open)(name, "rb")
-    elif hasattr(source, "readinto"):
+    elif hasattr(source, "read") and not isinstance(source, io.TextIOBase):
         name, opened = str(getattr(source, "name", "<stream>")), nullcontext(source)
     else:
         raise TypeError(f"expected a path or a file opened in binary mode, not {type(source).__name__}")

@@ -84,11 +84,11 @@ class _Product(torch.autograd.Function):  # type: ignore[misc]
     def backward(context: Any, gradient: Array) -> tuple[None, Array]:
         if context.updates != context.matrix._encoded.updates:
             raise RuntimeError("the matrix was updated between the product and its backward pass")
-        return None, context.matrix.H @ gradient
+        return None, _Product.apply(context.matrix.H, gradient)
 
     @staticmethod
     def jvp(context: Any, _: None, tangent: Array) -> Array:
-        return context.matrix @ tangent
+        return _Product.apply(context.matrix, tangent)
 
 
 def differentiable_product(matrix: "Matrix", x: Array, dtype: DType) -> Array:
