@@ -1,4 +1,4 @@
-"""Times A @ x in double precision beside CuPy's and PyTorch's own, as a loop in Python sees it."""
+"""Times A @ x beside CuPy's and PyTorch's own, as a loop in Python sees it."""
 
 import argparse
 import statistics
@@ -13,27 +13,26 @@ import numpy as np
 import torch
 import weft
 
-ROUNDS, CALLS = 7, 100
+ROUNDS, CALLS = 15, 50
 
 
 def microseconds(a: Any, x: Any) -> float:
-    """The median over rounds of the wall time a call, until the GPU has finished."""
-    times = []
-    for _ in range(ROUNDS):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(CALLS):
-            a @ x
-        torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) / CALLS * 1e6)
-    return statistics.median(times)
+    """The wall time a call, until the GPU has finished."""
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(CALLS):
+        a @ x
+    torch.cuda.synchronize()
+    return (time.perf_counter() - start) / CALLS * 1e6
 
 
-def compare(theirs: Any, x: Any, to_numpy: Callable[[Any], Any]) -> tuple[float, float]:
+def compare(theirs: Any, x: Any, to_numpy: Callable[[Any], Any]) -> list[float]:
+    """Their median and ours. They take turns, so that a change in the host's speed affects both."""
     ours = weft.Matrix(theirs)
     expected = to_numpy(theirs @ x)
     np.testing.assert_allclose(to_numpy(ours @ x), expected, atol=1e-10 * abs(expected).max())
-    return microseconds(theirs, x), microseconds(ours, x)
+    rounds = [(microseconds(theirs, x), microseconds(ours, x)) for _ in range(ROUNDS)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:

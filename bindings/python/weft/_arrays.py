@@ -11,6 +11,10 @@ from ._types import Array, DType
 class Library:
     """NumPy's arrays. The other libraries override what they do differently."""
 
+    def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
+        """Whether x is a plain vector of this type and size, with no gradient: the common case, told quickly."""
+        return type(x) is np.ndarray and x.dtype == dtype and x.shape == (size,) and self.is_plain(x)
+
     def accept(self, x: Any) -> Array:
         return np.asarray(x)
 
@@ -31,7 +35,7 @@ class Library:
         """A plain copy."""
         return x.astype(dtype, order="A")
 
-    def empty(self, like: Array, shape: tuple[int, ...]) -> Array:
+    def empty(self, like: Array, *shape: int) -> Array:
         return np.empty(shape, like.dtype)
 
     def is_row_major(self, x: Array) -> bool:
@@ -65,6 +69,9 @@ class CuPy(Library):
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
 
+    def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
+        return bool(x.dtype == dtype and x.shape == (size,) and x.flags.c_contiguous)
+
     def accept(self, x: Any) -> Array:
         return x
 
@@ -81,7 +88,7 @@ class CuPy(Library):
         with x.device:
             return x.astype(dtype, order="A")
 
-    def empty(self, like: Array, shape: tuple[int, ...]) -> Array:
+    def empty(self, like: Array, *shape: int) -> Array:
         with like.device:
             return self.cupy.ndarray(shape, like.dtype)
 

@@ -74,6 +74,10 @@ class Matrix:
     def dot(self, x: Array, out: Array = None) -> Array:
         """A x for a vector or a block of columns, as the same kind of array as x. With `out`, it is put there."""
         library = library_of(x)
+        if out is None and library.is_ready(x, self._encoded.dtype, self._shape[1]):
+            y = library.empty(x, self._shape[0])
+            self._launch(library, x, y)
+            return y
         x = library.accept(x)
         dtype = promote(self._encoded.dtype, library.dtype(x))
         shape = x.shape
@@ -107,11 +111,11 @@ class Matrix:
     def _multiply(self, library: Library, x: Array) -> Array:
         rows = self._shape[0]
         if x.ndim == 1:
-            y = library.empty(x, (rows,))
+            y = library.empty(x, rows)
         elif library.is_row_major(x):
-            y = library.empty(x, (rows, x.shape[1]))
+            y = library.empty(x, rows, x.shape[1])
         else:
-            y = library.empty(x, (x.shape[1], rows)).T
+            y = library.empty(x, x.shape[1], rows).T
         self._launch(library, x, y)
         return y
 

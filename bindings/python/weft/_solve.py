@@ -82,7 +82,7 @@ def solve(
     library = library_of(b)
     dtype = promote(matrix.dtype, library.dtype(library.accept(b)))
     b = library.plain(_vector("b", library, b, size, dtype), dtype)
-    x = library.empty(b, (size,))
+    x = library.empty(b, size)
     if x0 is not None:
         library.assign(x, _vector("x0", library, x0, size, dtype))
     # The solvers take a matrix as it is stored, and vectors of its type.
@@ -90,7 +90,7 @@ def solve(
     encoded = matrix._encoded if as_stored else encode(matrix._export(), matrix.device, dtype, False)
 
     kind = _preconditioner_kind(M)
-    work = library.empty(b, (size if kind == _CALLBACK else 0,))
+    work = library.empty(b, size if kind == _CALLBACK else 0)
 
     def precondition() -> None:
         z = M(work) if callable(M) else M @ work

@@ -21,6 +21,15 @@ _TO_NUMPY |= {torch.bfloat16: np.dtype("float16"), torch.complex32: np.dtype("co
 
 
 class Torch(Library):
+    def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
+        return (
+            x.dtype is _TO_TORCH[dtype]
+            and x.layout is torch.strided
+            and x.shape == (size,)
+            and x.is_contiguous()
+            and not (x.is_conj() or x.is_neg() or self.needs_gradient(x))
+        )
+
     def accept(self, x: Any) -> Array:
         if x.layout is not torch.strided or x.dtype not in _TO_NUMPY:
             raise TypeError(f"expected a dense tensor of numbers, not one of {x.layout} and {x.dtype}")
@@ -44,8 +53,8 @@ class Torch(Library):
     def copy(self, x: Array, dtype: DType) -> Array:
         return x.new_empty(x.shape, dtype=_TO_TORCH[dtype]).copy_(x)
 
-    def empty(self, like: Array, shape: tuple[int, ...]) -> Array:
-        return like.new_empty(shape)
+    def empty(self, like: Array, *shape: int) -> Array:
+        return like.new_empty(*shape)
 
     def is_row_major(self, x: Array) -> bool:
         return bool(x.is_contiguous())
