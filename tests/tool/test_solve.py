@@ -21,8 +21,7 @@ class Solve(ToolTest):
         return self.json("solve", "-d", "cpu", *arguments, **options)
 
     def assert_close(self, got, want):
-        self.assertLess(max(abs(a - b) for a, b in zip(got, want)), 1e-7)
-        self.assertEqual(len(got), len(want))
+        self.assertLess(max(abs(a - b) for a, b in zip(got, want, strict=True)), 1e-7)
 
     def test_each_method_writes_x_and_a_summary(self):
         a, b = self.put("a.mtx", SPD), self.put("b.mtx", ARRAY + "2 1\n6\n7\n")

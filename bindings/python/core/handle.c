@@ -120,7 +120,8 @@ typedef struct {
 
 static int64_t read_bytes(void *file, void *buffer, size_t capacity, const char **Py_UNUSED(reason)) {
   const PyGILState_STATE gil = PyGILState_Ensure();
-  PyObject *bytes = PyErr_CheckSignals() ? NULL : PyObject_CallMethod(file, "read", "n", (Py_ssize_t)capacity);
+  PyObject *bytes =
+      PyErr_CheckSignals() ? NULL : PyObject_CallMethod(file, "read", "n", (Py_ssize_t)capacity);
   int64_t result = bytes ? PyBytes_Size(bytes) : -1;
   if (result > (int64_t)capacity) result = -1;
   if (result > 0) memcpy(buffer, PyBytes_AsString(bytes), (size_t)result);
