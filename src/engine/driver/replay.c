@@ -37,8 +37,9 @@ done:
   return status;
 }
 
-static weft_status launch_each(launch_list *list, CUstream stream) {
-  for (noted_launch *launch = list->launches; launch < list->launches + list->count; launch++) {
+static weft_status launch_plainly(launch_list *list, int times, CUstream stream) {
+  for (int i = 0; i < times * list->count; i++) {
+    noted_launch *launch = &list->launches[i % list->count];
     launch_shape shape = launch->shape;
     shape.stream = stream;
     TRY(call_stack_launch(&launch->stack, &launch->target, &shape));
@@ -53,11 +54,14 @@ weft_status replay_run(replay *self, const launch_list *launches, int times, CUs
     memcpy(self->kept.launches, launches->launches, (size_t)launches->count * sizeof(noted_launch));
   }
   self->times += times;
-  if (!self->graph && times >= self->copies && self->times >= TIMES_WORTH_A_GRAPH) TRY(build_graph(self));
+  if (!self->graph && times >= self->copies && self->times >= TIMES_WORTH_A_GRAPH) {
+    TRY(launch_plainly(&self->kept, self->copies, stream)); /* which keeps the GPU busy meanwhile */
+    times -= self->copies;
+    TRY(build_graph(self));
+  }
   for (; self->graph && times >= self->copies; times -= self->copies)
     TRY(CU(GraphLaunch, self->graph, stream));
-  for (; times > 0; times--) TRY(launch_each(&self->kept, stream));
-  return WEFT_OK;
+  return launch_plainly(&self->kept, times, stream);
 }
 
 void replay_close(replay *self) {
