@@ -68,7 +68,7 @@ typedef struct {
   weft_layout layout;     /* one that the engine's device lacks is WEFT_ERROR_UNSUPPORTED */
   weft_gather gather;     /* plain loads still serve where a texture cannot */
   weft_symmetry symmetry; /* unless general, the arrays hold the diagonal and either one triangle */
-  int updatable;          /* if not 0, weft_matrix_update on a GPU is quick and keeps graphs valid */
+  int updatable;          /* if not 0, weft_matrix_update is quick and keeps graphs valid */
   int64_t reserved[7];
 } weft_matrix_options;
 
@@ -99,7 +99,7 @@ WEFT_API weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *c
  * host or device memory. No other engine may be multiplying the matrix meanwhile. On failure the old ones
  * stay.
  *
- * An updatable matrix on a GPU changes in place. With device values the call is then asynchronous on the
+ * An updatable matrix changes in place. With device values the call is then asynchronous on the
  * engine's stream, like a multiply, and can be captured. Any other matrix is encoded again: the call waits
  * for that, and graphs that were captured with the matrix must not be launched afterwards. */
 WEFT_API weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values);

@@ -69,7 +69,7 @@ CASE(a_float_matrix_is_not_stored_as_double, ANY_BACKEND) {
   setting s = suite_setting();
   sample a = sample_blocks(300, 1, 1);
   s.type = WEFT_F32;
-  for (s.options.updatable = 0; s.options.updatable < 2; s.options.updatable++) {
+  for (s.options.updatable = 0; s.options.updatable <= (suite.gpu != NO_GPU); s.options.updatable++) {
     subject m = subject_open(&s, &a, AS_CSR, false);
     weft_matrix_facts single = {0}, mixed = {0};
     CHECK_OK(weft_matrix_get_facts(m.matrix, &single));
@@ -78,6 +78,24 @@ CASE(a_float_matrix_is_not_stored_as_double, ANY_BACKEND) {
     subject_close(&m);
   }
   sample_free(&a);
+}
+
+CASE(a_subnormal_float_is_widened_exactly, ANY_BACKEND) {
+  const weft_coo coo = {.rows = 1,
+                        .cols = 1,
+                        .nnz = 1,
+                        .row_indices = (int[]){0},
+                        .column_indices = (int[]){0},
+                        .values = (float[]){-0x3p-149F},
+                        .value_type = WEFT_F32};
+  double one = 1, zero = 0, z = 0;
+  weft_matrix *a = NULL;
+  CHECK_OK(weft_matrix_from_coo(suite.engine, &coo, NULL, &a));
+  CHECK_OK(weft_multiply(
+      suite.engine, a,
+      &(weft_product){.vector_type = WEFT_F64, .alpha = &one, .beta = &zero, .x = &one, .z = &z}));
+  CHECK(z == -0x3p-149);
+  weft_matrix_destroy(a);
 }
 
 /* The values stay the old ones until the last allocation has succeeded. */

@@ -124,7 +124,7 @@ static weft_status encode_again(weft_engine *engine, const weft_matrix *matrix, 
 }
 
 weft_status encodings_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
-  if (matrix->options.updatable && engine->device.table->refresh) return refresh(engine, matrix, values);
+  if (matrix->options.updatable) return refresh(engine, matrix, values);
   encoding *next[VARIANTS] = {0};
   const weft_status status = encode_again(engine, matrix, values, next);
   if (status == WEFT_OK) matrix->facts = next[ORIGINAL]->encoded.facts;

@@ -196,7 +196,7 @@ static weft_status validate(const weft_csr *csr, const call *c, const void *y_be
   const given_matrix given = given_csr(csr);
   const bool as_given = csr->values && !c->variant.transposed && !c->variant.conjugated;
   host_csr changed = {0};
-  const weft_status status = as_given ? WEFT_OK : rearrange(&given, c->variant, &changed);
+  const weft_status status = as_given ? WEFT_OK : rearrange(&given, c->variant, false, &changed);
   const weft_csr a = as_given ? *csr : host_csr_view(&changed);
   if (status == WEFT_OK) *validation = reference_validate(&a, &c->work, y_before);
   host_csr_free(&changed);

@@ -72,7 +72,7 @@ typedef struct {
   weft_status (*to_csr)(backend_engine *engine, const backend_matrix *original,
                         const weft_csr_arrays *arrays);
 
-  /* Gives an updatable original, which comes first, and its variants new values in place. May be NULL. */
+  /* Gives an updatable original, which comes first, and its variants new values in place. */
   weft_status (*refresh)(backend_engine *engine, backend_matrix *const *matrices, int count,
                          const void *values);
   void (*release)(backend_matrix *matrix);

@@ -121,9 +121,12 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
 }
 
 packer arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, char *stream) {
-  packer p = {.csr = csr, .values = value_array_of(csr->values, csr->value_type), .stream = stream};
+  packer p = {.csr = csr,
+              .values = value_array_of(csr->values, csr->value_type),
+              .stream = stream,
+              .updatable = plan->updatable};
   int32_t count = list_rows(csr, t, w->rows);
-  if (plan->dictionaries && fill_dictionary(&w->dictionary, &p.values, w->rows, count)) {
+  if (plan->dictionaries && !plan->updatable && fill_dictionary(&w->dictionary, &p.values, w->rows, count)) {
     p.dictionary = &w->dictionary;
     pack_dictionary(&p);
   }

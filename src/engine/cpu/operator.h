@@ -4,12 +4,18 @@
 
 #include "base/backend.h"
 #include "cpu/layout.h"
+#include "formats/feed.h"
 #include "formats/rearrange.h"
 
 typedef struct {
-  cpu_matrix *slices;   /* for one column; else NULL */
-  host_csr rows;        /* for several */
-  given_matrix pattern; /* copies of an original's index arrays, unless decoding gives them back */
+  cpu_matrix *slices; /* for one column; else NULL */
+  host_csr rows;      /* for several; updatable slices keep its offsets and origins */
+
+  /* New values take the feed if the matrix is updatable. If not, an original is encoded again, from copies of
+   * the user's index arrays unless those were CSR. */
+  value_feed feed;
+  int64_t *scratch;
+  given_matrix pattern;
 } cpu_operator;
 
 weft_status cpu_operator_encode(backend_engine *engine, const given_matrix *given,
@@ -22,6 +28,8 @@ weft_status cpu_operator_encode_again(backend_engine *engine, const backend_matr
                                       encoded_matrix *encoded);
 weft_status cpu_operator_to_csr(backend_engine *engine, const backend_matrix *original,
                                 const weft_csr_arrays *arrays);
+weft_status cpu_operator_refresh(backend_engine *engine, backend_matrix *const *matrices, int count,
+                                 const void *values);
 void cpu_operator_release(backend_matrix *matrix);
 
 #endif

@@ -62,10 +62,13 @@ static void put_run(const packer *p, const run *r, const run_fields *f, int64_t 
 int32_t pack_run(packer *p, piece first, int32_t rows) {
   run r = {.codec = CODEC_CONSTANT, .steps = (uint8_t)first.length, .first_row = (uint16_t)first.row};
   for (int64_t step = 0, k = first.start; step < r.steps; step++, k++)
-    if (!all_same(p, value_at(&p->values, k), k, rows, r.steps)) r.varying |= UINT64_C(1) << step;
+    if (p->updatable || !all_same(p, value_at(&p->values, k), k, rows, r.steps))
+      r.varying |= UINT64_C(1) << step;
   if (r.varying) {
     rows -= rows % LANES;
-    r.codec = or_dictionary(p, shortest_codec(&p->values, first.start, (int64_t)rows * r.steps));
+    r.codec = p->updatable
+                  ? CODEC_FULL
+                  : or_dictionary(p, shortest_codec(&p->values, first.start, (int64_t)rows * r.steps));
   }
   r.rows = (uint32_t)rows;
   const run_fields f = fields_of_run(&r, r.codec, p->values.format);
@@ -95,7 +98,7 @@ static codec codec_of_slice(const packer *p, const piece *pieces, int count) {
 }
 
 static slice describe_slice(const packer *p, const piece *pieces, int count) {
-  slice s = {.codec = codec_of_slice(p, pieces, count),
+  slice s = {.codec = p->updatable ? CODEC_FULL : codec_of_slice(p, pieces, count),
              .consecutive = count == LANES,
              .steps = (uint8_t)pieces[0].length,
              .full_steps = count == LANES ? (uint8_t)pieces[LANES - 1].length : 0};

@@ -17,6 +17,7 @@ typedef struct {
   value_array values;
   dictionary *dictionary; /* NULL, or it has all the task's values */
   char *stream;           /* NULL: only measure */
+  bool updatable;
   size_t bytes;
   int32_t runs, slices;
   int64_t cost;

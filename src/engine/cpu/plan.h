@@ -12,6 +12,7 @@ typedef struct {
   int64_t task_work;             /* rows and entries in a task, about */
   int32_t panel_columns;         /* a task sweeps x a panel at a time; 0 for no panels */
   bool dictionaries, prefetches; /* both pay only if the matrix comes from memory */
+  bool updatable;                /* each value is stored in full, in a place of its own */
 } cpu_plan;
 
 /* Fills in the facts' layout and reason. `wanted` is automatic, slices or panels. */

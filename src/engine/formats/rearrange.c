@@ -1,18 +1,15 @@
 #include "formats/rearrange.h"
 
-#include <fenv.h>
-#include <string.h>
-
 #include "base/memory.h"
 #include "base/threads.h"
-#include "formats/coo.h"
 #include "formats/csr_check.h"
+#include "formats/feed.h"
 
 /* Fewer entries than this are sorted sooner than threads wake. */
 enum { PARALLEL_ENTRIES = 1 << 16 };
 
 typedef struct {
-  int64_t origin; /* its position in the given arrays, plus their nnz for a mirror image */
+  int64_t origin;
   int32_t column;
 } placed_entry;
 
@@ -26,6 +23,7 @@ void host_csr_free(host_csr *a) {
   free(a->offsets);
   free(a->columns);
   free(a->values);
+  free(a->origins);
   *a = (host_csr){0};
 }
 
@@ -79,45 +77,20 @@ static void sort_row(placed_entry *entries, int64_t length) {
   if (sorted < length) qsort(entries, (size_t)length, sizeof *entries, by_column);
 }
 
-static void put_value(const given_matrix *given, int64_t origin, unsigned flips, const host_csr *a,
-                      int64_t i) {
-  const int parts = parts_of(given->type);
-  const size_t size = weft_type_size(a->type);
-  if (origin >= given->nnz) {
-    origin -= given->nnz;
-    flips ^= mirror_flips(given->symmetry);
-  }
-  if (given->values && given->type == a->type && !flips) { /* a conversion would change some NaNs' bits */
-    memcpy(a->values + (size_t)i * size, (const char *)given->values + (size_t)origin * size, size);
-    return;
-  }
-  for (int part = 0; part < parts_of(a->type); part++) {
-    double value =
-        given->values && part < parts ? part_at(given->values, given->type, origin * parts + part) : !part;
-    if (part < parts && flips >> part & 1) value = -value;
-    set_part(a->values, a->type, i * parts_of(a->type) + part, value);
-  }
-}
-
-static void fill_rows(const given_matrix *given, unsigned flips, placed_entry *placed, const host_csr *a) {
-#pragma omp parallel num_threads(threads_if(a->nnz >= PARALLEL_ENTRIES))
-  {
-    femode_t programs_mode; /* which may flush to zero */
-    fegetmode(&programs_mode);
-    fesetmode(FE_DFL_MODE);
-#pragma omp for schedule(dynamic, 256)
-    for (int64_t row = 0; row < a->rows; row++) {
-      sort_row(placed + a->offsets[row], a->offsets[row + 1] - a->offsets[row]);
-      for (int64_t i = a->offsets[row]; i < a->offsets[row + 1]; i++) {
-        a->columns[i] = placed[i].column;
-        put_value(given, placed[i].origin, flips, a, i);
-      }
+static void fill_rows(value_feed feed, placed_entry *placed, const host_csr *a) {
+#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_if(a->nnz >= PARALLEL_ENTRIES))
+  for (int64_t row = 0; row < a->rows; row++) {
+    sort_row(placed + a->offsets[row], a->offsets[row + 1] - a->offsets[row]);
+    for (int64_t i = a->offsets[row]; i < a->offsets[row + 1]; i++) {
+      a->columns[i] = placed[i].column;
+      if (a->origins) a->origins[i] = placed[i].origin;
+      feed_value(&feed, placed[i].origin, a->values + (size_t)i * feed.to->size);
     }
-    fesetmode(&programs_mode);
   }
 }
 
-weft_status rearrange(const given_matrix *given, matrix_variant variant, host_csr *result) {
+weft_status rearrange(const given_matrix *given, matrix_variant variant, bool with_origins,
+                      host_csr *result) {
   weft_status status = WEFT_OK;
   int64_t *counts = NULL;
   placed_entry *placed = NULL;
@@ -129,13 +102,14 @@ weft_status rearrange(const given_matrix *given, matrix_variant variant, host_cs
   for (int64_t row = 0; row < result->rows; row++) result->nnz += counts[row];
   TRY_OR_DONE(ALLOCATE(placed, result->nnz));
   TRY_OR_DONE(host_csr_allocate(result));
+  if (with_origins) TRY_OR_DONE(ALLOCATE(result->origins, result->nnz));
 
   /* offsets[row + 1] is first the row's start, and as its entries arrive becomes its end. */
   result->offsets[0] = 0;
   for (int64_t row = 0, start = 0; row < result->rows; start += counts[row++])
     result->offsets[row + 1] = start;
   TRY_OR_DONE(deal(given, variant.transposed, result->offsets + 1, placed));
-  fill_rows(given, variant.conjugated ? FLIP_IMAGINARY : 0, placed, result);
+  fill_rows(feed_of(given, variant), placed, result);
 done:
   free(counts);
   free(placed);

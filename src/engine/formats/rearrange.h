@@ -11,6 +11,7 @@ typedef struct {
   int32_t *columns;
   char *values;
   weft_type type;
+  int64_t *origins; /* NULL, or each entry's, as in formats/feed.h */
 } host_csr;
 
 /* Makes the arrays for the sizes and the type that `a` has. Free it even if this fails. */
@@ -20,6 +21,6 @@ weft_csr host_csr_view(const host_csr *a);
 
 /* `given` has been checked, but for its triangle. Each row is sorted by column, and duplicates keep their
  * order. Free the result even if this fails. */
-weft_status rearrange(const given_matrix *given, matrix_variant variant, host_csr *result);
+weft_status rearrange(const given_matrix *given, matrix_variant variant, bool with_origins, host_csr *result);
 
 #endif
