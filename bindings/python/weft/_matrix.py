@@ -16,7 +16,7 @@ class Matrix:
         a: A sparse matrix of SciPy, CuPy or PyTorch.
         device: "cpu", "cuda", "cuda:N" or "auto". By default, where `a` is.
         dtype: float32, float64, complex64 or complex128. By default a's, and float64 for integers.
-        updatable: Makes `update` quick on a GPU, at the price of leaving the values uncompressed.
+        updatable: Makes `update` quick, at the price of leaving the values uncompressed.
     """
 
     ndim = 2
