@@ -119,7 +119,7 @@ static void inherit_origins(const cpu_operator *original, matrix_variant variant
   a->feed = original->feed;
   a->feed.to = precision_of(variant.type);
   a->feed.flips = variant.conjugated ? FLIP_IMAGINARY : 0;
-  for (int64_t k = 0; original->rows.origins && k < nnz; k++)
+  for (int64_t k = 0; original->rows.origins && a->rows.origins && k < nnz; k++)
     a->rows.origins[k] = original->rows.origins[a->rows.origins[k]];
 }
 
