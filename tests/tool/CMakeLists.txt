@@ -8,7 +8,7 @@ target_link_options(tool_faulty PRIVATE LINKER:--wrap=weft_spmv)
 
 find_package(Python3 3.8 QUIET COMPONENTS Interpreter)
 set(environment WEFT=$<TARGET_FILE:weft_tool> WEFT_FAULTY=$<TARGET_FILE:tool_faulty>
-                WEFT_ARCHIVE=$<BOOL:${WEFT_ARCHIVE}> OMP_WAIT_POLICY=passive)
+                WEFT_ARCHIVE=$<BOOL:${WEFT_ARCHIVE}> WEFT_SANITIZE=$<BOOL:${WEFT_SANITIZE}> OMP_WAIT_POLICY=passive)
 foreach(suite bench cases commands emulated files scipy solve)
   set(command Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py -v)
   if(NOT Python3_FOUND)

@@ -87,6 +87,7 @@ class Solve(ToolTest):
 
     @needs_archives
     @unittest.skipUnless(SHARED.is_dir(), "there is no ../shared/matrices")
+    @unittest.skipIf(os.environ.get("WEFT_SANITIZE") == "1", "takes a minute under the sanitizers")
     def test_the_true_residual_on_hard_real_matrices(self):
         for name, sign in ("bcsstk17", 1), ("rail_79841", -1):
             (n, _), a = entries(self.weft("convert", str(SHARED / f"{name}.mtx.xz"), "-").stdout)
