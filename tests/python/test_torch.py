@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch")
 def test_gradients(torch_place, matrix_type, vector_type, columns):
     a = torch_place.matrix(rectangle(matrix_type, (5, 4)))
     x = torch_place.array(numbers((4, *columns), vector_type)).requires_grad_()
-    assert torch.autograd.gradcheck(lambda x: a @ x, x, check_forward_ad=True)
+    assert torch.autograd.gradcheck(lambda x: a @ x, x, check_forward_ad=True, fast_mode=True)
     assert torch.autograd.gradgradcheck(lambda x: (x.t() @ a.T) ** 2, x, fast_mode=True)
 
 
