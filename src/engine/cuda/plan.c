@@ -119,9 +119,11 @@ static plan plan_segments(const planner *p) {
   /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
   if (!p->small && (0.6 * l2 > memory || (l1 > memory && p->value_bytes >= 8)))
     made.gather = WEFT_GATHER_TEXTURE;
+  /* Finalizing costs more where y and the partial sums have left the L2 cache by then. */
+  const double whole_padding = matrix_bytes > 20.0 * p->limits->l2_bytes ? 0.09 : 0.04;
   made.segments = (segment_plan){.grain = run > 1 ? GRAIN_fine : GRAIN_coarse,
                                  .run = run,
-                                 .padding = crossing ? 0 : 0.04,
+                                 .padding = crossing ? 0 : whole_padding,
                                  .spills = SPILLS_ALLOWED,
                                  .lists_rows = m->empty_rows > m->nnz / 12,
                                  .schedule = schedule_large(p, made.gather, bytes)};
