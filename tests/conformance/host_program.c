@@ -56,7 +56,10 @@ CASE(every_listed_device_has_facts, ANY_BACKEND) {
   CHECK_FAILS(weft_device_get_facts(-1, &facts), WEFT_ERROR_ARGUMENT, "no device -1");
 }
 
-CASE(a_cpu_engine_touches_no_gpu, ANY_BACKEND) { CHECK(suite.driver_untouched); }
+CASE(a_cpu_engine_touches_no_gpu, ANY_BACKEND) {
+  if (suite.gentle) SKIP("compute-sanitizer loads the driver itself");
+  CHECK(suite.driver_untouched);
+}
 
 static void succeed_and_fail(void) {
   const setting s = suite_setting();

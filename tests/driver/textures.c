@@ -83,6 +83,7 @@ TEST(the_cache_is_bounded_and_evicts_without_waiting) {
     const texture next = texture_of(source + first, TEXELS, 1);
     if (next.object) fetch(next, TEXELS, 1);
     made += next.object != 0;
+    if (!emulated && first % 100 == 0) rig_read(); /* a shared GPU may fall behind by any amount */
     if (emulated) CHECK(emulated->live_textures <= TEXTURE_CACHE_SLOTS);
   }
   CHECK(made > 2 * TEXTURE_CACHE_SLOTS);
