@@ -198,7 +198,7 @@ static plan plan_tiles(const planner *p) {
                         (waves - 1) * p->x_bytes / BYTES_A_CYCLE;
   /* The encoder counts each bucket, and must not need more memory for that than for the entries. */
   made.microseconds = buckets < 0.25 ? microseconds(p, cycles, 6) : INFINITY;
-  made.too_large = 2 * p->nnz / made.rounds + filled_rows > INT32_MAX;
+  made.too_large = p->nnz > UINT32_MAX || 2 * p->nnz / made.rounds + filled_rows > INT32_MAX;
   return made;
 }
 
