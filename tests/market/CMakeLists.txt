@@ -1,4 +1,4 @@
-add_executable(market main.c properties.c reading.c refusals.c spellings.c writing.c)
+add_executable(market forks.c main.c properties.c reading.c refusals.c spellings.c writing.c)
 target_link_libraries(market PRIVATE weft_check weft_objects)
 add_test(NAME market COMMAND market)
 

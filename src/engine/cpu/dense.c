@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "cpu/typed.h"
 
 /* For a smaller item of a batch, a call to CBLAS costs more than the loop. */
@@ -49,7 +50,7 @@ static weft_status transfer(backend_engine *engine, void *to, const void *from, 
 static void copy(const vector_work *work) {
   const int64_t size = (int64_t)weft_type_size(work->type);
   const dense_operand x = work->x, y = work->y;
-#pragma omp parallel for schedule(static) if (work->n >= DENSE_PARALLEL_WORK)
+#pragma omp parallel for schedule(static) num_threads(threads_if(work->n >= DENSE_PARALLEL_WORK))
   for (int64_t i = 0; i < work->n; i++)
     copy_element((char *)y.data + (y.first + i * y.step) * size,
                  (char *)x.data + (x.first + i * x.step) * size, size);

@@ -28,7 +28,7 @@ static inline number TYPED(dot)(const vector_work *work, bool conjugate, double 
   const dense_operand x = work->x, y = work->y;
   const int pieces = dense_pieces(work->n);
   number sums[DENSE_PIECES], total = {0};
-#pragma omp parallel for schedule(static) if (pieces > 1)
+#pragma omp parallel for schedule(static) num_threads(threads_if(pieces > 1))
   for (int piece = 0; piece < pieces; piece++) {
     const int64_t end = piece_start(work->n, piece + 1);
     number sum = {0};
@@ -58,7 +58,7 @@ static void TYPED(update)(const vector_work *work) {
   const number alpha = TYPED(load)(work->alpha, 0, false);
   const bool adds = work->routine == DENSE_AXPY;
   if (adds && alpha.re == 0 && alpha.im == 0) return;
-#pragma omp parallel for schedule(static) if (work->n >= DENSE_PARALLEL_WORK)
+#pragma omp parallel for schedule(static) num_threads(threads_if(work->n >= DENSE_PARALLEL_WORK))
   for (int64_t i = 0; i < work->n; i++) {
     const int64_t at = y.first + i * y.step;
     const number a = TYPED(load)(x.data, x.first + i * x.step, false);
@@ -98,8 +98,8 @@ static void TYPED(column)(const matrix_work *work, int64_t item, int64_t j) {
 
 static void TYPED(matrices)(const matrix_work *work) {
   const int64_t columns = work->count * work->n;
-#pragma omp parallel for schedule(static) if ((double)columns * (double)work->m * (double)work->k >=         \
-                                              DENSE_PARALLEL_WORK)
+#pragma omp parallel for schedule(static)                                                                    \
+    num_threads(threads_if((double)columns *(double)work->m *(double)work->k >= DENSE_PARALLEL_WORK))
   for (int64_t column = 0; column < columns; column++)
     TYPED(column)(work, column / work->n, column % work->n);
 }

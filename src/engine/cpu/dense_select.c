@@ -1,5 +1,6 @@
 /* take and argmax. */
 #include "base/ranking.h"
+#include "base/threads.h"
 #include "cpu/dense.h"
 
 weft_status cpu_take(backend_engine *engine, const take_work *work) {
@@ -7,9 +8,9 @@ weft_status cpu_take(backend_engine *engine, const take_work *work) {
   const dense_operand source = work->source, out = work->out;
   uint64_t first_bad = UINT64_MAX;
   (void)engine;
-#pragma omp parallel for schedule(static)                                                                    \
-    reduction(min                                                                                            \
-              : first_bad) if (work->count * work->cols >= DENSE_PARALLEL_WORK)
+#pragma omp parallel for schedule(static) reduction(min                                                      \
+                                                    : first_bad)                                             \
+    num_threads(threads_if(work->count * work->cols >= DENSE_PARALLEL_WORK))
   for (int64_t i = 0; i < work->count; i++) {
     const int64_t index = index_at(work->indices, work->wide_indices ? WEFT_I64 : WEFT_I32, i);
     const int64_t row = index < 0 ? index + work->rows : index;
@@ -72,7 +73,7 @@ static void report(const maxima_work *work, int64_t row, int64_t position) {
 static void search_few_rows(const maxima_work *work) {
   candidate best[DENSE_PIECES][ROWS_AT_ONCE];
   const int pieces = dense_pieces(work->cols);
-#pragma omp parallel for schedule(static) if (pieces > 1)
+#pragma omp parallel for schedule(static) num_threads(threads_if(pieces > 1))
   for (int piece = 0; piece < pieces; piece++) search(work, 0, (int)work->rows, piece, pieces, best[piece]);
   for (int row = 0; row < work->rows; row++) {
     candidate winner = best[0][row];
@@ -83,7 +84,8 @@ static void search_few_rows(const maxima_work *work) {
 }
 
 static void search_many_rows(const maxima_work *work) {
-#pragma omp parallel for schedule(static) if (work->rows * work->cols >= DENSE_PARALLEL_WORK)
+#pragma omp parallel for schedule(static)                                                                    \
+    num_threads(threads_if(work->rows * work->cols >= DENSE_PARALLEL_WORK))
   for (int64_t first = 0; first < work->rows; first += ROWS_AT_ONCE) {
     candidate best[ROWS_AT_ONCE];
     const int rows = work->rows - first < ROWS_AT_ONCE ? (int)(work->rows - first) : ROWS_AT_ONCE;

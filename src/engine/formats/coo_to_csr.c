@@ -1,11 +1,11 @@
 /* A counting sort by row. Each thread owns a range of rows and picks its entries from the whole list, which
  * keeps their order and needs neither atomics nor a table of counts for each thread. Values and columns are
  * placed in separate passes, so that the list's values can be freed in between: the peak is twice the CSR. */
-#include <omp.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "formats/rows.h"
 
 enum { BATCH = 512, ENTRIES_PER_SHARE = 1 << 14 };
@@ -76,7 +76,8 @@ static void run_pass(const coo *entries, const row_shares *shares, pass kind, co
 /* Fills in the offsets, and returns shares with equal numbers of entries. */
 static row_shares count_rows(const coo *entries, const row_lists *a) {
   const int64_t worthwhile = entries->count / ENTRIES_PER_SHARE + 1;
-  row_shares shares = {.count = omp_get_max_threads() < MAX_SHARES ? omp_get_max_threads() : MAX_SHARES};
+  const int threads = threads_if(worthwhile > 1);
+  row_shares shares = {.count = threads < MAX_SHARES ? threads : MAX_SHARES};
   if (worthwhile < shares.count) shares.count = (int)worthwhile;
   for (int i = 0; i <= shares.count; i++) shares.first[i] = a->rows * i / shares.count;
   run_pass(entries, &shares, COUNT, a);

@@ -3,6 +3,7 @@
  * or disagrees with its predecessors is parsed again in turn, which finds the file's first fault. */
 #include <inttypes.h>
 
+#include "base/threads.h"
 #include "formats/market.h"
 
 enum { PIECES = 64, PARALLEL_BYTES = 1 << 16 };
@@ -182,7 +183,7 @@ static weft_status read_blocks(source *s, cursor *t, const market_header *header
 weft_status market_read_entries(source *s, cursor *t, const market_header *header, double memory_limit,
                                 coo *entries) {
   weft_status status = WEFT_OK;
-#pragma omp parallel if (!s->ended || t->end - t->at > PARALLEL_BYTES)
+#pragma omp parallel num_threads(threads_if(!s->ended || t->end - t->at > PARALLEL_BYTES))
 #pragma omp master
   status = read_blocks(s, t, header, memory_limit, entries);
   return status;
