@@ -6,7 +6,7 @@
 
 enum {
   CACHE_LINE = 64,
-  PREFETCH_BYTES = 1024,
+  PREFETCH_BYTES = 2048,
   /* Chunks of a run that are summed at once, to hide the latency of an add. */
   CHUNKS = VECTORS < 4 ? 4 / VECTORS : 1
 };
@@ -115,7 +115,9 @@ INLINE const char *multiply_run(const operands *o, const run *r, codec c) {
   const run_fields f = fields_of_run(r, c, format);
   const size_t rows = r->rows;
   size_t row = 0;
-  for (; row + CHUNKS * LANES <= rows; row += CHUNKS * LANES) multiply_chunks(o, r, &f, c, row, CHUNKS);
+  /* Full values come from memory faster when they are read in their order. */
+  if (c != CODEC_FULL || !o->prefetches)
+    for (; row + CHUNKS * LANES <= rows; row += CHUNKS * LANES) multiply_chunks(o, r, &f, c, row, CHUNKS);
   for (; row < rows; row += LANES) multiply_chunks(o, r, &f, c, row + LANES <= rows ? row : rows - LANES, 1);
   return (const char *)r + f.end;
 }
