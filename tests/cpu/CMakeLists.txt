@@ -1,8 +1,10 @@
-foreach(suite layout reference)
+foreach(suite layout reference threads)
   add_executable(cpu_${suite}_tests ${suite}.c)
   target_link_libraries(cpu_${suite}_tests PRIVATE weft_support weft_check weft_objects)
 endforeach()
 add_test(NAME cpu.reference COMMAND cpu_reference_tests)
+add_test(NAME cpu.threads COMMAND cpu_threads_tests)
+set_tests_properties(cpu.threads PROPERTIES SKIP_RETURN_CODE 77)
 
 # A test for each case, so that an instruction set which the processor lacks shows as skipped.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS layout.c)

@@ -8,4 +8,12 @@
  * were used: GCC's OpenMP would wait there for threads that did not come along. */
 int threads_if(bool worth_it);
 
+/* The processor that this thread is on, for threads_leave(). */
+int threads_processor(void);
+
+/* In a parallel region, moves a worker off its leader's processor if it may run elsewhere; its affinity ends
+ * up as it was. Linux can wake a worker there and not move it for seconds. As OpenMP's threads wait by
+ * spinning, every region then takes a time slice, which is milliseconds. */
+void threads_leave(int leaders);
+
 #endif

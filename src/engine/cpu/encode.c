@@ -47,8 +47,10 @@ static void add_census(census *total, const census *more) {
 
 static void measure_tasks(encoder *e) {
   task *tasks = e->a->tasks;
+  const int leader = threads_processor();
 #pragma omp parallel num_threads(e->threads)
   {
+    threads_leave(leader);
     workspace w;
     census mine = {0};
     find_workspace(e, &w);

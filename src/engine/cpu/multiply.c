@@ -137,7 +137,11 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
   if (threads == 1) {
     run_thread(binding, &used, 0, 1);
   } else {
+    const int leader = threads_processor();
 #pragma omp parallel num_threads(threads)
-    run_thread(binding, &used, omp_get_thread_num(), omp_get_num_threads());
+    {
+      threads_leave(leader);
+      run_thread(binding, &used, omp_get_thread_num(), omp_get_num_threads());
+    }
   }
 }

@@ -55,8 +55,10 @@ void cpu_multiply_several(const host_csr *a, const product *work) {
   j.x_steps[work->column_major] = work->ldx;
   j.y_steps[work->column_major] = work->ldy;
   const int64_t blocks = (a->nnz + a->rows) / BLOCK_WORK + 1;
+  const int leader = threads_processor();
 #pragma omp parallel num_threads(threads_if(a->nnz + a->rows >= PARALLEL_PRODUCTS / work->columns))
   {
+    threads_leave(leader);
     femode_t programs_mode; /* which may flush to zero, or round another way */
     fegetmode(&programs_mode);
     fesetmode(FE_DFL_MODE);
