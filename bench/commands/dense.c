@@ -7,15 +7,14 @@
 #include "support/output.h"
 
 enum { FULL_MEGABYTES = 256, MAX_MEGABYTES = 4096, FULL_BATCH = 100000 };
-
-static const int gemv_sizes[] = {4, 6, 8, 12, 16, 17, 24, 32};
+enum { LEAST_GEMV = 4, GEMV_SIZES = 29 };
 
 typedef struct {
   testbed bed;
   weft_type type;
   int megabytes, batch, count;
   double bandwidth;
-  dense_timing timings[2 + 2 * sizeof gemv_sizes / sizeof *gemv_sizes];
+  dense_timing timings[2 + 2 * GEMV_SIZES];
 } dense_report;
 
 static double share_of_bandwidth(const dense_report *r, const dense_timing *t) {
@@ -29,10 +28,10 @@ static bool measure(dense_report *r) {
   bool ok = r->bed.platform->bandwidth(&r->bandwidth) &&
             time_take(&r->bed, r->type, n, &r->timings[r->count++]) &&
             time_argmax(&r->bed, r->type, n, &r->timings[r->count++]);
-  for (size_t i = 0; ok && i < 2 * sizeof gemv_sizes / sizeof *gemv_sizes; i++) {
+  for (int i = 0; ok && i < 2 * GEMV_SIZES; i++) {
     const gemv_batch shape = {.type = r->type,
                               .op = i % 2 ? WEFT_OP_TRANSPOSE : WEFT_OP_NONE,
-                              .n = gemv_sizes[i / 2],
+                              .n = LEAST_GEMV + i / 2,
                               .count = r->batch};
     progress("gemv %d x %d", shape.n, shape.n);
     ok = time_batched_gemv(&r->bed, peer_call, shape, &r->timings[r->count++]);

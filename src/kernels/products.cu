@@ -1,5 +1,6 @@
 /* The dense products that cuBLAS has no call for, or is slow at. */
 #include "kernels/dense.h"
+#include "kernels/memory.cuh"
 #include "kernels/scalar.cuh"
 
 /* Element (i, j) of one item of a batch. */
@@ -61,6 +62,51 @@ KERNEL(by_element_8, DENSE_THREADS, 4, const GRID_CONSTANT matrix_work work) {
   by_element<SCALAR_BYTES == 16 ? 4 : 8>(work);
 }
 
+/* Every TEAM-th term of row i of op(a) x, from `first` on, added up. */
+template <int AT_ONCE, int TEAM>
+DEVICE scalar sum_terms(const matrix_work &work, int64_t item, int i, int first) {
+  const scalar *a = locate(work, work.a, item, i, first), *x = locate(work, work.b, item, first, 0);
+  const int64_t a_step = work.a.col_step * TEAM, x_step = work.b.row_step * TEAM;
+  scalar sum = {};
+#pragma unroll 1
+  for (int left = int(work.k) - first; left > 0; left -= AT_ONCE * TEAM) {
+    scalar from_a[AT_ONCE] = {}, from_x[AT_ONCE] = {};
+#pragma unroll
+    for (int l = 0; l < AT_ONCE; l++, a += a_step)
+      if (l * TEAM < left) from_a[l] = *a;
+#pragma unroll
+    for (int l = 0; l < AT_ONCE; l++, x += x_step)
+      if (l * TEAM < left) from_x[l] = *x;
+#pragma unroll
+    for (int l = 0; l < AT_ONCE; l++)
+      sum = multiply_add(conjugate_if(work.a.conjugate, from_a[l]), from_x[l], sum);
+  }
+  return sum;
+}
+
+/* gemv with a team of lanes for each element of y. A team of one suits a column-major op(a), where neighbours
+ * read neighbours. by_element could do this, but takes 40 % more instructions. */
+template <int AT_ONCE, int TEAM>
+DEVICE void by_teams(const matrix_work &work) {
+  const int64_t element = thread_in_grid() / TEAM, item = element / work.m;
+  const int i = int(element - item * work.m), member = lane_id() % TEAM;
+  wait_for_earlier_kernels();
+  scalar sum = {};
+  if (item < work.count) sum = sum_terms<AT_ONCE, TEAM>(work, item, i, member);
+#pragma unroll
+  for (int bit = 1; bit < TEAM; bit *= 2) sum = sum + from_across(sum, bit);
+  if (item < work.count && !member) {
+    scalar *y = locate(work, work.c, item, i, 0);
+    *y = multiply_add(narrowed(work.alpha), sum, scaled_output(work, y));
+  }
+}
+
+KERNEL(by_teams_1, DENSE_THREADS, 3, const GRID_CONSTANT matrix_work work) {
+  by_teams<SCALAR_BYTES == 16 ? 4 : 8, 1>(work);
+}
+KERNEL(by_teams_2, DENSE_THREADS, 3, const GRID_CONSTANT matrix_work work) { by_teams<6, 2>(work); }
+KERNEL(by_teams_4, DENSE_THREADS, 3, const GRID_CONSTANT matrix_work work) { by_teams<6, 4>(work); }
+
 /* Sums each of ROWS values over `lanes` lanes, and leaves sum r in the lanes that are r modulo ROWS. A lane
  * gives half its values away at each step, so this takes about one shuffle a value. */
 template <int ROWS>
@@ -85,6 +131,7 @@ DEVICE void by_lanes(const gemv_view &view) {
   const int64_t item = thread_in_grid() >> first_lane(view.lanes);
   const int lane = lane_id() & (view.lanes - 1), rows = int(work.m);
   const bool reads = item < work.count && lane < work.k;
+  wait_for_earlier_kernels();
   const scalar *a = reads ? locate(work, work.a, item, 0, lane) : nullptr;
   const scalar x = reads ? *locate(work, work.b, item, lane, 0) : scalar{};
   for (int first = 0; first < rows; first += ROWS) {

@@ -169,7 +169,8 @@ TEST(gemm) {
 }
 
 TEST(batched_gemv_of_small_matrices) {
-  static const int sizes[][2] = {{1, 1}, {4, 4}, {3, 5}, {8, 8}, {9, 2}, {7, 17}, {31, 16}, {32, 32}};
+  static const int sizes[][2] = {{1, 1}, {4, 4},  {3, 5},  {8, 8},   {9, 2},
+                                 {6, 9}, {7, 17}, {5, 23}, {31, 16}, {32, 32}};
   for (size_t i = 0; i < COUNT(sizes); i++) run_all(GEMV, true, sizes[i][0], 1, sizes[i][1], ALPHA);
 }
 
@@ -212,6 +213,35 @@ TEST(one_matrix_may_serve_a_whole_batch) {
   array_finish(&a);
   array_finish(&x);
   array_finish(&y);
+}
+
+/* On a GPU a call may start before the last has ended. Each of these rotates what the last one wrote. */
+static void rotate_in_a_chain(weft_order order, int64_t n) {
+  enum { ITEMS = 100, STEPS = 41 };
+  const shape s = shape_of(order, n, n, 0);
+  array a = array_new(WEFT_F64, s.size);
+  array v[2] = {array_new(WEFT_F64, ITEMS * n), array_new(WEFT_F64, ITEMS * n)};
+  array_fill(&a, 0);
+  for (int64_t i = 0; i < n; i++) a.expected[at(&s, i, (i + 1) % n)] = 1;
+  array_upload(&a);
+  for (int step = 0; step < STEPS; step++)
+    CHECK_OK(weft_gemv_batched(engine, order, WEFT_OP_NONE, n, n, &(double){1},
+                               &(weft_batch){.vector = a.vector}, s.ld,
+                               &(weft_batch){.vector = v[step % 2].vector, .stride = n}, 1, &(double){0},
+                               &(weft_batch){.vector = v[1 - step % 2].vector, .stride = n}, 1, ITEMS));
+  for (int step = 0; step < STEPS; step++)
+    for (int64_t i = 0; i < ITEMS * n; i++)
+      v[1 - step % 2].expected[i] = v[step % 2].expected[i - i % n + (i + 1) % n];
+  array_finish(&a);
+  array_finish(&v[0]);
+  array_finish(&v[1]);
+}
+
+TEST(batched_gemv_sees_what_the_last_call_wrote) {
+  EACH_ORDER(order) {
+    rotate_in_a_chain(order, 8);
+    rotate_in_a_chain(order, 10);
+  }
 }
 
 static weft_status gemv_4x4(weft_batch a, int64_t lda, weft_batch y, int64_t count) {

@@ -8,7 +8,7 @@
 #include "kernels/dense.h"
 #include "modules/products.h"
 
-/* Up to this many rows and columns, our batched gemv beats or about ties cuBLAS's: see docs/dense.md. */
+/* Up to this many rows and columns, our batched gemv is faster than cuBLAS's: see docs/dense.md. */
 enum { SMALL_GEMV = WARP };
 
 static backend_hold *hold(backend_engine *engine) {
@@ -77,11 +77,20 @@ static weft_status run_by_element(cuda_engine *engine, const matrix_work *work) 
              .blocks = divide_up(work->count * work->m * work->n, DENSE_THREADS));
 }
 
+static weft_status run_by_teams(cuda_engine *engine, const matrix_work *work, int64_t team) {
+  const char *name = team == 1 ? "by_teams_1" : team == 2 ? "by_teams_2" : "by_teams_4";
+  return RUN(engine, &products_modules[work->type], name, *work, .threads = DENSE_THREADS,
+             .blocks = divide_up(work->count * work->m * team, DENSE_THREADS), .start_early = true);
+}
+
 static weft_status run_small_gemv(cuda_engine *engine, const matrix_work *work) {
-  if (work->a.row_step == 1) return run_by_element(engine, work);
+  if (work->a.row_step == 1) return run_by_teams(engine, work, 1);
   const gemv_view view = {.work = *work, .lanes = lanes_for(work->k, 4)};
+  /* With over a quarter of those lanes idle, it is faster to give each lane up to six terms of one row. */
+  if (4 * work->k < 3 * (int64_t)view.lanes) return run_by_teams(engine, work, divide_up(view.lanes, 8));
   return RUN(engine, &products_modules[work->type], view.lanes == 4 ? "by_lanes_4" : "by_lanes_8", view,
-             .threads = DENSE_THREADS, .blocks = divide_up(work->count * view.lanes, DENSE_THREADS));
+             .threads = DENSE_THREADS, .blocks = divide_up(work->count * view.lanes, DENSE_THREADS),
+             .start_early = true);
 }
 
 /* cuBLAS has no batched ger, and does not promise that a batch may have negative increments. */
