@@ -8,7 +8,7 @@
 #include "kernels/dense.h"
 #include "modules/products.h"
 
-/* Up to this many rows and columns, our batched gemv is faster than cuBLAS's: see docs/dense.md. */
+/* Up to this many rows and columns, our batched gemv is at least as fast as cuBLAS's: see docs/dense.md. */
 enum { SMALL_GEMV = WARP };
 
 static backend_hold *hold(backend_engine *engine) {
