@@ -88,8 +88,8 @@ WEFT_API weft_status weft_solver_update(weft_engine *engine, weft_solver *solver
 /* Solves A x = b, and is complete on return. b and x have the matrix's value type, are in host or device
  * memory, and may be the same array. `options` and `result` may be NULL.
  *
- * WEFT_OK means WEFT_SOLVE_CONVERGED. The outcomes after that one give WEFT_ERROR_NOT_CONVERGED, and x is as
- * far as the solve got. Any other status leaves x untouched. */
+ * WEFT_OK means WEFT_SOLVE_CONVERGED. The outcomes after that one give WEFT_ERROR_NOT_CONVERGED, and x is the
+ * best that the solve found, which is no worse than the guess. Any other status leaves x untouched. */
 WEFT_API weft_status weft_solve(weft_engine *engine, weft_solver *solver, const weft_matrix *a, const void *b,
                                 void *x, const weft_solve_options *options, weft_solve_result *result);
 

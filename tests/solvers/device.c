@@ -47,6 +47,25 @@ TEST(the_host_seldom_waits_and_a_second_solve_replays_the_graph) {
   problem_close(&p);
 }
 
+static int go_on(void *context, int64_t iterations, double relative_residual) {
+  (void)context, (void)iterations, (void)relative_residual;
+  return 0;
+}
+
+/* The emulator's L2 cache is smaller than this matrix, so plain multiplies go in turns forwards and
+ * backwards. */
+TEST(the_graph_is_kept_for_a_matrix_that_streams) {
+  if (gpu != EMULATED_GPU) SKIP("needs the emulator");
+  const emulator_counters *now = emulator_find();
+  const int64_t before = now->graphs_instantiated;
+  problem p = problem_open(WEFT_CF64, sample_grid(100, 100, 0, 0, 20), (weft_solver_options){0});
+  CHECK(p.a.facts.bytes + 2 * p.n * (int64_t)sizeof(number) > 1 << 19);
+  solves_to(&p, (weft_solve_options){.max_iterations = 64, .progress = go_on, .progress_interval = 8},
+            WEFT_SOLVE_ITERATION_LIMIT);
+  CHECK(now->graphs_instantiated == before + 1);
+  problem_close(&p);
+}
+
 TEST(a_solve_is_refused_during_a_capture_which_stays_valid) {
   NEEDS_CUDA();
   problem p = problem_open(WEFT_F64, sample_for(WEFT_METHOD_CG, 3), (weft_solver_options){0});

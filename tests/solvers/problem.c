@@ -118,6 +118,7 @@ weft_status problem_solve(problem *p, weft_solve_options options) {
   const weft_outcome outcome = p->result.outcome;
   CHECK((status == WEFT_OK) == (outcome == WEFT_SOLVE_CONVERGED));
   CHECK((status == WEFT_ERROR_NOT_CONVERGED) == (outcome > WEFT_SOLVE_CONVERGED));
+  if (outcome != WEFT_SOLVE_UNFINISHED && !options.use_guess) CHECK(!(p->result.relative_residual > 1));
   if (outcome != WEFT_SOLVE_UNFINISHED && outcome != WEFT_SOLVE_NOT_FINITE) check_residual(p, &options);
   return status;
 }

@@ -1,6 +1,9 @@
 /* A solve, with Python's callbacks. An exception in one ends the solve and is raised again. */
 #include "core.h"
 
+#include <math.h>
+#include <time.h>
+
 typedef struct {
   PyObject *progress, *precondition;
   array work; /* `precondition` finds r here, and leaves z */
@@ -11,10 +14,39 @@ typedef struct {
 typedef struct {
   const callbacks *python;
   weft_engine *engine;
+  double last_look; /* for Ctrl-C, in seconds */
 } context;
 
+/* Another thread may keep the GIL for milliseconds, so a solve takes it only this often. */
+static const double SECONDS_BETWEEN_LOOKS = 0.1;
+
+static bool is_time_to_look(context *c) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  const double seconds = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+  if (seconds - c->last_look < SECONDS_BETWEEN_LOOKS) return false;
+  c->last_look = seconds;
+  return true;
+}
+
+/* The iterations between reports that only look for Ctrl-C. A report makes the host wait for a GPU, so there
+ * they are as many as a slow one does in a fraction of a second. */
+static int quiet_interval(const handle *self, const weft_solver_options *kind) {
+  enum { LONGEST_INTERVAL = 256, LEAST_VECTORS = 150, BASIS_READS = 5 };
+  static const double ELEMENTS_BETWEEN_LOOKS = 4e9;
+  weft_engine_facts engine;
+  weft_matrix_facts a;
+  if (weft_engine_get_facts(self->engine, &engine) || weft_matrix_get_facts(self->matrix, &a) ||
+      engine.device.kind == WEFT_DEVICE_CPU)
+    return 1;
+  const double vectors = fmax(LEAST_VECTORS, BASIS_READS * (double)kind->restart);
+  return (int)fmin(LONGEST_INTERVAL,
+                   1 + ELEMENTS_BETWEEN_LOOKS / (1 + 2 * (double)a.nnz + vectors * (double)a.rows));
+}
+
 static int report(void *pointer, int64_t iterations, double relative_residual) {
-  const context *c = pointer;
+  context *c = pointer;
+  if (c->python->progress == Py_None && !is_time_to_look(c)) return 0;
   const PyGILState_STATE gil = PyGILState_Ensure();
   int stop = PyErr_Occurred() || PyErr_CheckSignals();
   if (!stop && c->python->progress != Py_None) {
@@ -41,7 +73,6 @@ static weft_status precondition(void *pointer, weft_engine *engine, const weft_v
 }
 
 PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {
-  enum { SIGNAL_INTERVAL = 50 }; /* iterations between looks for Ctrl-C */
   handle *self = NULL;
   array b, x;
   callbacks python;
@@ -54,19 +85,20 @@ PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {
                         &preconditioner, &python.precondition, to_array, &python.work, &options.rtol,
                         &options.atol, &max_iterations, &python.progress))
     return NULL;
-  context c = {&python, self->engine};
+  context c = {&python, self->engine, 0};
   kind.method = method;
   kind.preconditioner = preconditioner;
   kind.precondition = preconditioner == WEFT_PRECONDITIONER_CALLBACK ? precondition : NULL;
   kind.context = options.context = &c;
   options.max_iterations = max_iterations;
-  options.progress_interval = python.progress == Py_None ? SIGNAL_INTERVAL : 1;
 
   visit v;
   weft_solver *solver = NULL;
   weft_solve_result result = {0};
   weft_status status = visit_begin(&v, self, python.stream);
   self->solves++;
+  if (status == WEFT_OK)
+    options.progress_interval = python.progress == Py_None ? quiet_interval(self, &kind) : 1;
   if (status == WEFT_OK) status = weft_solver_create(self->engine, self->matrix, &kind, &solver);
   if (status == WEFT_OK)
     status = weft_solve(self->engine, solver, self->matrix, b.data, x.data, &options, &result);

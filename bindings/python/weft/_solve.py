@@ -20,7 +20,7 @@ class SolveInfo(NamedTuple):
 
 
 class NotConvergedError(RuntimeError):
-    """A solve ended short of its tolerance. `x` is as far as it got, and `info.outcome` says why."""
+    """A solve ended short of its tolerance. `x` is the best that it found, and `info.outcome` says why."""
 
     x: Array
     info: SolveInfo

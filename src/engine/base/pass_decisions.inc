@@ -19,6 +19,7 @@ PASS_FUNCTION void begin_round(const solver_pass *pass, round_state *s) {
   s->target = pass->target;
   s->iterations = -1;
   s->ending = ROUND_GOES_ON;
+  s->turn_is_due = false;
 }
 
 /* alpha = rho / p.q, where rho = r.z */
@@ -28,25 +29,40 @@ PASS_FUNCTION void cg_step_length(round_state *s, double rho, double curvature) 
   s->alpha = wide_of(rho / curvature, 0);
 }
 
-/* (r - alpha q).(r - alpha q), from r.r, r.q and q.q. */
+/* (r - alpha q).(r - alpha q), from r.r, r.q and q.q; or -1 if over ten of its bits are lost by cancellation.
+ */
 PASS_FUNCTION double square_after_step(const wide *products, double alpha) {
-  return products[0].re - 2 * alpha * products[1].re + alpha * alpha * products[2].re;
+  const double terms = products[0].re + alpha * alpha * products[2].re;
+  const double square = terms - 2 * alpha * products[1].re;
+  return square >= 0x1p-10 * terms ? square : -1;
 }
 
-/* Both of CG's scalars from one set of sums, and says whether to step. beta is the next rho over this one,
- * and the next is predicted. Each iteration sums rho afresh, so a prediction's error does not build up. */
+/* Both of CG's scalars from one set of sums, and says whether to sweep. beta is the next rho over this one,
+ * and the next is predicted. Each iteration sums rho afresh, so a prediction's error does not build up.
+ *
+ * Where the prediction cancels, this sweep only steps. The next sums are then those of the new residual, and
+ * the next sweep only turns, as the textbook does; its multiply is wasted. */
 PASS_FUNCTION bool cg_predict(round_state *s, const wide *totals, bool with_jacobi) {
   if (s->iterations < 0) {
     s->iterations = 0;
     return true;
   }
   const wide *weighted = &totals[with_jacobi ? CG_RDR : CG_RR];
+  if (s->turn_is_due) {
+    s->turn_is_due = false;
+    s->alpha = wide_of(0, 0);
+    s->beta = wide_of(weighted->re / s->rho.re, 0);
+    count_iteration(s, sqrt(totals[CG_RR].re));
+    return s->ending == ROUND_GOES_ON;
+  }
   cg_step_length(s, weighted->re, totals[CG_PQ].re);
   if (s->ending != ROUND_GOES_ON) return false;
   const double square = square_after_step(&totals[CG_RR], s->alpha.re);
-  const bool cancelled = square <= 16 * DBL_EPSILON * totals[CG_RR].re; /* the true residual must then tell */
-  s->beta = wide_of(square_after_step(weighted, s->alpha.re) / weighted->re, 0);
-  count_iteration(s, cancelled ? 0 : sqrt(square));
+  const double rho = square_after_step(weighted, s->alpha.re);
+  s->rho = wide_of(weighted->re, 0);
+  s->beta = wide_of(rho / weighted->re, 0);
+  s->turn_is_due = square < 0 || rho < 0;
+  if (!s->turn_is_due) count_iteration(s, sqrt(square));
   return true;
 }
 
@@ -137,6 +153,7 @@ PASS_FUNCTION void gmres_back_substitute(const least_squares *problem, int colum
 PASS_FUNCTION bool decide(const solver_pass *pass, round_state *s, const wide *totals, bool keeper) {
   if (pass->kind >= PASS_CG_UPDATE && s->ending != ROUND_GOES_ON) return false;
   switch (pass->kind) {
+  case PASS_RESIDUAL: s->terms = pass->from.sum_count ? norm_of_squares(totals) : 0; return true;
   case PASS_NORM: s->residual = norm_of_squares(totals); return false;
   case PASS_START: begin_round(pass, s); return true;
   case PASS_CG_UPDATE: return cg_predict(s, totals, pass->from.sum_count == CG_SUMS);

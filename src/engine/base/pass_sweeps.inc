@@ -13,7 +13,8 @@ typedef struct {
 
 /* What a sweep goes through: packs, or else rows. */
 PASS_FUNCTION int64_t sweep_length(const solver_pass *pass) {
-  return pass->kind == PASS_INVERT_DIAGONAL ? pass->matrix.rows : pass->vectors.packs;
+  return pass->kind == PASS_INVERT_DIAGONAL || pass->kind == PASS_EXACT_RESIDUAL ? pass->matrix.rows
+                                                                                 : pass->vectors.packs;
 }
 
 /* How many of the pass's sums a group makes, from sum group * GROUP_SUMS on. */
@@ -30,9 +31,13 @@ PASS_FUNCTION pack jacobi(const pass_vectors *v, pack d, pack x) {
   return v->inverse_diagonal ? product_of(d, x) : x;
 }
 
+/* x = q = 0, and the padding of every vector: it lies in the last two tiles. */
 PASS_FUNCTION void clear(const pass_vectors *v, share mine) {
-  for (int k = 0; k < v->count; k++) {
-    EACH(i, mine) { store(v->x + k * v->stride, i, zeros()); }
+  EACH(i, mine) {
+    store(v->x, i, zeros());
+    store(v->q, i, zeros());
+    for (int k = 1; k < v->count && i >= v->packs - 2 * TILE_PACKS; k++)
+      store(v->x + k * v->stride, i, zeros());
   }
 }
 
@@ -50,6 +55,55 @@ PASS_FUNCTION void invert_diagonal(const pass_csr *a, real *inverse, share mine,
       entry = quotient(wide_of(1, 0), entry);
     inverse[row * PARTS + IMAGINARY] = (real)entry.im;
     inverse[row * PARTS] = (real)entry.re;
+  }
+}
+
+/* e = x, with each part scaled by a number from -1 to 1 that follows no pattern. The terms of A e are as
+ * large as those of A x, but do not cancel. */
+PASS_FUNCTION void scramble(const pass_vectors *v, share mine) {
+  EACH(i, mine) {
+    pack x = load(v->x, i);
+    for (int k = 0; k < PACK_PARTS; k++) {
+      uint32_t bits = ((uint32_t)i * PACK_PARTS + (uint32_t)k + 1) * 0x9e3779b1U;
+      bits = (bits ^ bits >> 15) * 0x85ebca6bU;
+      x.part[k] *= (real)(int32_t)(bits ^ bits >> 13) * (real)0x1p-31;
+    }
+    store(v->e, i, x);
+  }
+}
+
+PASS_FUNCTION void squares(const char *u, share mine, wide *sums) {
+  EACH(i, mine) { add_squares(sums, load(u, i)); }
+}
+
+/* A sum, and the rounding errors that it has made. */
+typedef struct {
+  double sum, error;
+} twofold;
+
+PASS_FUNCTION void add_product_exactly(twofold *t, double a, double b) {
+  const double term = a * b, sum = t->sum + term, taken = sum - t->sum;
+  t->error += fma(a, b, -term) + ((t->sum - (sum - taken)) + (term - taken));
+  t->sum = sum;
+}
+
+/* r = b - A x, as if in twice the precision of a double; the squares of r. */
+PASS_FUNCTION void exact_residual(const pass_csr *a, const pass_vectors *v, share mine, wide *sums) {
+  const real *values = (const real *)a->values, *x = (const real *)v->x, *b = (const real *)v->b;
+  EACH(row, mine) {
+    pack r = zeros();
+    for (int part = 0; part < PARTS; part++) {
+      twofold t = {0, 0};
+      NOT_UNROLLED for (int64_t k = a->offsets[row]; k < a->offsets[row + 1]; k++) {
+        const real *entry = values + k * PARTS, *of_x = x + (int64_t)a->columns[k] * PARTS;
+        add_product_exactly(&t, -entry[0], of_x[part]);
+        if (IS_COMPLEX)
+          add_product_exactly(&t, part ? -entry[IMAGINARY] : entry[IMAGINARY], of_x[IMAGINARY - part]);
+      }
+      add_product_exactly(&t, 1, b[row * PARTS + part]);
+      ((real *)v->r)[row * PARTS + part] = r.part[part] = (real)(t.sum + t.error);
+    }
+    add_squares(sums, r);
   }
 }
 
@@ -77,10 +131,14 @@ PASS_FUNCTION void start(const pass_vectors *v, double unit, share mine) {
   }
 }
 
-/* x += unit u */
+/* best = x, if it is to be kept; x += unit u. */
 PASS_FUNCTION void finish(const solver_pass *pass, share mine) {
-  char *x = pass->vectors.x;
-  EACH(i, mine) { store(x, i, plus_times(load(x, i), wide_of(pass->unit, 0), load(pass->u, i))); }
+  const pass_vectors *v = &pass->vectors;
+  EACH(i, mine) {
+    const pack x = load(v->x, i), u = load(pass->u, i);
+    if (pass->keeps_x) store(v->best, i, x);
+    store(v->x, i, plus_times(x, wide_of(pass->unit, 0), u));
+  }
 }
 
 /* u.u and u.v */
@@ -108,15 +166,17 @@ PASS_FUNCTION void cg_dots(const pass_vectors *v, bool with_jacobi, share mine, 
   }
 }
 
-/* e += alpha p; r -= alpha q; p = D r + beta p. */
-PASS_FUNCTION void cg_update(const pass_vectors *v, bool with_jacobi, wide alpha, wide beta, share mine) {
+/* e += alpha p; r -= alpha q; p = D r + beta p, unless that turn is left for later. */
+PASS_FUNCTION void cg_update(const pass_vectors *v, bool with_jacobi, const round_state *s, share mine) {
+  const wide alpha = s->alpha, beta = s->beta;
+  const bool turns = !s->turn_is_due;
   EACH(i, mine) {
     const pack d = with_jacobi ? load(v->inverse_diagonal, i) : zeros();
     const pack p = load(v->p, i), e = load_cold(v->e, i);
     const pack r = plus_times(load(v->r, i), negated(alpha), load_cold(v->q, i));
     store_cold(v->e, i, plus_times(e, alpha, p));
     store(v->r, i, r);
-    store(v->p, i, plus_times(with_jacobi ? product_of(d, r) : r, beta, p));
+    if (turns) store(v->p, i, plus_times(with_jacobi ? product_of(d, r) : r, beta, p));
   }
 }
 
@@ -225,6 +285,9 @@ PASS_FUNCTION void sweep(const solver_pass *pass, const round_state *s, const wi
   switch (pass->kind) {
   case PASS_CLEAR: clear(v, mine); break;
   case PASS_INVERT_DIAGONAL: invert_diagonal(&pass->matrix, (real *)v->inverse_diagonal, mine, sums); break;
+  case PASS_SCRAMBLE: scramble(v, mine); break;
+  case PASS_SQUARES: squares(v->q, mine, sums); break;
+  case PASS_EXACT_RESIDUAL: exact_residual(&pass->matrix, v, mine, sums); break;
   case PASS_RESIDUAL: residual(v, mine, sums); break;
   case PASS_START: start(v, pass->unit, mine); break;
   case PASS_FINISH: finish(pass, mine); break;
@@ -237,9 +300,9 @@ PASS_FUNCTION void sweep(const solver_pass *pass, const round_state *s, const wi
     break;
   case PASS_CG_UPDATE:
     if (v->inverse_diagonal)
-      cg_update(v, true, s->alpha, s->beta, mine);
+      cg_update(v, true, s, mine);
     else
-      cg_update(v, false, s->alpha, s->beta, mine);
+      cg_update(v, false, s, mine);
     break;
   case PASS_CG_DIRECTION: cg_direction(v, s->alpha, s->beta, mine); break;
   case PASS_CG_RESIDUAL:

@@ -32,7 +32,10 @@ typedef struct __attribute__((aligned(16))) {
 typedef enum {
   PASS_CLEAR,
   PASS_INVERT_DIAGONAL,
+  PASS_SCRAMBLE,
+  PASS_SQUARES,
   PASS_RESIDUAL,
+  PASS_EXACT_RESIDUAL,
   PASS_NORM,
   PASS_START,
   PASS_FINISH,
@@ -69,11 +72,14 @@ typedef struct {
   double target, residual;
   int64_t iterations; /* of this round; -1 until the method has begun */
   round_ending ending;
+  bool turn_is_due; /* CG has stepped, and has yet to make its next direction */
+  double terms;     /* the size of the terms that A x is summed from, not in that unit */
 } round_state;
 
 /* NULL where the method has no use for one. Without a preconditioner, y and z are what they would come of. */
 typedef struct {
   char *x, *b, *r, *e; /* the workspace begins with x */
+  char *best;          /* an earlier x, where that had a smaller residual */
   char *p, *q, *y, *z, *t, *shadow;
   char *basis;
   char *inverse_diagonal; /* NULL without Jacobi */
@@ -117,6 +123,7 @@ typedef struct {
   const char *u, *v;
   int column; /* of GMRES's basis: the vector being made */
   double unit, target;
+  bool keeps_x; /* as the best */
   pass_csr matrix;
 } solver_pass;
 

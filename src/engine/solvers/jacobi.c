@@ -3,34 +3,21 @@
 #include "solvers/solver.h"
 
 /* The pass counts the zeros as a norm's squares, so a norm above zero means that there is one. */
-static weft_status invert(solving *s, const weft_csr_arrays *csr, bool *has_zero) {
+static weft_status invert(solving *s, const csr_copy *csr, bool *has_zero) {
   solver_pass pass = pass_of(s, PASS_INVERT_DIAGONAL, NORM_SUMS);
-  double norm = 0;
-  pass.matrix = (pass_csr){s->solver->rows, csr->row_offsets, csr->columns, csr->values};
-  TRY(weft_matrix_to_csr(s->engine, s->a, csr));
+  round_state state;
+  pass.matrix = csr->view;
   TRY(queue_pass(s, pass));
-  TRY(read_norm(s, &norm));
-  *has_zero = norm > 0;
+  TRY(read_norm(s, &state));
+  *has_zero = state.residual > 0;
   return WEFT_OK;
 }
 
 static weft_status take_diagonal(solving *s, bool *has_zero) {
-  weft_status status = WEFT_OK;
-  const int64_t nnz = s->a->facts.nnz;
-  weft_vector *offsets = NULL, *columns = NULL, *values = NULL;
-  TRY_OR_DONE(weft_vector_create(s->engine, WEFT_I64, s->solver->rows + 1, NULL, &offsets));
-  TRY_OR_DONE(weft_vector_create(s->engine, WEFT_I32, nnz, NULL, &columns));
-  TRY_OR_DONE(weft_vector_create(s->engine, s->solver->type, nnz, NULL, &values));
-  const weft_csr_arrays csr = {.row_offsets = weft_vector_data(offsets),
-                               .columns = weft_vector_data(columns),
-                               .values = weft_vector_data(values),
-                               .capacity = nnz,
-                               .offset_type = WEFT_I64};
-  status = invert(s, &csr, has_zero);
-done:
-  weft_vector_destroy(offsets);
-  weft_vector_destroy(columns);
-  weft_vector_destroy(values);
+  csr_copy csr = {0};
+  weft_status status = csr_copy_make(s, &csr);
+  if (status == WEFT_OK) status = invert(s, &csr, has_zero);
+  csr_copy_free(&csr);
   return status;
 }
 

@@ -51,10 +51,7 @@ weft_status read_state(const solving *s, round_state *state) {
   return transfer(s, state, s->solver->handovers[s->slot].state, sizeof *state);
 }
 
-weft_status read_norm(solving *s, double *norm) {
-  round_state state;
+weft_status read_norm(solving *s, round_state *state) {
   TRY(queue_pass(s, pass_of(s, PASS_NORM, 0)));
-  TRY(read_state(s, &state));
-  *norm = state.residual;
-  return WEFT_OK;
+  return read_state(s, state);
 }

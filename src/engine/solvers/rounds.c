@@ -19,20 +19,45 @@ typedef struct {
   double aim;  /* what the method's own estimate is to reach */
   double unit; /* of this round */
   bool stopped;
+  double best;    /* the least true residual so far */
+  csr_copy exact; /* made once rounding could matter */
 } course;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* r = b - q, and its norm. */
-static weft_status measure(solving *s, double *norm) {
-  TRY(queue_pass(s, pass_of(s, PASS_RESIDUAL, NORM_SUMS)));
-  return read_norm(s, norm);
+static bool is_single(const course *c) { return real_type(c->s->solver->type) == WEFT_F32; }
+
+static weft_status measure_exactly(course *c, double noise) {
+  solver_pass pass = pass_of(c->s, PASS_EXACT_RESIDUAL, NORM_SUMS);
+  round_state state;
+  if (!c->exact.offsets) TRY(csr_copy_make(c->s, &c->exact));
+  pass.matrix = c->exact.view;
+  TRY(queue_pass(c->s, pass));
+  TRY(read_norm(c->s, &state));
+  /* An x can be so large that twice the precision does not show its residual either. */
+  const double hidden = noise * DBL_EPSILON;
+  c->result->residual =
+      hidden > fmax(c->tolerance, DBL_EPSILON * c->b_norm) ? fmax(state.residual, hidden) : state.residual;
+  return WEFT_OK;
 }
 
-static weft_status measure_x(const course *c) {
-  const pass_vectors *v = &c->s->solver->common.vectors;
-  TRY(queue_multiply(c->s, v->x, v->q));
-  return measure(c->s, &c->result->residual);
+/* r = b - A x, and its norm. Rounding makes an error of about epsilon times the terms of A x, which a
+ * multiply by a scrambled x measures. The noise allowed for is some 30 times that. */
+static weft_status measure_x(course *c) {
+  enum { NOISE_EPSILONS = 32 };
+  solving *s = c->s;
+  const pass_vectors *v = &s->solver->common.vectors;
+  round_state state;
+  TRY(queue_pass(s, pass_of(s, PASS_SCRAMBLE, 0)));
+  TRY(queue_multiply(s, v->e, v->q));
+  TRY(queue_pass(s, pass_of(s, PASS_SQUARES, NORM_SUMS)));
+  TRY(queue_multiply(s, v->x, v->q));
+  TRY(queue_pass(s, pass_of(s, PASS_RESIDUAL, NORM_SUMS)));
+  TRY(read_norm(s, &state));
+  const double residual = c->result->residual = state.residual;
+  const double noise = NOISE_EPSILONS * (is_single(c) ? FLT_EPSILON : DBL_EPSILON) * state.terms;
+  const bool is_clear = noise <= residual && noise <= fabs(residual - c->tolerance);
+  return is_clear || !isfinite(residual) ? WEFT_OK : measure_exactly(c, noise);
 }
 
 /* Nearly the iterations that are left if the residual goes on falling as it did from `before` to `now`, but
@@ -79,7 +104,7 @@ static weft_status iterate(course *c, int64_t most, round_state *now) {
 
 /* The unit and its inverse are normal numbers. Past a gain of epsilon, a round's estimate means nothing. */
 static weft_status start_round(course *c, round_state *state) {
-  const bool single = real_type(c->s->solver->type) == WEFT_F32;
+  const bool single = is_single(c);
   const double smallest = single ? FLT_MIN : DBL_MIN;
   solver_pass start = pass_of(c->s, PASS_START, 0);
   start.unit = c->unit = fmin(fmax(ldexp(1, ilogb(c->result->residual)), smallest), 1 / smallest);
@@ -99,6 +124,7 @@ static weft_status run_round(course *c, round_state *state) {
   if (state->ending != ROUND_NOT_FINITE && state->iterations > 0) {
     solver_pass finish = pass_of(c->s, PASS_FINISH, 0);
     finish.unit = c->unit;
+    finish.keeps_x = c->result->residual == c->best;
     TRY(method_of(c->s->solver)->correct(c->s, &finish.u));
     TRY(queue_pass(c->s, finish));
   }
@@ -120,24 +146,37 @@ static weft_outcome verdict(const course *c, const round_state *last, int setbac
 }
 
 static weft_status measure_start(course *c) {
-  TRY(measure(c->s, &c->b_norm));
-  c->result->residual = c->b_norm;
+  round_state state;
+  TRY(queue_pass(c->s, pass_of(c->s, PASS_RESIDUAL, NORM_SUMS)));
+  TRY(read_norm(c->s, &state));
+  c->result->residual = c->b_norm = state.residual;
   c->aim = c->tolerance = fmax(c->options->rtol * c->b_norm, c->options->atol);
   if (!c->options->use_guess) return WEFT_OK;
   return c->b_norm == 0 ? queue_pass(c->s, pass_of(c->s, PASS_CLEAR, 0)) : measure_x(c);
 }
 
-weft_status solve_in_rounds(solving *s, const weft_solve_options *options, weft_solve_result *result) {
-  course c = {s, options, result, .stopped = false};
+static weft_status run_rounds(course *c, const char **answer) {
+  weft_solve_result *result = c->result;
+  const pass_vectors *v = &c->s->solver->common.vectors;
   round_state last = {0};
-  TRY(measure_start(&c));
-  double best = result->residual;
-  for (int setbacks = 0; !(result->outcome = verdict(&c, &last, setbacks));) {
-    if (last.ending == ROUND_MET_TARGET) c.aim = c.tolerance / 2; /* the estimate has proved too low */
-    TRY(run_round(&c, &last));
-    setbacks = result->residual < best ? 0 : setbacks + 1;
-    best = fmin(best, result->residual);
+  TRY(measure_start(c));
+  c->best = result->residual;
+  for (int setbacks = 0; !(result->outcome = verdict(c, &last, setbacks));) {
+    if (last.ending == ROUND_MET_TARGET) c->aim = c->tolerance / 2; /* the estimate has proved too low */
+    TRY(run_round(c, &last));
+    setbacks = result->residual < c->best ? 0 : setbacks + 1;
+    c->best = fmin(c->best, result->residual);
   }
-  result->relative_residual = c.b_norm == 0 ? 0 : result->residual / c.b_norm;
+  *answer = isfinite(c->best) && result->residual != c->best ? v->best : v->x;
+  result->residual = c->best;
+  result->relative_residual = c->b_norm == 0 ? 0 : result->residual / c->b_norm;
   return WEFT_OK;
+}
+
+weft_status solve_in_rounds(solving *s, const weft_solve_options *options, weft_solve_result *result,
+                            const char **answer) {
+  course c = {s, options, result, .stopped = false};
+  const weft_status status = run_rounds(&c, answer);
+  csr_copy_free(&c.exact);
+  return status;
 }

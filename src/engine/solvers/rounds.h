@@ -5,7 +5,9 @@
 
 #include "solvers/solver.h"
 
-/* Solves from the workspace's b and x, where q is zero. The options have their defaults filled in. */
-weft_status solve_in_rounds(solving *s, const weft_solve_options *options, weft_solve_result *result);
+/* Solves from the workspace's b and x, where q is zero. The options have their defaults filled in.
+ * `answer` gets the x with the least residual, from among the guess and those that the rounds ended with. */
+weft_status solve_in_rounds(solving *s, const weft_solve_options *options, weft_solve_result *result,
+                            const char **answer);
 
 #endif

@@ -67,8 +67,9 @@ static weft_status solve(solving *s, const void *b, void *x, const weft_solve_op
   TRY(queue_pass(s, pass_of(s, PASS_CLEAR, 0)));
   TRY(copy_vector(s, v->b, b));
   if (options->use_guess) TRY(copy_vector(s, v->x, x));
-  TRY(solve_in_rounds(s, options, result));
-  return copy_vector(s, x, v->x);
+  const char *answer = NULL;
+  TRY(solve_in_rounds(s, options, result, &answer));
+  return copy_vector(s, x, answer);
 }
 
 static weft_status explain(const weft_solver *solver, const weft_solve_result *result) {

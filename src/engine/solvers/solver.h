@@ -26,6 +26,12 @@ struct weft_solver {
   int64_t zero_row; /* the first with a zero on Jacobi's diagonal, or -1 */
 };
 
+/* A passing copy of a matrix on the engine's device. Zeroed, it is none. */
+typedef struct {
+  weft_vector *offsets, *columns, *values;
+  pass_csr view;
+} csr_copy;
+
 typedef struct {
   weft_engine *engine;
   weft_solver *solver;
@@ -50,10 +56,14 @@ weft_status queue_pass(solving *s, solver_pass pass);
 weft_status queue_multiply(const solving *s, const char *x, char *y);
 /* to = M from, if the preconditioner is the user's. Jacobi is part of the passes. */
 weft_status queue_callback(const solving *s, const char *from, char *to);
-/* These wait for all that is queued. The norm is of the squares that the last pass summed. */
+/* These wait for all that is queued. The norm, in `residual`, is of the squares that the last pass summed. */
 weft_status copy_vector(const solving *s, void *to, const void *from);
 weft_status read_state(const solving *s, round_state *state);
-weft_status read_norm(solving *s, double *norm);
+weft_status read_norm(solving *s, round_state *state);
+
+/* csr_copy.c. Free the copy even if making it fails. */
+weft_status csr_copy_make(const solving *s, csr_copy *copy);
+void csr_copy_free(csr_copy *copy);
 
 /* jacobi.c: makes the inverse diagonal and `zero_row` those of the matrix, if the solver uses Jacobi. */
 weft_status jacobi_refresh(solving *s);

@@ -39,6 +39,7 @@ static void carve_vectors(carving *c, const weft_solver_options *options, pass_v
   const bool preconditioned = options->preconditioner != WEFT_PRECONDITIONER_NONE;
   v->x = carve(c, 1, v->stride);
   v->b = carve(c, 1, v->stride);
+  v->best = carve(c, 1, v->stride);
   v->e = carve(c, 1, v->stride);
   v->r = carve(c, 1, v->stride);
   v->q = carve(c, 1, v->stride);
