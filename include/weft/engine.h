@@ -40,7 +40,8 @@ WEFT_API weft_status weft_engine_create(const char *device, weft_engine **engine
 WEFT_API weft_status weft_engine_get_facts(const weft_engine *engine, weft_engine_facts *facts);
 
 /* Moves the engine from CUDA's legacy default stream, or from the last one set, to a CUstream or
- * cudaStream_t. New work is ordered after the old. A CPU engine ignores the stream. */
+ * cudaStream_t. New work is ordered after the old, and the host waits for nothing. A CPU engine ignores the
+ * stream. */
 WEFT_API weft_status weft_engine_set_stream(weft_engine *engine, void *cuda_stream);
 WEFT_API weft_status weft_engine_synchronize(weft_engine *engine);
 

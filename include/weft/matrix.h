@@ -100,8 +100,8 @@ WEFT_API weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *c
  * stay.
  *
  * An updatable matrix changes in place. With device values the call is then asynchronous on the
- * engine's stream, like a multiply, and can be captured. Any other matrix is encoded again: the call waits
- * for that, and graphs that were captured with the matrix must not be launched afterwards. */
+ * engine's stream, like a multiply, and can be captured. Any other matrix is encoded again, and the call
+ * waits for that; while a CUDA graph uses such a matrix, it is WEFT_ERROR_ARGUMENT. */
 WEFT_API weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values);
 
 /* Where weft_matrix_to_csr writes, in host or device memory. An array that is NULL is left out. */
@@ -123,7 +123,7 @@ WEFT_API weft_status weft_matrix_prepare(weft_engine *engine, const weft_matrix 
 
 WEFT_API weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *facts);
 
-/* Waits for work in flight. NULL does nothing. */
+/* Waits for work in flight. A CUDA graph that uses the matrix stays valid. NULL does nothing. */
 WEFT_API void weft_matrix_destroy(weft_matrix *matrix);
 
 /* Lower-case names, or NULL past the last value. */

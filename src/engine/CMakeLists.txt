@@ -37,4 +37,6 @@ target_link_libraries(weft PRIVATE weft_objects)
 target_include_directories(weft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_options(weft PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+# A CUDA graph calls back into the library when it is destroyed, which may be after a dlclose.
+target_link_options(weft PRIVATE LINKER:-z,nodelete)
 set_target_properties(weft PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -5,7 +5,7 @@
 DEVICE void write_element(const product_view &product, const pass_view &pass, int row, int column,
                           scalar sum) {
   const size_t at = size_t(row * pass.y_row_step + column * pass.y_column_step);
-  store_scalar(product.y, at, blend(product, at, sum));
+  store_scalar(product.y, at, blend(product, unsigned(row), at, sum));
 }
 
 /* A lane's columns of one piece: LOADS loads of EACH neighbours, with the rest of its team between them. */
@@ -87,11 +87,12 @@ struct lane_columns {
     for (int l = 0; l < LOADS; l++) {
       if (column(l) >= pass.columns) return;
       if (target < 0) {
-        store(pass.partials, int64_t(~target) * pass.width + column(l), sums[l]);
+        store(product.partials, int64_t(~target) * pass.width + column(l), sums[l]);
       } else if (BYTES && pass.wide_stores) {
         const int64_t at = target * pass.y_row_step + column(l);
 #pragma unroll
-        for (int e = 0; e < EACH; e++) sums[l].value[e] = blend(product, size_t(at + e), sums[l].value[e]);
+        for (int e = 0; e < EACH; e++)
+          sums[l].value[e] = blend(product, unsigned(target), size_t(at + e), sums[l].value[e]);
         store(product.y, at, sums[l]);
       } else {
 #pragma unroll
@@ -142,7 +143,7 @@ KERNEL(join_pieces, JOIN_THREADS, 1, const GRID_CONSTANT product_view product,
 #pragma unroll 8
   for (int piece = shared ? team : 0; piece < row.pieces; piece += shared ? teams : 1)
     sum = sum + static_cast<const scalar *>(
-                    pass.partials)[int64_t(row.first_partial + piece) * pass.width + column];
+                    product.partials)[int64_t(row.first_partial + piece) * pass.width + column];
   for (int half = teams / 2; shared && half; half /= 2) {
     if (team >= half && team < 2 * half) shares[thread_in_block()] = sum;
     __syncthreads();

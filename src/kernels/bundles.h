@@ -40,11 +40,11 @@ typedef struct {
 /* The columns of one launch. Element (i, j) is at i * row_step + j * column_step. */
 typedef struct {
   int64_t x_row_step, x_column_step, y_row_step, y_column_step;
-  void *partials;     /* row-major, without gaps */
-  int columns, width; /* the width is rounded up to whole loads: X and the partials have that many */
-  bool wide_stores;   /* Y can take them */
-  int team_bits;      /* a team has 2^team_bits lanes */
-  bool across_warps;  /* and they are in as many warps, so that a warp's lanes have neighbouring rows */
+  int columns,
+      width;         /* the width is rounded up to whole loads: X and the row-major partials have that many */
+  bool wide_stores;  /* Y can take them */
+  int team_bits;     /* a team has 2^team_bits lanes */
+  bool across_warps; /* and they are in as many warps, so that a warp's lanes have neighbouring rows */
 } pass_view;
 
 typedef struct {

@@ -12,10 +12,10 @@ KERNEL(scale, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product, con
   }
 }
 
-DEVICE scalar sum_tails(const crossings_view &rows, int first, int end, int step) {
+DEVICE scalar sum_tails(const product_view &product, int first, int end, int step) {
   scalar sum = {};
 #pragma unroll 8
-  for (int unit = first; unit < end; unit += step) sum = sum + tail_of(rows, unit);
+  for (int unit = first; unit < end; unit += step) sum = sum + tail_of(product, unit);
   return sum;
 }
 
@@ -33,13 +33,14 @@ KERNEL(finalize, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product,
   wait_for_earlier_kernels();
 
   if (own.span > 0 && own.span <= SERIAL_SPAN)
-    write_row(product, rows, own.first_row, sum_tails(rows, unit - own.span, unit, 1) + head_of(rows, unit));
+    write_row(product, rows, own.first_row,
+              sum_tails(product, unit - own.span, unit, 1) + head_of(product, unit));
   for (int i = 0; i < long_count; i++) {
     const int last = long_units[i];
     const unit_rows row = rows.units[last];
     const scalar sum =
-        block_sum(sum_tails(rows, last - row.span + thread_in_block(), last, FINALIZE_THREADS)).total;
-    if (thread_in_block() == 0) write_row(product, rows, row.first_row, sum + head_of(rows, last));
+        block_sum(sum_tails(product, last - row.span + thread_in_block(), last, FINALIZE_THREADS)).total;
+    if (thread_in_block() == 0) write_row(product, rows, row.first_row, sum + head_of(product, last));
   }
 }
 
@@ -54,7 +55,7 @@ KERNEL(combine, COMBINE_THREADS, 1, const GRID_CONSTANT product_view product,
   if (row < a.rows) {
 #pragma unroll 8
     for (int panel = share; panel < a.panels; panel += a.sharing)
-      sum = sum + static_cast<const scalar *>(a.sums)[int64_t(panel) * a.rows + row];
+      sum = sum + static_cast<const scalar *>(product.partials)[a.sums_at + int64_t(panel) * a.rows + row];
   }
   shares[warp_in_block()][lane_id()] = sum;
   __syncthreads();

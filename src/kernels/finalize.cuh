@@ -5,11 +5,11 @@
 #include "kernels/finalize.h"
 #include "kernels/product.cuh"
 
-DEVICE scalar &head_of(const crossings_view &rows, int unit) {
-  return static_cast<scalar *>(rows.partials)[2 * int64_t(unit)];
+DEVICE scalar &head_of(const product_view &product, int unit) {
+  return static_cast<scalar *>(product.partials)[2 * int64_t(unit)];
 }
 
-DEVICE scalar &tail_of(const crossings_view &rows, int unit) { return (&head_of(rows, unit))[1]; }
+DEVICE scalar &tail_of(const product_view &product, int unit) { return (&head_of(product, unit))[1]; }
 
 DEVICE void write_row(const product_view &product, const crossings_view &rows, int row, scalar sum) {
   write_y(product, unsigned(rows.row_list ? rows.row_list[row] : row), sum);

@@ -4,7 +4,8 @@
  *   rows     | 0 0 1 1 1 | 1 1 1 1 1 | 1 1 2 2 3 |
  *   partials       tail    tail        head    tail       row 1 = tail 0 + tail 1 + head 2; unit 2 has span 2
  *
- * The partial sums are added in a fixed order. Shared with the host. */
+ * The product's partials have a head and a tail for each unit, and are added in a fixed order. Shared with
+ * the host. */
 #ifndef WEFT_KERNELS_FINALIZE_H
 #define WEFT_KERNELS_FINALIZE_H
 
@@ -18,13 +19,12 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
   const unit_rows *units;
   const int32_t *row_list; /* where only some rows are stored, their numbers; else NULL */
-  void *partials;          /* a head and a tail for each unit; NULL if no row crosses */
   int32_t count;           /* of units */
 } crossings_view;
 
-/* Row r is the sum over panels p of sums[p * rows + r]. */
+/* Row r is the sum over panels p of partials[sums_at + p * rows + r]. */
 typedef struct {
-  const void *sums;
+  size_t sums_at;
   int32_t rows, panels;
   int32_t sharing; /* warps that share a row's panels: a power of two */
 } combine_view;

@@ -9,12 +9,7 @@
 /* KERNEL(name, max_threads, min_blocks, parameters...) { body } defines a kernel that the host finds by
  * `name`, which may be the result of another macro. `min_blocks` is how many blocks should fit on a
  * multiprocessor. A struct parameter is declared `const GRID_CONSTANT type p`, and is then never copied. */
-#define KERNEL(name, max_threads, min_blocks, ...)                                                           \
-  DEFINE_KERNEL(name, false, max_threads, min_blocks, __VA_ARGS__)
-
-/* The same for a kernel whose warps may wait for lower-numbered ones, which a GPU starts no later. */
-#define WAITING_KERNEL(name, max_threads, min_blocks, ...)                                                   \
-  DEFINE_KERNEL(name, true, max_threads, min_blocks, __VA_ARGS__)
+#define KERNEL(name, max_threads, min_blocks, ...) DEFINE_KERNEL(name, max_threads, min_blocks, __VA_ARGS__)
 
 #ifdef __CUDACC__
 
@@ -29,7 +24,7 @@
 #define RESIDENT_BLOCKS(threads, wanted)                                                                     \
   ((threads) * (wanted) <= RESIDENT_THREADS ? (wanted) : RESIDENT_THREADS / (threads))
 
-#define DEFINE_KERNEL(name, waits, max_threads, min_blocks, ...)                                             \
+#define DEFINE_KERNEL(name, max_threads, min_blocks, ...)                                                    \
   extern "C" __global__ void __launch_bounds__(max_threads, RESIDENT_BLOCKS(max_threads, min_blocks))        \
       name(__VA_ARGS__)
 #define GRID_CONSTANT __grid_constant__

@@ -79,17 +79,25 @@ DEVICE scalar y_before(const product_view &product, size_t at) {
   return from_parts([&](int i) { return static_cast<const real *>(product.y_in)[at * PARTS + i]; });
 }
 
-/* alpha sum + beta y_in[at]. A scalar that is zero drops its term, NaNs and all. */
-DEVICE scalar blend(const product_view &product, size_t at, scalar sum) {
+DEVICE bool is_finite(scalar value) { return isfinite(value.part[0]) && isfinite(value.part[PARTS - 1]); }
+
+DEVICE bool is_empty(const product_view &product, unsigned row) {
+  return product.empty_rows && product.empty_rows[row / WARP] >> row % WARP & 1;
+}
+
+/* alpha sum + beta y_in[at], in that row. A scalar that is zero drops its term, NaNs and all, and so does an
+ * empty row. */
+DEVICE scalar blend(const product_view &product, unsigned row, size_t at, scalar sum) {
   if (!product.blends) return scalar_from(product.alpha) * sum;
   const scalar alpha = coefficient(product.alpha, product.alpha_at),
-               term = is_zero(alpha) ? scalar{} : alpha * sum;
+               term =
+                   is_zero(alpha) || (!is_finite(alpha) && is_empty(product, row)) ? scalar{} : alpha * sum;
   const scalar beta = coefficient(product.beta, product.beta_at);
   return is_zero(beta) ? term : multiply_add(beta, y_before(product, at), term);
 }
 
 DEVICE void write_y(const product_view &product, unsigned row, scalar sum) {
-  store_scalar(product.y, row, blend(product, row, sum));
+  store_scalar(product.y, row, blend(product, row, row, sum));
 }
 
 #endif

@@ -12,7 +12,7 @@ struct lane_entries {
 
   words<INDEX_BYTES> indices;
   words<VALUE_BYTES> values;
-  unsigned page = 0, marks, empties = 0;
+  unsigned page = 0, marks, empties = 0, link_word = 0;
   unit_rows rows;
 
   DEVICE void load_indices(const segments_view &a, unsigned group, uint64_t policy) {
@@ -28,6 +28,9 @@ struct lane_entries {
     load_once<sizeof rows>(unit.word, a.rows.units + group, policy);
     rows = {int32_t(unit.word[0]), int32_t(unit.word[1])};
     if (a.empties) empties = load_share<1>(a.empties, group, policy).word[0];
+    if (FORM != INDEX_local && a.links && warp_in_block() == block_warps() - 1 &&
+        lane_id() < int(sizeof *a.links / sizeof link_word))
+      load_once<4>(&link_word, &a.links[group / block_warps()].row + lane_id(), policy);
   }
 
   DEVICE void load(const segments_view &a, unsigned group, uint64_t policy) {
@@ -62,16 +65,16 @@ struct lane_entries {
   DEVICE int rank() const { return int(marks >> RANK_SHIFT); }
 };
 
-DEVICE void pass_on_tail(const segments_view &a, int group, scalar tail) {
-  if (!a.rows.partials || lane_id() != WARP - 1) return;
-  if (a.relay)
-    relay_give(a.rows, group, tail);
-  else
-    tail_of(a.rows, group) = tail;
+DEVICE void pass_on_tail(const product_view &product, const segments_view &a, int group, scalar tail) {
+  if (lane_id() != WARP - 1) return;
+  if (a.links)
+    relay_give(tail);
+  else if (a.finalized)
+    tail_of(product, group) = tail;
 }
 
-/* Writes the `count` rows that ended in a group, the first of which may have begun in an earlier one. */
-DEVICE void write_rows(const product_view &product, const segments_view &a, int group, unit_rows rows,
+/* Writes the `count` rows that ended in a group, but for the first if it began in an earlier one. */
+DEVICE void write_rows(const product_view &product, const segments_view &a, unit_rows rows,
                        const scalar *finished, int count, unsigned empties) {
   int i = lane_id();
   if (rows.span && i == 0) {
@@ -81,12 +84,6 @@ DEVICE void write_rows(const product_view &product, const segments_view &a, int 
 #pragma unroll 1
   for (; i < count; i += WARP, empties >>= 1)
     write_row(product, a.rows, rows.first_row + i, empties & 1 ? scalar{} : finished[i]);
-  if (!a.relay) {
-    if (rows.span && lane_id() == 0) head_of(a.rows, group) = finished[0];
-  } else {
-    const scalar before = relay_take(a.rows, group, from_lane(rows.span, 0));
-    if (rows.span && lane_id() == 0) write_row(product, a.rows, rows.first_row, before + finished[0]);
-  }
 }
 
 /* `finished` is the warp's shared memory. */
@@ -99,27 +96,31 @@ DEVICE void sum_group(const product_view &product, const segments_view &a, int g
   if (!ending_lanes) {
 #pragma unroll
     for (int i = 0; i < SLOTS * RUN; i++) sum = multiply_add(value[i], x[i], sum);
-    pass_on_tail(a, group, warp_sum(sum));
-    if (a.relay) relay_take(a.rows, group, 0);
-    return;
-  }
-  scalar *const own = finished + lane.rank(), *next = own;
+    pass_on_tail(product, a, group, warp_sum(sum));
+  } else {
+    scalar *const own = finished + lane.rank(), *next = own;
 #pragma unroll
-  for (int i = 0; i < SLOTS * RUN; i++) {
-    sum = multiply_add(value[i], x[i], sum);
-    if (i % RUN == RUN - 1 && lane.marks >> i / RUN & 1) {
-      *next++ = sum;
-      sum = {};
+    for (int i = 0; i < SLOTS * RUN; i++) {
+      sum = multiply_add(value[i], x[i], sum);
+      if (i % RUN == RUN - 1 && lane.marks >> i / RUN & 1) {
+        *next++ = sum;
+        sum = {};
+      }
     }
+    const int count = from_lane(lane.rank() + __popc(lane.ends()), WARP - 1);
+    sum = warp_segmented_sum(sum, ending_lanes);
+    pass_on_tail(product, a, group, sum);
+    sum = from_below(sum, 1);
+    if (lane.ends() && lane_id()) *own = sum + *own;
+    __syncwarp();
+    write_rows(product, a, lane.rows, finished, count, lane.empties);
+    if (lane.rows.span && lane_id() == 0) {
+      sum = finished[0];
+      if (a.finalized) head_of(product, group) = sum;
+    }
+    __syncwarp();
   }
-  const int count = from_lane(lane.rank() + __popc(lane.ends()), WARP - 1);
-  sum = warp_segmented_sum(sum, ending_lanes);
-  pass_on_tail(a, group, sum);
-  sum = from_below(sum, 1);
-  if (lane.ends() && lane_id()) *own = sum + *own;
-  __syncwarp();
-  write_rows(product, a, group, lane.rows, finished, count, lane.empties);
-  __syncwarp();
+  if (FORM != INDEX_local && a.links) relay_finish(product, a.rows, group, lane.rows, sum, lane.link_word);
 }
 
 /* The block multiplies groups [first, end). With local indices, `panel` is their part of x. */
@@ -198,8 +199,8 @@ DEVICE void multiply(const product_view &product, const segments_view &a) {
 }
 
 #define DEFINE_SEGMENTS(codec, form, grain, run)                                                             \
-  WAITING_KERNEL(segments_##codec##_##form##_##grain##_##run, SEGMENT_THREADS, 1,                            \
-                 const GRID_CONSTANT product_view product, const GRID_CONSTANT segments_view a) {            \
+  KERNEL(segments_##codec##_##form##_##grain##_##run, SEGMENT_THREADS, 1,                                    \
+         const GRID_CONSTANT product_view product, const GRID_CONSTANT segments_view a) {                    \
     multiply<CODEC_##codec, INDEX_##form, lane_slots(GRAIN_##grain, SCALAR_BYTES), run>(product, a);         \
   }
 SEGMENT_KERNELS(DEFINE_SEGMENTS)

@@ -20,7 +20,7 @@
 #ifndef WEFT_KERNELS_SEGMENTS_H
 #define WEFT_KERNELS_SEGMENTS_H
 
-#include "kernels/finalize.h"
+#include "kernels/relay.h"
 
 typedef enum { INDEX_wide, INDEX_paged, INDEX_local } index_form;
 
@@ -65,9 +65,10 @@ typedef struct {
   value_store values;
   const int32_t *panel_groups; /* the first group of each panel, then the count */
   int32_t panels, panel_width, cols;
-  int32_t most_rows;    /* that end in one group: a warp has this many scalars of shared memory */
-  int32_t block_groups; /* consecutive groups that a block takes */
-  bool relay;           /* crossing rows are finished in this launch; a warp then takes one group */
+  int32_t most_rows;       /* that end in one group: a warp has this many scalars of shared memory */
+  int32_t block_groups;    /* consecutive groups that a block takes */
+  bool finalized;          /* crossing rows are left to the finalize kernel */
+  const relay_link *links; /* or else, unless this is NULL, to a relay; a warp then takes one group */
 } segments_view;
 
 /* The encoder's kernels. Rows are placed a chunk at a time, and each chunk starts a new group. */

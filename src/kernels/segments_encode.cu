@@ -204,3 +204,15 @@ KERNEL(write_indices, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding 
   }
   if (lane_id() < GROUP_PAGES) a.pages[group * GROUP_PAGES + lane_id()] = page;
 }
+
+/* A warp a unit: the row that ends there leaves each block before it. */
+KERNEL(link_blocks, ENCODER_THREADS, 1, const GRID_CONSTANT relay_planning a) {
+  const int64_t unit = warp_in_grid();
+  if (unit >= a.rows.count) return;
+  const unit_rows own = a.rows.units[unit];
+  const int32_t first_unit = int32_t(unit - own.span);
+  const relay_link link = {own.first_row, first_unit, first_unit / a.block_units,
+                           int32_t(unit / a.block_units)};
+  for (int block = link.first_block + lane_id(); block < link.last_block; block += WARP)
+    a.links[block] = link;
+}

@@ -85,3 +85,10 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   atomicAdd(&a.counts->sampled_sectors, sectors);
   atomicAdd(&a.counts->sampled_lines, lines);
 }
+
+/* A thread a row. */
+KERNEL(mark_empty_rows, ENCODER_THREADS, 1, const GRID_CONSTANT row_marking a) {
+  const int64_t row = thread_in_grid();
+  const unsigned empty = lanes_where(row < a.csr.rows && !row_length(a.csr, row));
+  if (lane_id() == 0 && row < a.csr.rows) a.bits[row / WARP] = empty;
+}

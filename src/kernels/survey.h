@@ -25,4 +25,9 @@ typedef struct {
   survey_counts *counts;
 } survey_view;
 
+typedef struct {
+  csr_view csr;
+  uint32_t *bits;
+} row_marking;
+
 #endif

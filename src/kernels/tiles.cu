@@ -114,9 +114,9 @@ DEVICE void write_rows(const product_view &product, const tiles_view &a, int til
       const unsigned row = first + k * THREADS + lane_id();
       const scalar sum = sum_range(sums, from[k], to[k]);
       if (row == last)
-        tail_of(a.rows, tile) = sum;
+        tail_of(product, tile) = sum;
       else if (row == unsigned(start.row) && tile > 0)
-        head_of(a.rows, tile) = sum;
+        head_of(product, tile) = sum;
       else if (row < last)
         write_y(product, row, sum);
     }

@@ -57,10 +57,12 @@ typedef struct {
   void *y;
   unsigned long long texture; /* 0 for plain loads */
   int texture_offset;
-  bool blends;    /* beta is not zero, or a scalar is in device memory */
+  bool blends;    /* beta is not zero, alpha is not finite, or a scalar is in device memory */
   bool backwards; /* take the work from its end, where the last multiply left the L2 cache warm */
   const void *y_in;
   const void *alpha_at, *beta_at; /* in device memory, in place of the bits above; or NULL */
+  const uint32_t *empty_rows;     /* a bit for each row; NULL if none is empty */
+  void *partials, *posts;         /* the call's scratch; kernels/relay.h describes the posts */
 } product_view;
 
 /* How values are stored. Each codec gives back the very bits it was given.

@@ -3,7 +3,7 @@ add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c m
                            repeatability.c shapes.c steady_state.c suite.c updates.c)
 target_link_libraries(conformance PRIVATE weft_support weft_check weft_objects)
 if(WEFT_CUDA)
-  target_sources(conformance PRIVATE graphs.c huge.c streams.c)
+  target_sources(conformance PRIVATE graphs.c huge.c overlap.c streams.c)
 endif()
 
 add_test(NAME conformance.cpu COMMAND conformance cpu)

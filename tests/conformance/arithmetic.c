@@ -94,6 +94,35 @@ MATRIX_CASE(zero_alpha_never_reads_x, ANY_BACKEND, 1) {
   sample_free(&a);
 }
 
+/* Row 2 is not empty, though its sum is zero. */
+MATRIX_CASE(an_alpha_that_is_not_finite_leaves_empty_rows_alone, ANY_BACKEND, 1) {
+  const sample a = SAMPLE(4, 2, {0, 0, 1}, {2, 0, 1}, {2, 1, -1});
+  sample longer = suite_sample();
+  number y[] = {1, 2, 3, 4}, *x = vector_filled(longer.cols, 1), *longer_y = vector_filled(longer.rows, 5);
+  multiply(s, &a, INFINITY, x, 2, y);
+  CHECK(!is_finite(y[0]) && y[1] == 4 && !is_finite(y[2]) && y[3] == 8);
+  multiply(s, &longer, NAN, x, 0, longer_y);
+  CHECK(!is_finite(longer_y[0]) && longer_y[1] == 0);
+  free(x);
+  free(longer_y);
+  sample_free(&longer);
+}
+
+CASE(so_does_one_in_device_memory_and_with_several_columns, ANY_BACKEND) {
+  const setting s = suite_setting();
+  const sample a = SAMPLE(2, 1, {0, 0, 1});
+  trial t = trial_open(&s, &a);
+  buffer alpha = buffer_new(s.vectors, &(double){INFINITY}, sizeof(double), 0);
+  for (int columns = 1; columns <= 2; columns++) {
+    double y[] = {1, 1, 1, 1};
+    CHECK_OK(weft_spmm(s.engine, WEFT_COLUMN_MAJOR, WEFT_OP_NONE, columns, alpha.data, t.matrix,
+                       (double[]){1, 1}, 0, &(double){3}, y, 0));
+    CHECK(isinf(y[2 * columns - 2]) && y[2 * columns - 1] == 3);
+  }
+  buffer_free(&alpha);
+  trial_close(&t);
+}
+
 MATRIX_CASE(both_parts_of_a_scalar_count, ANY_BACKEND, 1) {
   const sample a = SAMPLE(1, 1, {0, 0, 2});
   number y[] = {5}, z[] = {5};

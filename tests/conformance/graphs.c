@@ -44,7 +44,8 @@ MATRIX_CASE(a_graph_updates_and_multiplies_with_device_scalars, CUDA_BACKENDS, 1
   for (size_t i = 0; i < COUNT(calls); i++) CHECK_OK(weft_multiply(own.engine, m.matrix, &calls[i].product));
   CUgraphExec graph = cuda_end_capture(stream);
   const emulator_counters after = suite_counts();
-  CHECK(after.allocations == before.allocations && after.kernels_loaded == before.kernels_loaded);
+  const int64_t scratches = COUNT(calls); /* the graph's own */
+  CHECK(after.allocations <= before.allocations + scratches && after.kernels_loaded == before.kernels_loaded);
   CHECK_FAILS(weft_multiply_prepare(own.engine, m.matrix, &unprepared, NULL), WEFT_ERROR_ARGUMENT,
               "would not reach");
 

@@ -1,5 +1,4 @@
 /* Streams, graphs and contexts. */
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -121,21 +120,6 @@ CASE(what_cannot_be_captured_leaves_the_capture_valid, CUDA_BACKENDS) {
   trial_close(&unprepared);
   sample_free(&a);
 }
-
-/* Holds a stream back until it is released, or for so many milliseconds. */
-typedef struct {
-  int milliseconds;
-  atomic_bool released, passed;
-} gate;
-
-static void CUDA_CB wait_at_gate(void *argument) {
-  gate *g = argument;
-  for (int waited = 0; waited < g->milliseconds && !g->released; waited++) usleep(1000);
-  g->passed = true;
-}
-
-#define NEEDS_FREE_STREAMS()                                                                                 \
-  if (suite.gentle) SKIP("compute-sanitizer makes launches wait")
 
 MATRIX_CASE(device_vectors_are_asynchronous, CUDA_BACKENDS, 1) {
   NEEDS_FREE_STREAMS();

@@ -59,6 +59,9 @@ sample suite_sample(void);
 /* What the emulator has seen so far. Anywhere else all are zero. */
 emulator_counters suite_counts(void);
 
+#define NEEDS_FREE_STREAMS()                                                                                 \
+  if (suite.gentle) SKIP("compute-sanitizer makes launches wait")
+
 /* A digest of the results for a few matrices under every setting. */
 uint64_t suite_digest(void);
 

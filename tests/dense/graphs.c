@@ -73,3 +73,62 @@ TEST(cublas_follows_the_engines_stream) {
   array_finish(&x);
   array_finish(&dot);
 }
+
+/* Two graphs and a plain call each reduce a vector of their own, which has one entry that is not zero. */
+static void race_reductions(weft_status (*reduce)(const array *x, const array *result), bool squares) {
+  enum { LENGTH = 40000 };
+  array x[3], results[3];
+  CUstream streams[] = {gpu_stream_new(), gpu_stream_new()};
+  CUgraphExec graphs[2];
+  race r;
+  for (int i = 0; i < 3; i++) {
+    x[i] = array_new(WEFT_F64, LENGTH);
+    results[i] = array_new(WEFT_F64, 1);
+    array_fill(&x[i], 0);
+    x[i].expected[100 + 9000 * i] = i + 1;
+    results[i].expected[0] = squares ? (i + 1) * (i + 1) : i + 1;
+    array_upload(&x[i]);
+  }
+  CHECK_OK(reduce(&x[0], &results[2]));
+  CHECK_OK(weft_engine_synchronize(engine));
+  cuda_enter();
+  race_begin(&r, streams[0], streams[1]);
+  for (int i = 0; i < 3; i++) {
+    if (i < 2) CUDA(StreamBeginCapture, streams[i], CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CHECK_OK(weft_engine_set_stream(engine, streams[i % 2]));
+    for (int k = 0; k < (gpu == REAL_GPU ? 50 : 1); k++) CHECK_OK(reduce(&x[i], &results[i]));
+    if (i == 2) break;
+    graphs[i] = cuda_end_capture(streams[i]);
+    for (int k = 0; k <= i; k++) CUDA(GraphLaunch, graphs[i], streams[i]);
+  }
+  race_run(&r);
+  CHECK_OK(weft_engine_set_stream(engine, NULL));
+  for (int i = 0; i < 2; i++) {
+    CUDA(GraphExecDestroy, graphs[i]);
+    gpu_stream_free(streams[i]);
+  }
+  cuda_leave();
+  for (int i = 0; i < 3; i++) {
+    array_finish(&x[i]);
+    array_finish(&results[i]);
+  }
+}
+
+static weft_status find_maximum(const array *x, const array *result) {
+  return weft_argmax(engine, WEFT_BY_VALUE, x->size, x->vector, 1, weft_vector_data(result->vector), NULL);
+}
+
+static weft_status find_square(const array *x, const array *result) {
+  return weft_dot(engine, x->size, x->vector, 1, x->vector, 1, weft_vector_data(result->vector));
+}
+
+TEST(searches_may_overlap) {
+  NEEDS_CUDA();
+  race_reductions(find_maximum, false);
+}
+
+TEST(cublas_reductions_may_overlap) {
+  NEEDS_CUDA();
+  NEEDS_CUBLAS();
+  race_reductions(find_square, true);
+}

@@ -90,6 +90,12 @@ TEST(a_gpu_that_the_build_has_no_code_for_is_refused) {
   unsetenv("WEFT_EMULATOR_MAJOR");
 }
 
+TEST(jetson_orin_needs_code_of_its_own_or_ptx) {
+  CHECK(code_runs_on((int[]){80, 90}, 2, 86) && code_runs_on((int[]){80, 90}, 2, 120));
+  CHECK(!code_runs_on((int[]){80, 90}, 2, 87) && !code_runs_on((int[]){87, 90}, 2, 89));
+  CHECK(code_runs_on((int[]){87, 90}, 2, 87) && code_runs_on((int[]){80}, 1, 87));
+}
+
 TEST(pointers_are_told_apart) {
   static const memory_kind expected[] = {
       [DEVICE] = MEMORY_DEVICE, [PINNED] = MEMORY_HOST, [MANAGED] = MEMORY_MANAGED};
@@ -114,7 +120,7 @@ TEST(work_follows_that_of_a_stream_already_destroyed) {
     gpu_stream_free(old);
     const int64_t waits = emulated ? emulated->synchronizations : 0;
     CHECK_OK(cuda_engine_set_stream(rig.handle, new));
-    if (emulated && earlier_calls == 0) CHECK(emulated->synchronizations == waits);
+    if (emulated) CHECK(emulated->synchronizations == waits);
     append(2);
     CHECK(digits() == 12);
     append(3);
@@ -191,6 +197,7 @@ TEST(waiting_and_allocating_leave_another_capture_valid) {
   CUDA(StreamBeginCapture, captured, CU_STREAM_CAPTURE_MODE_GLOBAL);
   CUDA(LaunchHostFunc, captured, dawdle, NULL);
   CUDA(LaunchHostFunc, own, dawdle, &done);
+  append(1);
   device_wait(rig.engine->gpu);
   CHECK(done);
   CHECK_OK(cuda_engine_begin(rig.engine));

@@ -88,6 +88,7 @@ TEST(the_cache_is_bounded_and_evicts_without_waiting) {
   }
   CHECK(made > 2 * TEXTURE_CACHE_SLOTS);
   if (emulated) CHECK(emulated->synchronizations == waits_before);
+  rig_read();
   device_free(rig.engine->gpu, source);
   rig_close();
 }

@@ -1,6 +1,6 @@
 # The stand-in for libcuda.so.1, and every kernel module compiled for the host.
 
-add_library(weft_emulator SHARED device.cpp grid.cpp kernels.cpp memory.cpp streams.cpp)
+add_library(weft_emulator SHARED device.cpp graphs.cpp grid.cpp kernels.cpp memory.cpp streams.cpp)
 target_include_directories(weft_emulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_compile_definitions(weft_emulator PRIVATE WEFT_KERNEL_DIRECTORY="${WEFT_KERNEL_DIRECTORY}")
 target_compile_options(weft_emulator PRIVATE -O1)

@@ -44,6 +44,8 @@ CUcontext current_context() {
   return top && top->holds ? top : nullptr;
 }
 
+size_t max_texels() { return size_t(setting("WEFT_EMULATOR_TEXELS", 1 << 28)); }
+
 // An H100's limits, but few multiprocessors, a small cache, and a compute capability that any build has code
 // for. -1 is an attribute that is not emulated.
 int limit(CUdevice_attribute attribute) {
@@ -59,8 +61,6 @@ int limit(CUdevice_attribute attribute) {
   case CU_DEVICE_ATTRIBUTE_RESERVED_SHARED_MEMORY_PER_BLOCK: return 1 << 10;
   case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return shared_bytes() + (1 << 10);
   case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT: return 512;
-  case CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH:
-    return int(setting("WEFT_EMULATOR_TEXELS", 1 << 28));
   case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return int(setting("WEFT_EMULATOR_POOLS", 1));
   default: return -1;
   }
@@ -135,6 +135,12 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev) {
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
   *pi = limit(attrib);
   return *pi < 0 ? CUDA_ERROR_INVALID_VALUE : check_device(dev);
+}
+
+CUresult cuDeviceGetTexture1DLinearMaxWidth(size_t *maxWidthInElements, CUarray_format, unsigned,
+                                            CUdevice dev) {
+  *maxWidthInElements = max_texels();
+  return check_device(dev);
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *pctx, CUdevice dev) {

@@ -10,6 +10,7 @@ extern "C" emulator_counters emulator_counts;
 
 #include <algorithm>
 #include <functional>
+#include <vector>
 
 #include "grid.h"
 
@@ -43,6 +44,7 @@ struct locked {
 extern bool initialised;
 CUcontext current_context();
 int limit(CUdevice_attribute attribute);
+size_t max_texels();
 
 // memory.cpp
 struct device_memory_open { // the host can touch device memory only while one of these exists
@@ -62,9 +64,10 @@ void run_context(CUcontext context);
 CUresult unsafe_call();
 
 // kernels.cpp
-using kernel_run = std::function<void(bool starts_early)>;
+using kernel_run = std::function<void(bool starts_early, grid_part part)>;
 CUresult prepare_launch(const CUlaunchConfig &config, CUfunction f, void **parameters, void **extra,
                         kernel_run &run);
+std::vector<operation> operations_of(const kernel_run &run, bool starts_early);
 void forget_textures_over(uint64_t allocation);
 
 template <class T>

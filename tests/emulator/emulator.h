@@ -17,6 +17,7 @@ typedef struct {
   int64_t synchronizations; /* calls that may block the host */
   int64_t modules_loaded, kernels_loaded;
   int64_t textures_made, texture_fetches;
+  int64_t graphs_instantiated;
 
   /* Now. */
   int64_t queued; /* operations that have not run yet */
@@ -24,6 +25,10 @@ typedef struct {
   int64_t live_objects; /* allocations, textures, events, streams, pools, graphs and holds on a context */
 
   int64_t memory_limit; /* a test may lower this: device allocations fail when live_bytes would pass it */
+
+  /* A test may set this. Launches are then cut in two, and a wait for one stream lets every stream that is
+   * not waiting itself take turns with it, half a launch at a time. */
+  int64_t overlaps;
 } emulator_counters;
 
 /* NULL unless the emulator is the driver that this process has loaded. */

@@ -157,7 +157,7 @@ UNCHECKED void fill_with_garbage(void *memory, size_t bytes) {
 }
 
 void run_grid(const kernel_entry &kernel, const unsigned char *arguments, index3 grid_size, index3 block_size,
-              size_t shared_bytes, bool backwards) {
+              size_t shared_bytes, bool backwards, grid_part part) {
   const unsigned threads = block_size.x * block_size.y * block_size.z;
   const uint64_t blocks = uint64_t(grid_size.x) * grid_size.y * grid_size.z;
   running = {};
@@ -171,7 +171,7 @@ void run_grid(const kernel_entry &kernel, const unsigned char *arguments, index3
   host.started = true;
   for (unsigned thread = 0; thread < threads; thread++) fibers[thread].thread = unflatten(thread, block_size);
   fill_with_garbage(kernel.statics, kernel.statics_end - kernel.statics);
-  for (uint64_t i = 0; i < blocks; i++) {
+  for (uint64_t i = blocks * part.index / part.count; i < blocks * (part.index + 1) / part.count; i++) {
     running.block = unflatten(backwards ? blocks - 1 - i : i, grid_size);
     fill_with_garbage(running.dynamic_shared, shared_bytes);
     run_block(threads);

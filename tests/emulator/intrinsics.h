@@ -145,6 +145,7 @@ T tex1Dfetch(cudaTextureObject_t texture, int index) {
   }
 ATOMIC(atomicAdd, uint64_t(*address) + uint64_t(value))
 ATOMIC(atomicSub, uint64_t(*address) - uint64_t(value))
+ATOMIC(atomicInc, *address >= value ? 0 : *address + 1)
 ATOMIC(atomicOr, *address | value)
 ATOMIC(atomicAnd, value &*address)
 ATOMIC(atomicXor, *address ^ value)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -215,13 +216,20 @@ CUresult emulator::prepare_launch(const CUlaunchConfig &config, CUfunction f, vo
   CHECKED(check_shape(*f, grid, block, shared_bytes));
   CHECKED(copy_arguments(*f->entry, extra, arguments));
   emulator_counts.launches++;
-  run = [=](bool early) {
+  run = [=, backwards = std::make_shared<bool>()](bool early, grid_part part) {
     // The parity of the count's bits has no period, so a repeated sequence of launches meets both orders.
-    const bool backwards = __builtin_parityll(emulator_counts.kernels_run++) && !f->entry->waits;
+    if (part.index == 0) *backwards = __builtin_parityll(emulator_counts.kernels_run++);
     started_early = early;
-    run_grid(*f->entry, arguments.data()->bytes, grid, block, shared_bytes, backwards);
+    run_grid(*f->entry, arguments.data()->bytes, grid, block, shared_bytes, *backwards, part);
   };
   return CUDA_SUCCESS;
+}
+
+std::vector<operation> emulator::operations_of(const kernel_run &run, bool starts_early) {
+  std::vector<operation> parts;
+  for (grid_part part = {0, emulator_counts.overlaps ? 2U : 1U}; part.index < part.count; part.index++)
+    parts.emplace_back([=] { run(starts_early, part); });
+  return parts;
 }
 
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **kernelParams, void **extra) {
@@ -230,7 +238,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction f, void **ker
   kernel_run run;
   CHECKED(prepare_launch(*config, f, kernelParams, extra, run));
   emulator_counts.early_launches += early;
-  return enqueue(config->hStream, [=] { run(early); });
+  for (const operation &part : operations_of(run, early)) CHECKED(enqueue(config->hStream, part));
+  return CUDA_SUCCESS;
 }
 
 CUresult cuTexObjectCreate(CUtexObject *pTexObject, const CUDA_RESOURCE_DESC *pResDesc,
@@ -245,7 +254,7 @@ CUresult cuTexObjectCreate(CUtexObject *pTexObject, const CUDA_RESOURCE_DESC *pR
   const texture made{reinterpret_cast<const char *>(linear.devPtr), texel_bytes,
                      linear.sizeInBytes / texel_bytes, allocation_holding(linear.devPtr, linear.sizeInBytes)};
   if (!made.allocation || linear.devPtr % limit(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT) ||
-      made.texels > size_t(limit(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH)))
+      made.texels > max_texels())
     return CUDA_ERROR_INVALID_VALUE;
   *pTexObject = ++emulator_counts.textures_made;
   textures[*pTexObject] = made;

@@ -94,10 +94,13 @@ void release(CUdeviceptr address) {
   const allocation block = found->second;
   allocations.erase(found);
   forget_textures_over(block.id);
-  if (block.in_arena())
+  if (block.in_arena()) {
+    const device_memory_open open;
+    fill_with_garbage(bytes_at(address), block.bytes);
     ASAN_POISON_MEMORY_REGION(bytes_at(address), block.bytes);
-  else
+  } else {
     free(bytes_at(address));
+  }
   emulator_counts.live_bytes -= int64_t(block.bytes);
   emulator_counts.live_allocations--;
   emulator_counts.live_objects--;
@@ -165,8 +168,7 @@ CUresult cuMemFree(CUdeviceptr dptr) {
   NEEDS_CONTEXT();
   CHECKED(unsafe_call());
   if (!dptr) return CUDA_SUCCESS;
-  const auto *found = containing(dptr);
-  if (found && found->second.where != kind::pooled) run_context(current_context());
+  emulator_counts.synchronizations++; // a driver may wait here, and does not promise to
   release(dptr);
   return CUDA_SUCCESS;
 }

@@ -29,7 +29,6 @@ struct parameter {
 struct kernel_entry {
   const char *name;
   unsigned max_threads;
-  bool waits;                  // for lower-numbered warps, so they must run first
   const parameter *parameters; // ends with a size of 0
   void (*call)(const unsigned char *packed);
   char *statics, *statics_end; // where its module's __shared__ variables are

@@ -17,11 +17,9 @@ extern "C" __attribute__((visibility("hidden"))) char __bss_start[], _end[];
 
 #define GRID_CONSTANT
 #define DEVICE inline
-#define DEFINE_KERNEL(name, waits, max_threads, min_blocks, ...)                                             \
+#define DEFINE_KERNEL(name, max_threads, min_blocks, ...)                                                    \
   static void name(__VA_ARGS__);                                                                             \
-  __attribute__((constructor)) static void add_##name() {                                                    \
-    emulator::add<name>(#name, max_threads, waits, name);                                                    \
-  }                                                                                                          \
+  __attribute__((constructor)) static void add_##name() { emulator::add<name>(#name, max_threads, name); }   \
   static void name(__VA_ARGS__)
 
 template <class T>
@@ -49,11 +47,10 @@ struct ordered_call {
 };
 
 template <auto Kernel, class... Parameters>
-void add(const char *name, unsigned max_threads, bool waits, void (*)(Parameters...)) {
+void add(const char *name, unsigned max_threads, void (*)(Parameters...)) {
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a parameter may be a pointer
   static constexpr parameter parameters[] = {{sizeof(Parameters), alignof(Parameters)}..., {0, 1}};
-  add_kernel(
-      {name, max_threads, waits, parameters, ordered_call<Kernel, Parameters...>::unpack, __bss_start, _end});
+  add_kernel({name, max_threads, parameters, ordered_call<Kernel, Parameters...>::unpack, __bss_start, _end});
 }
 
 } // namespace emulator

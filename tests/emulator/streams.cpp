@@ -1,58 +1,82 @@
-// Streams, events and graphs. An operation runs as late as it may, when something waits for it, so that a
+// Streams, events and captures. An operation runs as late as it may, when something waits for it, so that a
 // missing wait gives a wrong result every time.
 #include <pthread.h>
 #include <time.h>
 
 #include <deque>
+#include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
-#include "driver.h"
+#include "graphs.h"
 
 namespace emulator {
 namespace {
 
 constexpr size_t MAX_QUEUED = 1024;
 
+void take_turns();
+
 // A stream's work, which outlasts the stream's handle.
 struct queue {
+  // Work, or else a wait until another queue has done `count`.
+  struct item {
+    operation work;
+    std::shared_ptr<queue> other;
+    uint64_t count;
+  };
+
   CUcontext context = nullptr;
   bool blocking = true;
-  std::deque<operation> pending;
-  uint64_t done = 0;
+  std::deque<item> pending;
+  uint64_t done = 0, polled = 0;
 
   uint64_t end() const { return done + pending.size(); }
 
-  void run_until(uint64_t count) {
+  bool can_go_on() const {
+    return !pending.empty() &&
+           (!pending.front().other || pending.front().other->done >= pending.front().count);
+  }
+
+  void run_first() {
+    const item first = std::move(pending.front());
+    pending.pop_front();
+    done++;
+    emulator_counts.queued--;
+    if (first.work) first.work();
+  }
+
+  void run_until(uint64_t count) { // NOLINT(misc-no-recursion)
     if (done >= count) return;
     const device_memory_open open;
     while (done < count) {
-      const operation work = std::move(pending.front());
-      pending.pop_front();
-      done++;
-      emulator_counts.queued--;
-      work();
+      if (emulator_counts.overlaps)
+        take_turns();
+      else if (can_go_on())
+        run_first();
+      else
+        pending.front().other->run_until(pending.front().count);
     }
   }
 
-  void add(operation work) {
-    pending.push_back(std::move(work));
+  void add(item next) {
+    pending.push_back(std::move(next));
     emulator_counts.queued++;
   }
 
   void follow(const std::shared_ptr<queue> &other, uint64_t count) {
-    if (other.get() != this && other->done < count) add([other, count] { other->run_until(count); });
+    if (other.get() != this && other->done < count) add({{}, other, count});
   }
 };
 
-// The order in which operations were captured is one in which they may run.
 struct capture {
   cuuint64_t id;
   CUstream origin;
   CUstreamCaptureMode mode;
   pthread_t thread;
   bool invalid, ended;
-  std::vector<operation> operations;
+  CUgraph graph;
 };
 
 } // namespace
@@ -62,6 +86,7 @@ struct CUstream_st {
   std::shared_ptr<emulator::queue> work;
   std::shared_ptr<emulator::capture> captured_by;
   bool legacy, destroyed;
+  unsigned long long id;
 };
 
 struct CUevent_st {
@@ -71,20 +96,6 @@ struct CUevent_st {
   std::shared_ptr<double> milliseconds;
 };
 
-// A graph that is built node by node has to be a chain.
-struct CUgraphNode_st {
-  emulator::kernel_run run;
-  CUgraphNode before;
-  bool early;
-};
-
-struct CUgraph_st {
-  std::vector<emulator::operation> operations;
-  std::deque<CUgraphNode_st> nodes;
-};
-
-struct CUgraphExec_st : CUgraph_st {};
-
 namespace emulator {
 namespace {
 
@@ -92,14 +103,25 @@ std::deque<CUstream_st> streams; // destroyed ones too, so that a use of one is 
 thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 CUstream add_stream(bool blocking, bool legacy) {
-  CUstream_st &stream = streams.emplace_back(CUstream_st{std::make_shared<queue>(), nullptr, legacy, false});
+  CUstream_st &stream = streams.emplace_back(
+      CUstream_st{std::make_shared<queue>(), nullptr, legacy, false, streams.size() + 1});
   stream.work->context = current_context();
   stream.work->blocking = blocking;
   return &stream;
 }
 
+void take_turns() {
+  for (CUstream_st &stream : streams)
+    if (stream.work->can_go_on()) stream.work->run_first();
+}
+
 CUstream resolve(CUstream handle) {
-  if (handle && handle != CU_STREAM_LEGACY && handle != CU_STREAM_PER_THREAD) {
+  if (handle == CU_STREAM_PER_THREAD) {
+    thread_local std::map<CUcontext, CUstream> own;
+    CUstream &found = own[current_context()];
+    return found ? found : found = add_stream(true, false);
+  }
+  if (handle && handle != CU_STREAM_LEGACY) {
     if (handle->destroyed) fault("a stream is used after it was destroyed");
     return handle;
   }
@@ -144,11 +166,10 @@ double milliseconds_now() {
   return double(now.tv_sec) * 1e3 + double(now.tv_nsec) * 1e-6;
 }
 
-// The first question finds the work unfinished, and a loop that polls still ends.
+// The first question finds the work unfinished and leaves it so, and a loop that polls still ends.
 CUresult poll(queue &work, uint64_t count) {
-  const bool finished = work.done >= count;
-  work.run_until(count);
-  return finished ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
+  if (std::exchange(work.polled, count) == count) work.run_until(count);
+  return work.done >= count ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }
 
 } // namespace
@@ -157,14 +178,14 @@ CUresult enqueue(CUstream stream, operation work) {
   stream = resolve(stream);
   CHECKED(check_usable(stream));
   if (stream->captured_by) {
-    stream->captured_by->operations.push_back(std::move(work));
+    stream->captured_by->graph->operations.push_back(std::move(work));
     return CUDA_SUCCESS;
   }
   queue &own = *stream->work;
   if (own.pending.size() >= MAX_QUEUED) own.run_until(own.end() - MAX_QUEUED / 2);
   for (const CUstream_st &other : streams)
     if (entangled(*stream, other)) own.follow(other.work, other.work->end());
-  own.add(std::move(work));
+  own.add({std::move(work), nullptr, 0});
   return CUDA_SUCCESS;
 }
 
@@ -234,6 +255,14 @@ CUresult cuStreamGetCtx(CUstream hStream, CUcontext *pctx) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuStreamGetId(CUstream hStream, unsigned long long *streamId) {
+  NEEDS_CONTEXT();
+  CUstream stream = resolve(hStream);
+  if (stream->captured_by) return invalidate(*stream->captured_by, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
+  *streamId = stream->id;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuStreamSynchronize(CUstream hStream) {
   NEEDS_CONTEXT();
   return run_stream(hStream);
@@ -294,10 +323,16 @@ CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd) 
   return CUDA_SUCCESS;
 }
 
-CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned) {
+CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags) {
   NEEDS_CONTEXT();
   CUstream stream = resolve(hStream);
   CHECKED(check_usable(stream));
+  if (Flags & CU_EVENT_WAIT_EXTERNAL) { // a node, which here waits for the event as it is now
+    if (!stream->captured_by) return CUDA_ERROR_ILLEGAL_STATE;
+    return enqueue(stream, [work = hEvent->work, count = hEvent->count] {
+      if (work) work->run_until(count);
+    });
+  }
   if (!hEvent->work) return CUDA_SUCCESS;
   if (stream->captured_by && stream->captured_by != hEvent->captured_by)
     return invalidate(*stream->captured_by, CUDA_ERROR_STREAM_CAPTURE_ISOLATION);
@@ -323,8 +358,8 @@ CUresult cuStreamBeginCapture(CUstream hStream, CUstreamCaptureMode mode) {
   CUstream stream = resolve(hStream);
   if (stream->legacy) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
   if (stream->captured_by) return CUDA_ERROR_ILLEGAL_STATE;
-  stream->captured_by =
-      std::make_shared<capture>(capture{++captures, stream, mode, pthread_self(), false, false, {}});
+  stream->captured_by = std::make_shared<capture>(
+      capture{++captures, stream, mode, pthread_self(), false, false, created<CUgraph_st>()});
   return CUDA_SUCCESS;
 }
 
@@ -333,18 +368,20 @@ CUresult cuStreamEndCapture(CUstream hStream, CUgraph *phGraph) {
   const std::shared_ptr<capture> ending = resolve(hStream)->captured_by;
   *phGraph = nullptr;
   if (!ending) return CUDA_ERROR_ILLEGAL_STATE;
-  if (ending->origin != hStream) return invalidate(*ending, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
+  if (ending->origin != resolve(hStream)) return invalidate(*ending, CUDA_ERROR_STREAM_CAPTURE_UNMATCHED);
   ending->ended = true;
   for (CUstream_st &stream : streams)
     if (stream.captured_by == ending) stream.captured_by = nullptr;
-  if (ending->invalid) return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
-  *phGraph = created<CUgraph_st>();
-  (*phGraph)->operations = std::move(ending->operations);
+  if (ending->invalid) {
+    destroyed(ending->graph);
+    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
+  }
+  *phGraph = ending->graph;
   return CUDA_SUCCESS;
 }
 
 EXPORTED cuStreamGetCaptureInfo_v2(CUstream hStream, CUstreamCaptureStatus *captureStatus_out,
-                                   cuuint64_t *id_out, CUgraph *, const CUgraphNode **, size_t *) {
+                                   cuuint64_t *id_out, CUgraph *graph_out, const CUgraphNode **, size_t *) {
   NEEDS_CONTEXT();
   CUstream stream = resolve(hStream);
   if (capture_blocking(stream)) return CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
@@ -353,76 +390,11 @@ EXPORTED cuStreamGetCaptureInfo_v2(CUstream hStream, CUstreamCaptureStatus *capt
     *captureStatus_out =
         open->invalid ? CU_STREAM_CAPTURE_STATUS_INVALIDATED : CU_STREAM_CAPTURE_STATUS_ACTIVE;
     if (id_out) *id_out = open->id;
+    if (graph_out) *graph_out = open->graph;
   }
   return CUDA_SUCCESS;
 }
 
 CUresult cuStreamIsCapturing(CUstream hStream, CUstreamCaptureStatus *captureStatus) {
   return cuStreamGetCaptureInfo_v2(hStream, captureStatus, nullptr, nullptr, nullptr, nullptr);
-}
-
-CUresult cuGraphCreate(CUgraph *phGraph, unsigned) {
-  NEEDS_DRIVER();
-  *phGraph = created<CUgraph_st>();
-  return CUDA_SUCCESS;
-}
-
-CUresult cuGraphAddKernelNode(CUgraphNode *phGraphNode, CUgraph hGraph, const CUgraphNode *dependencies,
-                              size_t numDependencies, const CUDA_KERNEL_NODE_PARAMS *nodeParams) {
-  NEEDS_CONTEXT();
-  const CUDA_KERNEL_NODE_PARAMS &p = *nodeParams;
-  const CUlaunchConfig config{p.gridDimX,  p.gridDimY,       p.gridDimZ, p.blockDimX, p.blockDimY,
-                              p.blockDimZ, p.sharedMemBytes, nullptr,    nullptr,     0};
-  CUgraphNode_st node{{}, numDependencies ? *dependencies : nullptr, false};
-  CHECKED(prepare_launch(config, p.func, p.kernelParams, p.extra, node.run));
-  *phGraphNode = &hGraph->nodes.emplace_back(node);
-  return CUDA_SUCCESS;
-}
-
-#if CUDA_VERSION < 12030
-struct CUgraphEdgeData {
-  unsigned char from_port, to_port, type;
-};
-#endif
-
-EXPORTED cuGraphAddDependencies_v2(CUgraph, const CUgraphNode *from, const CUgraphNode *to,
-                                   const CUgraphEdgeData *edgeData, size_t numDependencies) {
-  NEEDS_DRIVER();
-  if (numDependencies != 1 || (*to)->before || edgeData->from_port != 1 || edgeData->type != 1)
-    fault("only one programmatic edge can be added to a node");
-  (*to)->before = *from;
-  (*to)->early = true;
-  emulator_counts.early_launches++;
-  return CUDA_SUCCESS;
-}
-
-CUresult cuGraphInstantiateWithFlags(CUgraphExec *phGraphExec, CUgraph hGraph, unsigned long long) {
-  NEEDS_CONTEXT();
-  if (!hGraph) return CUDA_ERROR_INVALID_VALUE;
-  *phGraphExec = created<CUgraphExec_st>();
-  (*phGraphExec)->operations = hGraph->operations;
-  CUgraphNode last = nullptr;
-  for (CUgraphNode_st &node : hGraph->nodes) {
-    if (node.before != last) fault("a graph's node does not follow the one that was added before it");
-    (*phGraphExec)->operations.emplace_back([node] { node.run(node.early); });
-    last = &node;
-  }
-  return CUDA_SUCCESS;
-}
-
-CUresult cuGraphLaunch(CUgraphExec hGraphExec, CUstream hStream) {
-  NEEDS_CONTEXT();
-  if (!hGraphExec) return CUDA_ERROR_INVALID_VALUE;
-  for (const operation &work : hGraphExec->operations) CHECKED(enqueue(hStream, work));
-  return CUDA_SUCCESS;
-}
-
-CUresult cuGraphDestroy(CUgraph hGraph) {
-  NEEDS_DRIVER();
-  return destroyed(hGraph);
-}
-
-CUresult cuGraphExecDestroy(CUgraphExec hGraphExec) {
-  NEEDS_DRIVER();
-  return destroyed(hGraphExec);
 }

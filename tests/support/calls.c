@@ -221,7 +221,7 @@ prepared_call call_new(const subject *m, call_form form) {
   const int64_t x_count = span(&c, c.product.ldx, c.cols), y_count = span(&c, c.product.ldy, c.rows);
   c.alpha = form.zero_alpha ? 0 : random_number(&seed);
   c.beta = form.zero_beta ? 0 : random_number(&seed);
-  c.x = form.zero_alpha ? vector_filled(x_count, NAN) : vector_random(x_count, 6);
+  c.x = form.zero_alpha ? vector_filled(x_count, NAN) : vector_random(x_count, 6 + 10 * form.seed);
   c.y = form.zero_beta ? vector_filled(y_count, NAN) : vector_random(y_count, 7);
   number *other = vector_random(y_count, 8);
   c.buffers[ALPHA] = placed(&c, scalars, &c.alpha, 1);

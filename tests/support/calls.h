@@ -35,6 +35,7 @@ typedef struct {
   weft_type vector_type;
   int64_t columns, gap; /* the gap is between rows or columns */
   weft_order order;
+  uint64_t seed;              /* of x */
   bool separate;              /* z is not y */
   bool scalars_in_place;      /* where the vectors are, and not in host memory */
   bool zero_alpha, zero_beta; /* and what it scales is NaN */

@@ -3,6 +3,7 @@
 #define WEFT_TESTS_CUDA_CALLS_H
 
 #include <cudaTypedefs.h>
+#include <stdatomic.h>
 
 /* X(name, version of its signature) */
 #define TEST_CALLS(X)                                                                                        \
@@ -23,6 +24,10 @@
   X(StreamCreate, 2000)                                                                                      \
   X(StreamDestroy, 4000)                                                                                     \
   X(StreamSynchronize, 2000)                                                                                 \
+  X(StreamWaitEvent, 3020)                                                                                   \
+  X(EventCreate, 2000)                                                                                       \
+  X(EventRecord, 2000)                                                                                       \
+  X(EventDestroy, 4000)                                                                                      \
   X(StreamBeginCapture, 10010)                                                                               \
   X(StreamEndCapture, 10000)                                                                                 \
   X(LaunchHostFunc, 10000)                                                                                   \
@@ -45,6 +50,24 @@ void cuda_require(CUresult result, const char *name);
 
 /* Ends a capture. If it is no longer valid the test fails, and this is NULL. */
 CUgraphExec cuda_end_capture(CUstream stream);
+
+/* Holds a stream back until it is released, or for so many milliseconds: CUDA(LaunchHostFunc, s,
+ * wait_at_gate, &g). */
+typedef struct {
+  int milliseconds;
+  atomic_bool released, passed;
+} gate;
+void CUDA_CB wait_at_gate(void *argument);
+
+/* Between these two the streams' work is held back. It then runs side by side, on the emulator too, and is
+ * complete on return. */
+typedef struct {
+  CUstream streams[2], keeper;
+  CUevent opening;
+  gate gate;
+} race;
+void race_begin(race *r, CUstream first, CUstream second);
+void race_run(race *r);
 
 /* Push and pop the primary context. */
 void cuda_enter(void);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "check.h"
 #include "cuda_calls.h"
@@ -91,4 +92,27 @@ CUgraphExec cuda_end_capture(CUstream stream) {
   CUDA(GraphInstantiateWithFlags, &runnable, graph, 0);
   CUDA(GraphDestroy, graph);
   return runnable;
+}
+
+void CUDA_CB wait_at_gate(void *argument) {
+  gate *g = argument;
+  for (int waited = 0; waited < g->milliseconds && !g->released; waited++) usleep(1000);
+  g->passed = true;
+}
+
+void race_begin(race *r, CUstream first, CUstream second) {
+  *r = (race){.streams = {first, second}, .keeper = gpu_stream_new(), .gate.milliseconds = 50};
+  if (emulator_find()) emulator_find()->overlaps = true;
+  CUDA(EventCreate, &r->opening, CU_EVENT_DISABLE_TIMING);
+  CUDA(LaunchHostFunc, r->keeper, wait_at_gate, &r->gate);
+  CUDA(EventRecord, r->opening, r->keeper);
+  for (int i = 0; i < 2; i++) CUDA(StreamWaitEvent, r->streams[i], r->opening, 0);
+}
+
+void race_run(race *r) {
+  r->gate.released = true;
+  for (int i = 0; i < 2; i++) CUDA(StreamSynchronize, r->streams[i]);
+  if (emulator_find()) emulator_find()->overlaps = false;
+  CUDA(EventDestroy, r->opening);
+  gpu_stream_free(r->keeper);
 }

@@ -125,6 +125,9 @@ static weft_status encode_again(weft_engine *engine, const weft_matrix *matrix, 
 
 weft_status encodings_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   if (matrix->options.updatable) return refresh(engine, matrix, values);
+  for (int key = 0; key < VARIANTS; key++)
+    if (matrix->encodings[key])
+      TRY(engine->device.table->may_replace(engine->backend, matrix->encodings[key]->encoded.matrix));
   encoding *next[VARIANTS] = {0};
   const weft_status status = encode_again(engine, matrix, values, next);
   if (status == WEFT_OK) matrix->facts = next[ORIGINAL]->encoded.facts;

@@ -72,6 +72,9 @@ typedef struct {
   weft_status (*to_csr)(backend_engine *engine, const backend_matrix *original,
                         const weft_csr_arrays *arrays);
 
+  /* Fails if new values could not take the place of this encoding's, since a graph uses it. */
+  weft_status (*may_replace)(backend_engine *engine, const backend_matrix *matrix);
+
   /* Gives an updatable original, which comes first, and its variants new values in place. */
   weft_status (*refresh)(backend_engine *engine, backend_matrix *const *matrices, int count,
                          const void *values);

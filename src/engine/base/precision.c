@@ -1,5 +1,7 @@
 #include "base/precision.h"
 
+#include <math.h>
+
 #define DESCRIBE(name, type, part, parts) [type] = {#name, sizeof(part) * (parts), parts},
 static const precision types[TYPE_COUNT] = {
     [WEFT_I32] = {"i32", sizeof(int32_t), 0}, [WEFT_I64] = {"i64", sizeof(int64_t), 0}, PRECISIONS(DESCRIBE)};
@@ -14,10 +16,17 @@ const char *weft_type_name(weft_type type) { return entry(type)->name; }
 
 const precision *precision_of(weft_type type) { return entry(type)->parts ? entry(type) : NULL; }
 
+static double part_of(const precision *p, const void *scalar, int part) {
+  return p->size == sizeof(float) * (size_t)p->parts ? ((const float *)scalar)[part]
+                                                     : ((const double *)scalar)[part];
+}
+
 bool scalar_is_zero(weft_type type, const void *scalar) {
   const precision *p = entry(type);
-  const bool single = p->size == sizeof(float) * (size_t)p->parts;
-  for (int part = 0; part < p->parts; part++)
-    if (single ? ((const float *)scalar)[part] != 0 : ((const double *)scalar)[part] != 0) return false;
-  return true;
+  return part_of(p, scalar, 0) == 0 && part_of(p, scalar, p->parts - 1) == 0;
+}
+
+bool scalar_is_finite(weft_type type, const void *scalar) {
+  const precision *p = entry(type);
+  return isfinite(part_of(p, scalar, 0)) && isfinite(part_of(p, scalar, p->parts - 1));
 }

@@ -26,6 +26,7 @@ const precision *precision_of(weft_type type);
 
 /* A complex scalar is zero only if both parts are. */
 bool scalar_is_zero(weft_type type, const void *scalar);
+bool scalar_is_finite(weft_type type, const void *scalar);
 
 static inline bool is_index_type(weft_type type) { return type == WEFT_I32 || type == WEFT_I64; }
 

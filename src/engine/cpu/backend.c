@@ -40,6 +40,11 @@ static weft_status succeed(backend_engine *engine) {
   return WEFT_OK;
 }
 
+static weft_status may_replace(backend_engine *engine, const backend_matrix *matrix) {
+  (void)matrix;
+  return succeed(engine);
+}
+
 static void close_engine(backend_engine *engine) { (void)engine; }
 
 static void unbind(backend_binding *binding) {
@@ -87,6 +92,7 @@ const backend cpu_backend = {.device_count = device_count,
                              .derive = cpu_operator_derive,
                              .encode_again = cpu_operator_encode_again,
                              .to_csr = cpu_operator_to_csr,
+                             .may_replace = may_replace,
                              .refresh = cpu_operator_refresh,
                              .release = cpu_operator_release,
                              .bind = bind,

@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "cpu/arrange.h"
 #include "cpu/share.h"
+#include "formats/csr.h"
 
 typedef struct {
   const weft_csr *csr;
@@ -94,6 +95,15 @@ static void write_tasks(const encoder *e) {
   }
 }
 
+static weft_status mark_empty_rows(const weft_csr *csr, cpu_matrix *a) {
+  for (int64_t row = 0; row < a->rows; row++) {
+    if (csr_row_start(csr, row + 1) > csr_row_start(csr, row)) continue;
+    if (!a->empty_rows) TRY(ALLOCATE_ZEROED(a->empty_rows, a->rows / 8 + 1));
+    a->empty_rows[row / 8] |= 1U << row % 8;
+  }
+  return WEFT_OK;
+}
+
 static int percent(int64_t part, int64_t whole) {
   return whole ? (int)((100 * part + whole / 2) / whole) : 0;
 }
@@ -102,7 +112,8 @@ static void describe(const encoder *e, weft_matrix_facts *facts) {
   const census *c = &e->census;
   const int64_t nnz = e->a->nnz, tasks = e->a->task_count;
   facts->groups = tasks;
-  facts->bytes = e->a->tasks[tasks].start + (tasks + 1) * (int64_t)sizeof(task);
+  facts->bytes = e->a->tasks[tasks].start + (tasks + 1) * (int64_t)sizeof(task) +
+                 (e->a->empty_rows ? e->a->rows / 8 + 1 : 0);
   snprintf(
       facts->encoding, sizeof facts->encoding,
       "columns: %d%% diagonals, %d%% 16-bit; values: %d%% constant, %d%% 16-bit, %d%% float, %d%% dictionary",
@@ -121,6 +132,7 @@ weft_status cpu_encode(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **m
                       .cols = csr->cols,
                       .nnz = csr->nnz,
                       .prefetches = plan->prefetches};
+  TRY_OR_DONE(mark_empty_rows(csr, e.a));
   TRY_OR_DONE(cut_tasks(&e));
   measure_tasks(&e);
   const size_t bytes = (size_t)e.a->tasks[e.a->task_count].start;
@@ -140,5 +152,6 @@ void cpu_release(cpu_matrix *a) {
   if (!a) return;
   free(a->tasks);
   free(a->streams);
+  free(a->empty_rows);
   free(a);
 }

@@ -66,6 +66,7 @@ typedef struct {
   int32_t max_band_rows;
   bool prefetches;
   char *streams;
+  uint8_t *empty_rows; /* a bit for each row, or NULL if none is empty */
 } cpu_matrix;
 
 typedef struct {

@@ -77,13 +77,27 @@ static upcoming upcoming_after(const cpu_binding *b, const product *work, const 
   return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
 }
 
+/* An alpha that is not finite stays out of the empty rows. */
+static void finish(const cpu_binding *b, const product *work, int64_t first_row, char *sums, int64_t count) {
+  static const double zero[2];
+  const uint8_t *empty = b->a->empty_rows;
+  if (!empty || scalar_is_finite(b->a->type, work->alpha)) {
+    b->kernels->finish(work, first_row, sums, count);
+    return;
+  }
+  product without_alpha = *work;
+  without_alpha.alpha = zero;
+  for (int64_t row = first_row; row < first_row + count; row++, sums += b->value_bytes)
+    b->kernels->finish(empty[row / 8] >> row % 8 & 1 ? &without_alpha : work, row, sums, 1);
+}
+
 static void run_task(const cpu_binding *b, const product *work, const task *t, void *band_sums) {
   void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
   if (work->x) {
     const upcoming soon = upcoming_after(b, work, t);
     b->kernels->accumulate(t, b->a->streams + t->start, work->x, sums, b->a->prefetches ? &soon : NULL);
   }
-  if (t->parts == 1) b->kernels->finish(work, t->first_row, sums, t->rows);
+  if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
 }
 
 /* Each part of a band finishes a share of its rows, adding the parts' sums in their order. */
@@ -94,7 +108,7 @@ static void join_parts(const cpu_binding *b, const product *work, const task *t)
   if (count == 0) return;
   for (const task *other = first + 1; other < first + t->parts; other++)
     b->kernels->merge(partial_sums(b, first, row), partial_sums(b, other, row), count);
-  b->kernels->finish(work, t->first_row + row, partial_sums(b, first, row), count);
+  finish(b, work, t->first_row + row, partial_sums(b, first, row), count);
 }
 
 static void run_tasks_of(const cpu_binding *b, const product *work, int owner, int threads, void *sums) {

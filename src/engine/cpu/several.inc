@@ -24,7 +24,7 @@ TYPED(multiply_row)(const job *j, int64_t row, int64_t first, int width, int64_t
     PART *y =
         (PART *)j->work->y + (row * j->y_steps[AXIS_ROW] + (first + c) * j->y_steps[AXIS_COLUMN]) * PARTS;
     PART result[PARTS] = {0};
-    TYPED(add_product)(result, j->work->alpha, sums + c * PARTS);
+    if (a->offsets[row + 1] > a->offsets[row]) TYPED(add_product)(result, j->work->alpha, sums + c * PARTS);
     if (j->reads_y) TYPED(add_product)(result, j->work->beta, y);
     memcpy(y, result, sizeof result);
   }

@@ -16,17 +16,15 @@ typedef struct {
 
 typedef struct {
   cuda_engine *engine;
-  const cuda_matrix *matrix;
+  cuda_matrix *matrix;
   bound_step steps[MOST_STEPS];
   bound_step scale; /* the whole multiply when alpha is zero */
   bundles_binding bundles;
-  void *partials, *sums;
+  scratch scratch; /* the partial sums, and after them the others */
   bool backwards;
 } cuda_binding;
 
 static weft_status bind_step(const cuda_binding *binding, step recipe, bound_step *bound) {
-  if (recipe.takes_partials) recipe.view.crossings.partials = binding->partials;
-  if (recipe.takes_sums) recipe.view.combine.sums = binding->sums;
   bound->step = recipe;
   TRY(kernel_load(recipe.module, recipe.kernel, &bound->loaded));
   if (!recipe.shape.shared_bytes) return WEFT_OK;
@@ -49,17 +47,14 @@ weft_status cuda_may_prepare(backend_engine *engine) {
 
 static weft_status prepare(cuda_binding *binding) {
   const cuda_matrix *matrix = binding->matrix;
-  const size_t size = weft_type_size(matrix->type), partial_bytes = (size_t)matrix->partial_count * size;
+  const scratch_size size = {(size_t)(matrix->partial_count + matrix->sum_count) *
+                                 weft_type_size(matrix->type),
+                             matrix->zeroed_bytes};
   TRY(refuse_capture(binding->engine));
-  if (partial_bytes) TRY(device_allocate(matrix->gpu, partial_bytes, &binding->partials));
+  TRY(scratch_allocate(matrix->gpu, size, &binding->scratch));
   if (matrix->map_count) TRY(load_refresh());
-  TRY(cuda_engine_fill(binding->engine, binding->partials, UINT8_MAX,
-                       partial_bytes)); /* a relay's "absent" */
-  if (matrix->sum_count) TRY(device_allocate(matrix->gpu, (size_t)matrix->sum_count * size, &binding->sums));
-  binding->bundles = (bundles_binding){.partials = binding->partials, .turned = binding->sums};
   if (matrix->several) TRY(bundles_load(matrix, &binding->bundles));
   for (int i = 0; i < matrix->step_count; i++) TRY(bind_step(binding, matrix->steps[i], &binding->steps[i]));
-  binding->engine->must_wait = true; /* a graph captured next may be launched on any stream */
   return bind_step(binding, scale_step(matrix), &binding->scale);
 }
 
@@ -68,7 +63,7 @@ weft_status cuda_bind(backend_engine *engine, const backend_matrix *matrix, back
   cuda_binding *binding = NULL;
   TRY(ALLOCATE_ZEROED(binding, 1));
   binding->engine = as_cuda_engine(engine);
-  binding->matrix = (const cuda_matrix *)matrix;
+  binding->matrix = (cuda_matrix *)matrix; /* only its owners change */
   TRY_OR_DONE(cuda_engine_begin(binding->engine));
   status = cuda_engine_end(binding->engine, prepare(binding));
 done:
@@ -81,8 +76,8 @@ done:
 
 void cuda_unbind(backend_binding *bound) {
   cuda_binding *binding = (cuda_binding *)bound;
-  device_free(binding->matrix->gpu, binding->partials);
-  device_free(binding->matrix->gpu, binding->sums);
+  device_wait(binding->matrix->gpu);
+  scratch_free(binding->matrix->gpu, &binding->scratch);
   free(binding);
 }
 
@@ -111,7 +106,7 @@ static weft_status launch(const cuda_binding *binding, const bound_step *bound, 
     view.blends = true;
   } else if (bound->step.output == STEP_WRITES_SUMS) {
     view.alpha = one(type);
-    view.y = binding->sums;
+    view.y = after_partials(binding->matrix, view.partials);
     view.blends = false;
   }
   shape.stream = binding->engine->stream;
@@ -127,7 +122,12 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
   const cuda_matrix *matrix = binding->matrix;
   const precision *type = precision_of(matrix->type);
   staged_vectors vectors;
+  scratch sums;
   TRY(stage_vectors(binding->engine, work, matrix->type, matrix->cols, matrix->rows, &vectors));
+  TRY(cuda_engine_keep(binding->engine, &binding->matrix->owners));
+  TRY(cuda_engine_scratch(binding->engine, &binding->scratch, &sums));
+  /* Launches that are recorded must be the same each time. */
+  const bool alternates = matrix->alternates && !call_stack_is_recording();
   product_view view = {.alpha = bits_of(type, work->alpha_on_device ? NULL : work->alpha),
                        .beta = bits_of(type, work->beta_on_device ? NULL : work->beta),
                        .x = vectors.x,
@@ -136,8 +136,12 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
                        .alpha_at = work->alpha_on_device ? work->alpha : NULL,
                        .beta_at = work->beta_on_device ? work->beta : NULL,
                        .blends = work->alpha_on_device || work->beta_on_device ||
-                                 !scalar_is_zero(matrix->type, work->beta),
-                       .backwards = binding->backwards};
+                                 !scalar_is_zero(matrix->type, work->beta) ||
+                                 !scalar_is_finite(matrix->type, work->alpha),
+                       .backwards = alternates && binding->backwards,
+                       .empty_rows = matrix->empty_rows,
+                       .partials = sums.data,
+                       .posts = sums.zeroed};
   if (matrix->several || !vectors.x) {
     TRY(matrix->several ? bundles_multiply(binding->engine, matrix, &binding->bundles, work, &view)
                         : launch(binding, &binding->scale, view));
@@ -149,7 +153,7 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
     view.texture = x.object;
     view.texture_offset = x.offset;
   }
-  binding->backwards = matrix->alternates && !binding->backwards;
+  binding->backwards = alternates && !binding->backwards;
   for (int i = 0; i < matrix->step_count; i++) TRY(launch(binding, &binding->steps[i], view));
   return unstage_vectors(binding->engine, &vectors);
 }

@@ -64,6 +64,7 @@ weft_status encode_bundles(encoder *e, bool column_major) {
   bundle_counts counts;
   value_store values;
   int64_t steps = 0;
+  TRY(encoder_mark_empty_rows(e));
   TRY(cut_rows(e, &built, &counts));
   TRY(fill_bundles(e, &built, &steps));
   TRY(encoder_store_values(e, built.sources, steps * WARP, 1, 1, &values));
@@ -132,9 +133,9 @@ static weft_status turn(const cuda_engine *engine, const cuda_matrix *matrix, co
                         product_view *view, pass_view *pass) {
   const int each = LOAD_BYTES / (int)weft_type_size(matrix->type);
   pass->width = (int)divide_up(pass->columns, each) * each;
-  const turning work = {view->x,       binding->turned, matrix->cols, pass->x_column_step,
-                        pass->columns, pass->width};
-  view->x = binding->turned;
+  void *turned = after_partials(matrix, view->partials);
+  const turning work = {view->x, turned, matrix->cols, pass->x_column_step, pass->columns, pass->width};
+  view->x = turned;
   pass->x_row_step = pass->width;
   pass->x_column_step = 1;
   pass->across_warps = false;
@@ -184,7 +185,6 @@ weft_status bundles_multiply(const cuda_engine *engine, const cuda_matrix *matri
                     .x_column_step = by_columns ? work->ldx : 1,
                     .y_row_step = by_columns ? 1 : work->ldy,
                     .y_column_step = by_columns ? work->ldy : 1,
-                    .partials = binding->partials,
                     .across_warps = by_columns};
   const int most = matrix->turned_columns ? matrix->turned_columns : PASS_COLUMNS;
   for (int64_t first = 0; first < work->columns; first += most) {

@@ -10,7 +10,6 @@ enum { BUNDLE_KERNELS(BUNDLE_KERNEL_NAME) BUNDLES_join, BUNDLES_turn, BUNDLE_KER
 
 typedef struct {
   kernel kernels[BUNDLE_KERNEL_COUNT];
-  void *partials, *turned;
 } bundles_binding;
 
 weft_status bundles_load(const cuda_matrix *matrix, bundles_binding *binding);

@@ -11,6 +11,9 @@
 /* Up to this many rows and columns, our batched gemv is at least as fast as cuBLAS's: see docs/dense.md. */
 enum { SMALL_GEMV = WARP };
 
+/* Bytes. For matrices these are what cuBLAS recommends, before compute capability 9.0 and from then on. */
+enum { VECTOR_WORKSPACE = 256 << 10, MATRIX_WORKSPACE = 4 << 20, HOPPER_WORKSPACE = 32 << 20 };
+
 static backend_hold *hold(backend_engine *engine) {
   return (backend_hold *)device_retain(as_cuda_engine(engine)->gpu);
 }
@@ -37,10 +40,15 @@ static weft_status allocate(backend_engine *engine, size_t bytes, const void *fr
   return transfer(engine, *block, from, bytes);
 }
 
-static weft_status open_cublas(cuda_engine *engine) {
-  if (engine->blas) return WEFT_OK;
-  TRY(cuda_engine_refuse_capture(engine, "make an engine's first call to cuBLAS"));
-  return cublas_open(&engine->blas);
+/* Without a workspace, cuBLAS would share one between graphs, or make each allocate whenever it runs. Its
+ * size can decide the algorithm, so a plain call gets the same. */
+static weft_status prepare_cublas(cuda_engine *engine, size_t workspace_bytes, cublas_call *call) {
+  if (!engine->blas) {
+    TRY(cuda_engine_refuse_capture(engine, "make an engine's first call to cuBLAS"));
+    TRY(cublas_open(&engine->blas));
+  }
+  *call = (cublas_call){.handle = engine->blas, .stream = engine->stream, .workspace_bytes = workspace_bytes};
+  return cuda_engine_dense_scratch(engine, workspace_bytes, &call->workspace);
 }
 
 static weft_status run_vectors(cuda_engine *engine, const vector_work *work) {
@@ -55,8 +63,9 @@ static weft_status run_vectors(cuda_engine *engine, const vector_work *work) {
     return on_device ? cuda_engine_fill(engine, work->result, 0, size) : WEFT_OK;
   }
   if (work->routine == DENSE_AXPY && !on_device && scalar_is_zero(work->type, work->alpha)) return WEFT_OK;
-  TRY(open_cublas(engine));
-  return cublas_vectors(engine->blas, engine->stream, work, on_device);
+  cublas_call call;
+  TRY(prepare_cublas(engine, VECTOR_WORKSPACE, &call));
+  return cublas_vectors(&call, work, on_device);
 }
 
 static weft_status vectors(backend_engine *engine, const vector_work *work) {
@@ -101,8 +110,10 @@ static weft_status run_matrices(cuda_engine *engine, const matrix_work *work) {
   if (!blas_can_do(work) ||
       (work->batched && (work->routine == DENSE_GER || work->b.step < 0 || work->c.step < 0)))
     return run_by_element(engine, work);
-  TRY(open_cublas(engine));
-  return cublas_matrices(engine->blas, engine->stream, work);
+  cublas_call call;
+  TRY(prepare_cublas(engine, engine->gpu->limits.compute_major >= 9 ? HOPPER_WORKSPACE : MATRIX_WORKSPACE,
+                     &call));
+  return cublas_matrices(&call, work);
 }
 
 static weft_status matrices(backend_engine *engine, const matrix_work *work) {

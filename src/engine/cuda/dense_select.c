@@ -6,7 +6,6 @@
 #include "kernels/dense.h"
 #include "modules/select.h"
 
-/* An engine's scratch. It is made once and never moves, so that a graph may use it. */
 typedef struct {
   blas_scalar value; /* these two are results on their way to the host */
   int64_t position;
@@ -17,11 +16,9 @@ static int64_t search_threads(const cuda_engine *engine) {
   return (int64_t)engine->gpu->limits.multiprocessors * DENSE_BLOCKS * DENSE_THREADS;
 }
 
-static weft_status get_scratch(cuda_engine *engine, select_scratch **scratch) {
-  const size_t bytes = sizeof **scratch + 2 * (size_t)search_threads(engine) * sizeof(candidate);
-  if (!engine->select_scratch) TRY(device_allocate(engine->gpu, bytes, &engine->select_scratch));
-  *scratch = engine->select_scratch;
-  return WEFT_OK;
+static weft_status get_scratch(cuda_engine *engine, int64_t candidates, select_scratch **area) {
+  return cuda_engine_dense_scratch(engine, sizeof **area + (size_t)candidates * sizeof(candidate),
+                                   (void **)area);
 }
 
 /* Points `*result` at `stand_in` if it is in host memory, where kernels cannot write. */
@@ -52,10 +49,10 @@ static void widen(take_work *work) {
 
 static weft_status run_take(cuda_engine *engine, const take_work *asked) {
   take_work work = *asked;
-  select_scratch *scratch = NULL;
+  select_scratch *area = NULL;
   char name[32];
-  TRY(get_scratch(engine, &scratch));
-  TRY(redirect(engine, (void **)&work.bad_position, &scratch->position));
+  TRY(get_scratch(engine, 0, &area));
+  TRY(redirect(engine, (void **)&work.bad_position, &area->position));
   TRY(cuda_engine_fill(engine, work.bad_position, 0xff, sizeof *work.bad_position));
   widen(&work);
   snprintf(name, sizeof name, work.cols == 1 ? "take_%d" : "take_rows_%d", work.element_bytes);
@@ -88,20 +85,20 @@ static weft_status run_pass(cuda_engine *engine, const char *name, const search_
 static weft_status run_maxima(cuda_engine *engine, const maxima_work *work) {
   const int64_t threads = search_threads(engine);
   search_view view = {.work = *work, .length = work->cols, .element_bytes = (int)weft_type_size(work->type)};
-  select_scratch *scratch = NULL;
+  select_scratch *area = NULL;
   char name[32];
-  TRY(get_scratch(engine, &scratch));
-  TRY(redirect(engine, &view.work.maxima, &scratch->value));
-  TRY(redirect(engine, (void **)&view.work.positions, &scratch->position));
+  TRY(get_scratch(engine, 2 * threads, &area));
+  TRY(redirect(engine, &view.work.maxima, &area->value));
+  TRY(redirect(engine, (void **)&view.work.positions, &area->position));
 
-  view.to = scratch->candidates;
+  view.to = area->candidates;
   plan_pass(&view, work->rows == 1 || work->a.col_step < work->a.row_step, view.element_bytes, threads);
   snprintf(name, sizeof name, "search_%s", weft_type_name(work->type));
   TRY(run_pass(engine, name, &view));
   for (int pass = 1; view.pieces > 1; pass++) {
     view.length = view.pieces;
     view.from = view.to;
-    view.to = scratch->candidates + pass % 2 * threads;
+    view.to = area->candidates + pass % 2 * threads;
     plan_pass(&view, true, sizeof(candidate), threads);
     TRY(run_pass(engine, "search_candidates", &view));
   }

@@ -23,21 +23,21 @@ static weft_status take_entries(encoder *e, diagonals_encoding *built, value_sto
   return WEFT_OK;
 }
 
-static void add_step(encoder *e, const diagonals_view *view) {
+static weft_status add_step(encoder *e, const diagonals_view *view) {
   const matrix_profile *profile = &e->found->profile;
   const value_codec codec = view->set.stored_end ? profile->codec : CODEC_constant;
   const int64_t rows_each = lane_rows(profile->value_bytes), stride = view->set.stride;
   const int64_t lanes = divide_up(view->rows, rows_each * stride) * stride;
   const int threads = e->plan->diagonal_threads;
-  encoder_add_step(e, (step){.module = &diagonals_modules[e->matrix->type],
-                             .kernel = kernels[codec],
-                             .shape = {.blocks = divide_up(lanes, threads), .threads = threads},
-                             .reads_x = true,
-                             .holds = WEFT_LAYOUT_DIAGONALS,
-                             .view.diagonals = *view,
-                             .view_bytes = sizeof *view});
   e->facts->groups = divide_up(lanes, WARP);
   e->facts->values_per_thread = (int)rows_each * view->set.count;
+  return encoder_add_step(e, (step){.module = &diagonals_modules[e->matrix->type],
+                                    .kernel = kernels[codec],
+                                    .shape = {.blocks = divide_up(lanes, threads), .threads = threads},
+                                    .reads_x = true,
+                                    .holds = WEFT_LAYOUT_DIAGONALS,
+                                    .view.diagonals = *view,
+                                    .view_bytes = sizeof *view});
 }
 
 weft_status encode_diagonals(encoder *e) {
@@ -51,7 +51,7 @@ weft_status encode_diagonals(encoder *e) {
   csr_view remainder = built.csr;
   TRY(take_entries(e, &built, &view.values));
   view.masks = built.masks;
-  add_step(e, &view);
+  TRY(add_step(e, &view));
   encoder_describe(e, ", %d stored, %d mirrored and %d constant diagonals", set->arrays,
                    set->stored_end - set->arrays, set->count - set->stored_end);
 

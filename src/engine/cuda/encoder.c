@@ -4,9 +4,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "kernels/survey.h"
+#include "modules/survey.h"
 #include "modules/values.h"
 
+static weft_status check_room(int count, int most, const char *what) {
+  return count < most ? WEFT_OK
+                      : FAIL(WEFT_ERROR_UNSUPPORTED, "an encoding needs more than %d %s", most, what);
+}
+
 static weft_status keep(cuda_matrix *matrix, size_t bytes, int64_t *tally, void **block) {
+  TRY(check_room(matrix->block_count, MOST_BLOCKS, "arrays"));
   TRY(device_allocate(matrix->gpu, bytes, block));
   matrix->blocks[matrix->block_count++] = *block;
   *tally += (int64_t)bytes;
@@ -21,7 +29,18 @@ weft_status encoder_keep_for_updates(encoder *e, size_t bytes, void **block) {
   return keep(e->matrix, bytes, &e->matrix->update_bytes, block);
 }
 
-void encoder_add_step(encoder *e, step next) { e->matrix->steps[e->matrix->step_count++] = next; }
+weft_status encoder_add_step(encoder *e, step next) {
+  TRY(check_room(e->matrix->step_count, MOST_STEPS, "launches"));
+  e->matrix->steps[e->matrix->step_count++] = next;
+  return WEFT_OK;
+}
+
+weft_status encoder_mark_empty_rows(encoder *e) {
+  row_marking marking = {.csr = e->found->csr};
+  TRY(KEEP(e, marking.bits, divide_up(marking.csr.rows, WARP)));
+  e->matrix->empty_rows = marking.bits;
+  return RUN_THREADS(e->engine, &survey_module, "mark_empty_rows", marking, marking.csr.rows);
+}
 
 void encoder_describe(encoder *e, const char *format, ...) {
   char *text = e->facts->encoding;
@@ -51,6 +70,7 @@ weft_status encoder_store_table(encoder *e) {
 static weft_status keep_map(encoder *e, int64_t length, values_view *view) {
   cuda_matrix *matrix = e->matrix;
   const int parts = view->csr.parts;
+  TRY(check_room(matrix->map_count, MOST_MAPS, "maps of values"));
   view->origins = e->origins;
   view->map.wide = 2 * matrix->source.count > INT32_MAX;
   TRY(encoder_keep_for_updates(e, indices_bytes(&view->map, length), &view->map.data));

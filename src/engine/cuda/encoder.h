@@ -31,7 +31,10 @@ weft_status encoder_keep(encoder *e, size_t bytes, void **block);
 weft_status encoder_keep_for_updates(encoder *e, size_t bytes, void **block);
 #define KEEP(e, pointer, count) encoder_keep(e, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
 
-void encoder_add_step(encoder *e, step next);
+weft_status encoder_add_step(encoder *e, step next);
+
+/* Keeps a bit for each row, by which an alpha that is not finite stays out of the empty ones. */
+weft_status encoder_mark_empty_rows(encoder *e);
 
 /* Adds to the words of facts->encoding. */
 void encoder_describe(encoder *e, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -2,32 +2,20 @@
 
 #include "base/memory.h"
 
-/* A program may destroy its stream as soon as it has no more work for it, and the driver cannot be asked
- * whether a handle is still good. So leaving a stream, or closing the engine, never names the stream. An
- * event after every call would mark where its work ends, but would slow small multiplies; only this many
- * first calls on a stream are marked. A program that changes streams often is thus ordered on the device,
- * and one that does so seldom waits on the host. */
-enum { MARKED_CALLS = 16 };
-
-/* The capture of a blocking stream, as the legacy default stream sees it. */
-static const cuuint64_t SOME_OTHER_CAPTURE = UINT64_MAX;
-
-/* Sets `capture` to a number that is unique to the stream's capture, or to 0 if there is none. */
-static weft_status find_capture(CUstream stream, cuuint64_t *capture) {
-  CUstreamCaptureStatus state = CU_STREAM_CAPTURE_STATUS_NONE;
-  cuuint64_t id = 0;
-  const CUresult result = cu.StreamGetCaptureInfo(stream, &state, &id, NULL, NULL, NULL);
-  if (result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT) {
-    *capture = SOME_OTHER_CAPTURE;
-    return WEFT_OK;
+static void destroy(counted *owners) {
+  cuda_engine *self = (cuda_engine *)owners;
+  device_visit visit;
+  if (self->gpu && device_enter(self->gpu, &visit) == WEFT_OK) {
+    mark_close(&self->mark);
+    if (self->blas) cublas_close(self->blas);
+    device_leave(&visit);
   }
-  *capture = state == CU_STREAM_CAPTURE_STATUS_NONE ? 0 : id + 1;
-  return driver_status(result, "use the stream");
+  device_release(self->gpu);
+  free(self);
 }
 
 static weft_status make_events(cuda_engine *engine) {
-  TRY(CU(EventCreate, &engine->tail, CU_EVENT_DISABLE_TIMING));
-  TRY(CU(EventCreate, &engine->fork, CU_EVENT_DISABLE_TIMING));
+  TRY(mark_open(&engine->mark, engine->gpu));
   return texture_cache_open(&engine->textures, engine->gpu);
 }
 
@@ -35,6 +23,7 @@ weft_status cuda_engine_open(int ordinal, backend_engine **opened) {
   weft_status status = WEFT_OK;
   cuda_engine *engine = NULL;
   TRY(ALLOCATE_ZEROED(engine, 1));
+  engine->owners = (counted){1, destroy};
   TRY_OR_DONE(device_open(ordinal, &engine->gpu));
   TRY_OR_DONE(device_enter(engine->gpu, &engine->visit));
   status = make_events(engine);
@@ -47,21 +36,80 @@ done:
   return status;
 }
 
+/* What no graph uses goes at once. */
 void cuda_engine_close(backend_engine *engine) {
   cuda_engine *self = as_cuda_engine(engine);
   if (self->gpu && device_enter(self->gpu, &self->visit) == WEFT_OK) {
-    if (self->busy || self->last_capture) device_wait(self->gpu);
-    if (self->blas) cublas_close(self->blas);
-    device_free(self->gpu, self->select_scratch);
+    if (mark_is_pending(&self->mark)) cu.EventSynchronize(self->mark.event);
+    scratch_free(self->gpu, &self->dense_scratch);
     texture_cache_close(&self->textures);
-    if (self->tail) cu.EventDestroy(self->tail);
-    if (self->fork) cu.EventDestroy(self->fork);
     device_free(self->gpu, self->staged_x.block);
     device_free(self->gpu, self->staged_y.block);
     device_leave(&self->visit);
   }
-  device_release(self->gpu);
-  free(self);
+  counted_release(&self->owners);
+  graph_holds_collect();
+}
+
+/* A number for the stream's handle, which differs between the threads' default streams. */
+static uint64_t handle_number(CUstream stream) {
+  static _Atomic uint64_t threads;
+  static _Thread_local uint64_t thread;
+  if (stream != CU_STREAM_PER_THREAD) return (uintptr_t)(stream ? stream : CU_STREAM_LEGACY);
+  if (!thread) thread = ~++threads;
+  return thread;
+}
+
+/* A new stream may have the handle of a destroyed one whose work goes on, so its id decides. */
+static weft_status follow_outside_capture(cuda_engine *engine, CUstream stream) {
+  const uint64_t handle = handle_number(stream);
+  unsigned long long id = 0;
+  TRY(driver_status(cu.StreamGetId(stream, &id), "use the stream"));
+  if ((id != engine->last_stream || handle != engine->last_handle) && mark_is_pending(&engine->mark))
+    TRY(CU(StreamWaitEvent, stream, engine->mark.event, CU_EVENT_WAIT_DEFAULT));
+  engine->last_handle = handle;
+  engine->last_stream = id;
+  return WEFT_OK;
+}
+
+/* Asking a stream for its id would end its capture. A graph that has to follow unfinished work on another
+ * stream gets a node that waits for the mark. */
+static weft_status follow_in_capture(cuda_engine *engine, CUstream stream) {
+  capture *graph = engine->capturing;
+  const uint64_t handle = handle_number(stream);
+  if (graph->last_stream && graph->last_stream != handle)
+    TRY(CU(StreamWaitEvent, stream, graph->last_call, CU_EVENT_WAIT_DEFAULT));
+  if (!graph->last_stream && handle != engine->last_handle && mark_is_pending(&engine->mark) &&
+      cu.EventQuery(engine->mark.event) != CUDA_SUCCESS)
+    TRY(CU(StreamWaitEvent, stream, engine->mark.event, CU_EVENT_WAIT_EXTERNAL));
+  graph->last_stream = handle;
+  return WEFT_OK;
+}
+
+typedef struct {
+  bool blocked; /* it is the legacy default stream, and one that it would wait for is being captured */
+  CUstreamCaptureStatus status;
+  cuuint64_t id;
+  CUgraph graph;
+} capture_state;
+
+static weft_status find_capture(CUstream stream, capture_state *state) {
+  *state = (capture_state){0};
+  const CUresult result =
+      cu.StreamGetCaptureInfo(stream, &state->status, &state->id, &state->graph, NULL, NULL);
+  state->blocked = result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  return state->blocked ? WEFT_OK : driver_status(result, "use the stream");
+}
+
+/* Orders the stream after the engine's earlier work. The host waits for nothing. */
+static weft_status follow(cuda_engine *engine, CUstream stream, const capture_state *state) {
+  engine->capturing = NULL;
+  if (state->status == CU_STREAM_CAPTURE_STATUS_NONE) return follow_outside_capture(engine, stream);
+  if (state->status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+    return driver_status(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, "use the stream");
+  TRY(capture_find(&engine->captures, &engine->owners, engine->gpu, state->id, state->graph,
+                   &engine->capturing));
+  return follow_in_capture(engine, stream);
 }
 
 static weft_status check_context(const cuda_engine *engine, CUstream stream) {
@@ -72,35 +120,22 @@ static weft_status check_context(const cuda_engine *engine, CUstream stream) {
               engine->gpu->ordinal);
 }
 
-static weft_status order_after_old_work(cuda_engine *engine, CUstream stream) {
-  cuuint64_t capture = 0;
-  TRY(find_capture(stream, &capture));
-  if (!capture) TRY(check_context(engine, stream));
-  if (capture && capture == engine->last_capture) { /* two branches of one graph, so both streams exist */
-    TRY(CU(EventRecord, engine->fork, engine->stream));
-    TRY(CU(StreamWaitEvent, stream, engine->fork, 0));
-  }
-  if (!engine->busy) return WEFT_OK;
-  /* A stream that is being captured cannot wait for work outside its graph, so then the host does. */
-  if (engine->calls > MARKED_CALLS)
-    device_wait(engine->gpu);
-  else if (capture)
-    TRY(CU(EventSynchronize, engine->tail));
-  else
-    return CU(StreamWaitEvent, stream, engine->tail, 0);
-  engine->busy = false;
+/* A stream that cannot be used just now is ordered by the first call that can use it. */
+static weft_status move_to(cuda_engine *engine, CUstream stream) {
+  capture_state state;
+  TRY(find_capture(stream, &state));
+  if (!state.blocked && state.status == CU_STREAM_CAPTURE_STATUS_NONE) TRY(check_context(engine, stream));
+  if (!state.blocked && state.status != CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+    TRY(follow(engine, stream, &state));
+  engine->stream = stream;
   return WEFT_OK;
 }
 
 weft_status cuda_engine_set_stream(backend_engine *engine, void *stream) {
   cuda_engine *self = as_cuda_engine(engine);
-  if (stream == self->stream) return WEFT_OK;
+  if (stream == self->stream && handle_number(stream) == self->last_handle) return WEFT_OK;
   TRY(device_enter(self->gpu, &self->visit));
-  const weft_status status = order_after_old_work(self, stream);
-  if (status == WEFT_OK) {
-    self->stream = stream;
-    self->calls = 0;
-  }
+  const weft_status status = move_to(self, stream);
   device_leave(&self->visit);
   return status;
 }
@@ -113,22 +148,22 @@ weft_status cuda_engine_synchronize(backend_engine *engine) {
   return cuda_engine_end(self, status);
 }
 
-weft_status cuda_engine_begin(cuda_engine *engine) {
-  cuuint64_t capture = 0;
-  TRY(device_enter(engine->gpu, &engine->visit));
-  weft_status status = find_capture(engine->stream, &capture);
-  if (capture == SOME_OTHER_CAPTURE)
-    status =
-        FAIL(WEFT_ERROR_ARGUMENT, "the engine is on the default stream, which cannot be used while another "
-                                  "stream is being captured: call weft_engine_set_stream");
-  if (status != WEFT_OK) {
-    device_leave(&engine->visit);
-    return status;
-  }
-  engine->capturing = capture != 0;
+static weft_status begin(cuda_engine *engine) {
+  capture_state state;
+  TRY(find_capture(engine->stream, &state));
+  if (state.blocked)
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "the engine is on the default stream, which cannot be used while another "
+                "stream is being captured: call weft_engine_set_stream");
   engine->must_wait = false;
-  if (capture) engine->last_capture = capture;
-  return WEFT_OK;
+  return follow(engine, engine->stream, &state);
+}
+
+weft_status cuda_engine_begin(cuda_engine *engine) {
+  TRY(device_enter(engine->gpu, &engine->visit));
+  const weft_status status = begin(engine);
+  if (status != WEFT_OK) device_leave(&engine->visit);
+  return status;
 }
 
 /* Gives a driver's failure as the status only if it is the first, so that the first one's words stand. */
@@ -139,14 +174,14 @@ static weft_status first_failure(weft_status status, CUresult result) {
 weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
   const int borrowed = engine->borrowed_count;
   cuda_engine_give_back(engine, 0);
-  if (borrowed || engine->must_wait) {
+  if (engine->capturing) {
+    status = first_failure(status, cu.EventRecord(engine->capturing->last_call, engine->stream));
+  } else if (borrowed || engine->must_wait) {
     status = first_failure(status, cu.StreamSynchronize(engine->stream));
-    engine->busy = false;
+    mark_note_reached(&engine->mark);
     if (borrowed) device_trim(engine->gpu);
-  } else if (!engine->capturing) {
-    engine->busy = true;
-    if (++engine->calls <= MARKED_CALLS)
-      status = first_failure(status, cu.EventRecord(engine->tail, engine->stream));
+  } else {
+    status = first_failure(status, mark_set(&engine->mark, engine->stream));
   }
   device_leave(&engine->visit);
   return status;
@@ -155,6 +190,29 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
 weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *action) {
   if (!engine->capturing) return WEFT_OK;
   return FAIL(WEFT_ERROR_ARGUMENT, "cannot %s while the stream is being captured into a CUDA graph", action);
+}
+
+weft_status cuda_engine_keep(cuda_engine *engine, counted *object) {
+  return engine->capturing ? capture_keep(engine->capturing, object) : WEFT_OK;
+}
+
+weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch *usable) {
+  *usable = *own;
+  return engine->capturing ? capture_scratch(engine->capturing, own->size, usable) : WEFT_OK;
+}
+
+weft_status cuda_engine_dense_scratch(cuda_engine *engine, size_t bytes, void **block) {
+  const scratch_size need = {.bytes = bytes};
+  scratch usable = {0};
+  if (engine->capturing) {
+    TRY(capture_scratch(engine->capturing, need, &usable));
+  } else if (!scratch_holds(&engine->dense_scratch, need)) {
+    if (engine->dense_scratch.zeroed)
+      device_return(engine->gpu, engine->stream, engine->dense_scratch.zeroed);
+    TRY(scratch_allocate(engine->gpu, need, &engine->dense_scratch));
+  }
+  *block = engine->capturing ? usable.data : engine->dense_scratch.data;
+  return WEFT_OK;
 }
 
 weft_status cuda_engine_wait(cuda_engine *engine) {

@@ -4,8 +4,11 @@
 
 #include "base/backend.h"
 #include "base/precision.h"
+#include "cuda/capture.h"
 #include "driver/call_stack.h"
 #include "driver/cublas.h"
+#include "driver/mark.h"
+#include "driver/memory.h"
 #include "driver/texture.h"
 
 enum { MAX_BORROWED = 64 };
@@ -17,26 +20,26 @@ typedef struct {
 } kept_buffer;
 
 typedef struct {
+  counted owners; /* the program's handle, and the graphs that it was captured into */
   device *gpu;
   CUstream stream;
   texture_cache textures;
   kept_buffer staged_x, staged_y;
-  cublas_handle blas; /* these two are made at first use */
-  void *select_scratch;
-  kernel pass_kernels[TYPE_COUNT]; /* loaded at first use */
+  cublas_handle blas; /* these three are made at first use */
+  scratch dense_scratch;
+  kernel pass_kernels[TYPE_COUNT];
 
   /* From cuda_engine_begin() to cuda_engine_end(). */
   device_visit visit;
-  bool capturing; /* the stream is being captured: nothing may be allocated, read back or waited for */
-  bool must_wait; /* the call reads or writes host memory, and so is complete on return */
+  capture *capturing; /* unless NULL, nothing may be borrowed, read back or waited for */
+  bool must_wait;     /* the call reads or writes host memory, and so is complete on return */
   void *borrowed[MAX_BORROWED];
   int borrowed_count;
 
-  /* For ordering the next stream after this one. */
-  bool busy;     /* work may be in flight */
-  int64_t calls; /* on this stream, outside captures */
-  CUevent tail, fork;
-  cuuint64_t last_capture;
+  /* The last call outside a capture: its end, and its stream by handle and by number. */
+  work_mark mark;
+  uint64_t last_handle, last_stream;
+  capture *captures;
 } cuda_engine;
 
 static inline cuda_engine *as_cuda_engine(backend_engine *engine) { return (cuda_engine *)engine; }
@@ -52,8 +55,9 @@ void cuda_engine_close(backend_engine *engine);
  *   TRY(cuda_engine_begin(engine));
  *   return cuda_engine_end(engine, do_the_work(engine));
  *
- * `begin` enters the device and sets `capturing`. `end` gives back what was borrowed, waits if anything
- * was or if `must_wait` is set, leaves the device, and returns the first failure. */
+ * `begin` enters the device, orders the stream after the engine's earlier work, and sets `capturing`. `end`
+ * gives back what was borrowed, waits if anything was or if `must_wait` is set, leaves the device, and
+ * returns the first failure. */
 weft_status cuda_engine_begin(cuda_engine *engine);
 weft_status cuda_engine_end(cuda_engine *engine, weft_status status);
 
@@ -61,6 +65,15 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status);
 
 /* Fails if the stream is being captured, with "cannot `action` while ...", and leaves the capture valid. */
 weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *action);
+
+/* If the stream is being captured, makes the graph an owner of the object. */
+weft_status cuda_engine_keep(cuda_engine *engine, counted *object);
+
+/* The scratch for this call: `own`, or in a graph one that is as large. */
+weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch *usable);
+
+/* Scratch for a dense call, which the engine keeps for the next. */
+weft_status cuda_engine_dense_scratch(cuda_engine *engine, size_t bytes, void **block);
 
 /* Waits for the stream. */
 weft_status cuda_engine_wait(cuda_engine *engine);

@@ -23,13 +23,21 @@ typedef struct {
 
 static void drop_encoding(cuda_matrix *matrix) {
   for (int i = 0; i < matrix->block_count; i++) device_free(matrix->gpu, matrix->blocks[i]);
-  *matrix = (cuda_matrix){.gpu = matrix->gpu,
+  *matrix = (cuda_matrix){.owners = {1, matrix->owners.destroy},
+                          .gpu = matrix->gpu,
                           .type = matrix->type,
                           .rows = matrix->rows,
                           .cols = matrix->cols,
                           .nnz = matrix->nnz,
                           .codec = matrix->codec,
                           .source = matrix->source};
+}
+
+static void destroy(counted *owners) {
+  cuda_matrix *matrix = (cuda_matrix *)owners;
+  drop_encoding(matrix);
+  device_release(matrix->gpu);
+  free(matrix);
 }
 
 static weft_status follow_plan(encoder *e) {
@@ -41,10 +49,10 @@ static weft_status follow_plan(encoder *e) {
   facts->groups = 0;
   if (e->found->profile.nnz == 0) {
     encoder_describe(e, "no entries");
-    encoder_add_step(e, scale_step(e->matrix));
-    return WEFT_OK;
+    return encoder_add_step(e, scale_step(e->matrix));
   }
   e->matrix->alternates = e->plan->streaming;
+  if (e->found->profile.empty_rows) TRY(encoder_mark_empty_rows(e));
   TRY(encoder_store_table(e));
   return encoders[e->plan->layout](e);
 }
@@ -72,6 +80,7 @@ static weft_status encode_csr(encoder e, const given_matrix *csr, const weft_mat
     TRY(follow_plan(&e));
     if (matrix->bytes <= list.byte_limit || chosen == list.count - 1) break;
     cuda_engine_give_back(e.engine, mark);
+    TRY(cuda_engine_wait(e.engine));
     drop_encoding(matrix);
   }
   plan_explain(&list, chosen, options, e.facts->reason, sizeof e.facts->reason);
@@ -153,7 +162,8 @@ static weft_status build(backend_engine *engine, weft_status (*encode)(encoder *
   weft_status status = cuda_engine_refuse_capture(e.engine, "encode a matrix");
   if (status == WEFT_OK) status = ALLOCATE(e.matrix, 1);
   if (status != WEFT_OK) return cuda_engine_end(e.engine, status);
-  *e.matrix = (cuda_matrix){.gpu = device_retain(e.engine->gpu),
+  *e.matrix = (cuda_matrix){.owners = {1, destroy},
+                            .gpu = device_retain(e.engine->gpu),
                             .type = facts->value_type,
                             .rows = facts->rows,
                             .cols = facts->cols};
@@ -215,8 +225,12 @@ static weft_status refresh(cuda_engine *engine, backend_matrix *const *matrices,
   cuda_matrix *original = (cuda_matrix *)matrices[0];
   TRY(stage_array(engine, "values", values, (size_t)original->source.count * weft_type_size(original->type),
                   &values));
-  original->update_was_captured |= engine->capturing;
-  for (int i = 0; i < count; i++) TRY(refresh_values(engine, (const cuda_matrix *)matrices[i], values));
+  original->update_was_captured |= engine->capturing != NULL;
+  for (int i = 0; i < count; i++) {
+    cuda_matrix *matrix = (cuda_matrix *)matrices[i];
+    TRY(cuda_engine_keep(engine, &matrix->owners));
+    TRY(refresh_values(engine, matrix, values));
+  }
   return fence_values(engine);
 }
 
@@ -227,9 +241,28 @@ weft_status cuda_matrix_refresh(backend_engine *engine, backend_matrix *const *m
   return cuda_engine_end(self, refresh(self, matrices, count, values));
 }
 
+/* A graph that has been destroyed keeps the matrix until its last launch is done, which is likely to be on
+ * this stream. */
+static weft_status refuse_graphs(cuda_engine *engine, const cuda_matrix *matrix) {
+  if (engine->capturing)
+    return FAIL(WEFT_ERROR_ARGUMENT, "an update can be captured into a CUDA graph only if the matrix is made "
+                                     "with the option `updatable`");
+  TRY(cuda_engine_wait(engine));
+  if (!is_in_a_graph(&matrix->owners)) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "a CUDA graph uses this matrix, and would keep the old values: make the "
+              "matrix with the option `updatable`, or destroy the graph before the update");
+}
+
+weft_status cuda_matrix_may_replace(backend_engine *engine, const backend_matrix *encoded) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, refuse_graphs(self, (const cuda_matrix *)encoded));
+}
+
 void cuda_matrix_release(backend_matrix *encoded) {
   cuda_matrix *matrix = (cuda_matrix *)encoded;
-  drop_encoding(matrix);
-  device_release(matrix->gpu);
-  free(matrix);
+  device_wait(matrix->gpu);
+  counted_release(&matrix->owners);
+  graph_holds_collect();
 }

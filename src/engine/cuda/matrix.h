@@ -20,7 +20,6 @@ typedef struct {
   launch_shape shape;
   step_output output;
   bool reads_x;
-  bool takes_partials, takes_sums; /* a binding points `view.crossings` or `view.combine` at its scratch */
   size_t view_bytes;
   union {
     crossings_view crossings; /* segments and tiles begin with one */
@@ -37,9 +36,10 @@ typedef struct {
   int64_t tile_groups;
 } step;
 
-enum { MOST_STEPS = 3, MOST_BLOCKS = 16, MOST_MAPS = 2 };
+enum { MOST_STEPS = 3, MOST_BLOCKS = 20, MOST_MAPS = 2 };
 
 typedef struct {
+  counted owners; /* the handle, and the graphs that use it */
   device *gpu;
   weft_type type;
   int64_t rows, cols, nnz;
@@ -54,7 +54,9 @@ typedef struct {
   int turned_columns; /* of a column-major X that are copied to row-major scratch at a time, or 0 */
   step steps[MOST_STEPS];
   int step_count;
-  int64_t partial_count, sum_count; /* the scalars of scratch that each binding needs */
+  int64_t partial_count, sum_count; /* the scalars of scratch that a multiply needs */
+  size_t zeroed_bytes;              /* and the zeroed bytes */
+  const uint32_t *empty_rows;       /* as product_view has it */
 
   /* New values take the maps if the matrix is updatable. If not, an original is encoded again, from copies of
    * the user's index arrays where decoding would not give those back. */
@@ -69,6 +71,11 @@ typedef struct {
   int64_t bytes, update_bytes;
 } cuda_matrix;
 
+/* Where the sums are in a multiply's scratch. */
+static inline void *after_partials(const cuda_matrix *matrix, void *partials) {
+  return (char *)partials + (size_t)matrix->partial_count * weft_type_size(matrix->type);
+}
+
 /* The back end's table takes these. */
 weft_status cuda_matrix_encode(backend_engine *engine, const given_matrix *given,
                                const weft_matrix_options *options, encoded_matrix *encoded);
@@ -81,6 +88,7 @@ weft_status cuda_matrix_to_csr(backend_engine *engine, const backend_matrix *ori
                                const weft_csr_arrays *arrays);
 weft_status cuda_matrix_refresh(backend_engine *engine, backend_matrix *const *matrices, int count,
                                 const void *values);
+weft_status cuda_matrix_may_replace(backend_engine *engine, const backend_matrix *encoded);
 void cuda_matrix_release(backend_matrix *encoded);
 
 #endif

@@ -101,25 +101,33 @@ static launch_shape shape_of(const encoder *e, const segments_view *view) {
                             (size_t)(warps * view->most_rows + panel) * weft_type_size(e->matrix->type)};
 }
 
-static void add_steps(encoder *e, segments_view view, const char *name, step_output output, bool crossing,
-                      segments_shape held) {
-  const launch_shape shape = shape_of(e, &view);
-  encoder_add_step(e, (step){.module = &segments_modules[e->matrix->type],
-                             .kernel = name,
-                             .shape = shape,
-                             .output = output,
-                             .reads_x = true,
-                             .takes_partials = crossing,
-                             .holds = WEFT_LAYOUT_SEGMENTS,
-                             .segments = held,
-                             .view.segments = view,
-                             .view_bytes = sizeof view});
-  if (!crossing) return;
+static weft_status plan_relay(encoder *e, segments_view *view) {
+  const int64_t blocks = divide_up(view->rows.count, view->block_groups);
+  relay_planning planning = {.rows = view->rows, .block_units = view->block_groups};
+  TRY(KEEP(e, planning.links, blocks));
+  TRY(cuda_engine_fill(e->engine, planning.links, 0, (size_t)blocks * sizeof *planning.links));
+  view->links = planning.links;
+  e->matrix->alternates = false;
+  e->matrix->zeroed_bytes = (size_t)blocks * relay_post_bytes(e->found->profile.value_bytes);
+  return RUN_WARPS(e, "link_blocks", planning, (int64_t)view->rows.count);
+}
+
+static weft_status add_steps(encoder *e, segments_view view, const char *name, step_output output,
+                             bool crossing, segments_shape held) {
+  if (crossing && e->plan->segments.schedule.relay) TRY(plan_relay(e, &view));
+  view.finalized = crossing && !view.links;
+  TRY(encoder_add_step(e, (step){.module = &segments_modules[e->matrix->type],
+                                 .kernel = name,
+                                 .shape = shape_of(e, &view),
+                                 .output = output,
+                                 .reads_x = true,
+                                 .holds = WEFT_LAYOUT_SEGMENTS,
+                                 .segments = held,
+                                 .view.segments = view,
+                                 .view_bytes = sizeof view}));
+  if (!view.finalized) return WEFT_OK;
   e->matrix->partial_count = 2 * (int64_t)view.rows.count;
-  if (view.relay)
-    e->matrix->alternates = false;
-  else
-    encoder_add_step(e, finalize_step(e->matrix, &view.rows, output));
+  return encoder_add_step(e, finalize_step(e->matrix, &view.rows, output));
 }
 
 static weft_status encode_source(encoder *e, const segment_source *source) {
@@ -155,12 +163,11 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
       .panel_width = source->panel_width,
       .cols = (int32_t)profile->cols,
       .most_rows = counts.most_rows,
-      .block_groups = built.whole_groups > 1 ? built.whole_groups : block_groups(e, built.groups),
-      .relay = chosen->schedule.relay && counts.crossing_rows};
-  add_steps(
+      .block_groups = built.whole_groups > 1 ? built.whole_groups : block_groups(e, built.groups)};
+  TRY(add_steps(
       e, view, kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
       source->output, counts.crossing_rows,
-      (segments_shape){built.form, built.slots, built.run, (int32_t)built.panel_rows, built.used_slots});
+      (segments_shape){built.form, built.slots, built.run, (int32_t)built.panel_rows, built.used_slots}));
   e->facts->groups += built.groups;
   if (e->plan->layout == WEFT_LAYOUT_DIAGONALS) return WEFT_OK;
   e->facts->values_per_thread = built.slots * built.run;
@@ -187,7 +194,7 @@ weft_status encode_remainder(encoder *e, csr_view entries) {
 weft_status encode_segments(encoder *e) {
   if (!e->plan->segments.lists_rows)
     return encode_source(e, &(segment_source){.csr = e->found->csr, .panels = 1});
-  encoder_add_step(e, scale_step(e->matrix));
+  TRY(encoder_add_step(e, scale_step(e->matrix)));
   encoder_describe(e, ", listed rows");
   return encode_remainder(e, e->found->csr);
 }
@@ -207,6 +214,5 @@ weft_status encode_panels(encoder *e) {
   TRY(encode_source(
       e, &(segment_source){
              .csr = cutting.cut, .panels = panels, .panel_width = width, .output = STEP_WRITES_SUMS}));
-  encoder_add_step(e, combine_step(e->matrix, panels));
-  return WEFT_OK;
+  return encoder_add_step(e, combine_step(e->matrix, panels));
 }

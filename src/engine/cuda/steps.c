@@ -17,7 +17,6 @@ step finalize_step(const cuda_matrix *matrix, const crossings_view *rows, step_o
                 .kernel = "finalize",
                 .shape = {.blocks = divide_up(rows->count, FINALIZE_THREADS), .threads = FINALIZE_THREADS},
                 .output = output,
-                .takes_partials = true,
                 .view.crossings = *rows,
                 .view_bytes = sizeof *rows};
 }
@@ -30,7 +29,9 @@ step combine_step(const cuda_matrix *matrix, int panels) {
       .module = &finalize_modules[matrix->type],
       .kernel = "combine",
       .shape = {.blocks = divide_up(matrix->rows, COMBINE_THREADS / sharing), .threads = COMBINE_THREADS},
-      .takes_sums = true,
-      .view.combine = {.rows = (int32_t)matrix->rows, .panels = panels, .sharing = sharing},
+      .view.combine = {.sums_at = (size_t)matrix->partial_count,
+                       .rows = (int32_t)matrix->rows,
+                       .panels = panels,
+                       .sharing = sharing},
       .view_bytes = sizeof(combine_view)};
 }

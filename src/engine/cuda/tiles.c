@@ -86,18 +86,17 @@ weft_status encode_tiles(encoder *e) {
                            .indices = built.indices,
                            .values = values,
                            .rounds = built.rounds};
-  encoder_add_step(e, (step){.module = &tiles_modules[e->matrix->type],
-                             .kernel = kernels[profile->codec],
-                             .shape = {.blocks = built.tiles,
-                                       .threads = tile_threads(profile->value_bytes),
-                                       .shared_bytes = (size_t)largest * profile->value_bytes},
-                             .reads_x = true,
-                             .takes_partials = true,
-                             .holds = WEFT_LAYOUT_TILES,
-                             .tile_groups = groups,
-                             .view.tiles = view,
-                             .view_bytes = sizeof view});
-  encoder_add_step(e, finalize_step(e->matrix, &view.rows, STEP_WRITES_Y));
+  TRY(encoder_add_step(e, (step){.module = &tiles_modules[e->matrix->type],
+                                 .kernel = kernels[profile->codec],
+                                 .shape = {.blocks = built.tiles,
+                                           .threads = tile_threads(profile->value_bytes),
+                                           .shared_bytes = (size_t)largest * profile->value_bytes},
+                                 .reads_x = true,
+                                 .holds = WEFT_LAYOUT_TILES,
+                                 .tile_groups = groups,
+                                 .view.tiles = view,
+                                 .view_bytes = sizeof view}));
+  TRY(encoder_add_step(e, finalize_step(e->matrix, &view.rows, STEP_WRITES_Y)));
   e->matrix->partial_count = 2 * (int64_t)built.tiles;
   e->facts->groups = groups;
   e->facts->values_per_thread = TILE_SLOTS;

@@ -12,11 +12,13 @@
 enum { MAX_GRID_YZ = 65535, MAX_BLOCK_Z = 64 };
 
 struct backend_module {
+  counted owners; /* the handle, and the graphs that have its kernels */
   device *gpu;
   module code;
 };
 
 struct backend_kernel {
+  backend_module *from;
   kernel loaded;
   int max_threads;
   int parameter_count; /* -1 if the driver cannot tell */
@@ -30,15 +32,20 @@ struct user_texture {
   struct user_texture *next;
 };
 
-static void unload(backend_module *loaded) {
+static void destroy_module(counted *owners) {
+  backend_module *loaded = (backend_module *)owners;
   device_visit visit;
   if (loaded->code.library && device_enter(loaded->gpu, &visit) == WEFT_OK) {
-    device_wait(loaded->gpu);
     cu.LibraryUnload(loaded->code.library);
     device_leave(&visit);
   }
   device_release(loaded->gpu);
   free(loaded);
+}
+
+static void unload(backend_module *loaded) {
+  device_wait(loaded->gpu);
+  counted_release(&loaded->owners);
 }
 
 /* The driver copies the image. It is loaded onto the device at once, so that its faults are reported here. */
@@ -48,7 +55,8 @@ static weft_status load_image(device *gpu, const void *image, backend_module **l
   device_visit visit;
   CUmodule on_device = NULL;
   TRY(ALLOCATE(made, 1));
-  *made = (backend_module){.gpu = device_retain(gpu), .code = {.image = image}};
+  *made =
+      (backend_module){.owners = {1, destroy_module}, .gpu = device_retain(gpu), .code = {.image = image}};
   TRY_OR_DONE(device_enter(gpu, &visit));
   status = module_load(&made->code);
   if (status == WEFT_OK)
@@ -110,6 +118,7 @@ static weft_status describe(module *from, const char *name, backend_kernel *foun
 static weft_status find(backend_module *from, const char *name, backend_kernel **found) {
   device_visit visit;
   TRY(ALLOCATE(*found, 1));
+  (*found)->from = from;
   TRY(device_enter(from->gpu, &visit));
   const weft_status status = describe(&from->code, name, *found);
   device_leave(&visit);
@@ -155,6 +164,7 @@ static weft_status run(cuda_engine *engine, const backend_kernel *target, const 
   void *copies[MAX_USER_ARGUMENTS];
   call_stack stack;
   stack.size = 0;
+  TRY(cuda_engine_keep(engine, &target->from->owners));
   if (shape->shared_bytes) TRY(kernel_allow_shared(engine->gpu, &target->loaded, shape->shared_bytes));
   for (int i = 0; i < count; i++) {
     const user_argument *argument = &arguments[i];

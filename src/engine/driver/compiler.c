@@ -1,12 +1,17 @@
 #include "driver/compiler.h"
 
+#include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
+#include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/library.h"
 #include "base/memory.h"
 
 #define COMPILER_CALLS(X)                                                                                    \
+  X(Version)                                                                                                 \
   X(CreateProgram)                                                                                           \
   X(DestroyProgram)                                                                                          \
   X(CompileProgram)                                                                                          \
@@ -35,6 +40,19 @@ static weft_status checked(nvrtcResult result) {
   if (result == NVRTC_SUCCESS) return WEFT_OK;
   return FAIL(result == NVRTC_ERROR_OUT_OF_MEMORY ? WEFT_ERROR_MEMORY : WEFT_ERROR_UNAVAILABLE,
               "NVRTC failed: %s", nvrtc.GetErrorString(result));
+}
+
+/* NVRTC opens its builtins by name alone, which fails where the loader does not search its folder. It finds
+ * them if they are loaded already. If they are not beside it, NVRTC's own search stands. */
+static void open_builtins(void) {
+  Dl_info found;
+  char path[PATH_MAX];
+  int major = 0, minor = 0;
+  if (nvrtc.Version(&major, &minor) != NVRTC_SUCCESS || !dladdr((void *)nvrtc.Version, &found)) return;
+  const char *slash = strrchr(found.dli_fname, '/');
+  (void)snprintf(path, sizeof path, "%.*slibnvrtc-builtins.so.%d.%d",
+                 slash ? (int)(slash + 1 - found.dli_fname) : 0, found.dli_fname, major, minor);
+  (void)dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
 /* The newest architecture that NVRTC knows and that is not past `wanted`. */
@@ -73,6 +91,7 @@ static weft_status fail_with_log(nvrtcProgram program, nvrtcResult result) {
 /* Machine code needs no help from the driver, which may be older than NVRTC. PTX serves a GPU newer than it.
  */
 weft_status compile_for(const device *gpu, const char *source, const char *const *options, char **image) {
+  static pthread_once_t builtins_opened = PTHREAD_ONCE_INIT;
   const int wanted = 10 * gpu->limits.compute_major + gpu->limits.compute_minor;
   weft_status status = WEFT_OK;
   nvrtcProgram program = NULL;
@@ -80,6 +99,7 @@ weft_status compile_for(const device *gpu, const char *source, const char *const
   char target[32];
   int count = 0, chosen = 0;
   TRY(library_open(&library));
+  pthread_once(&builtins_opened, open_builtins);
   TRY(choose_architecture(wanted, &chosen));
   snprintf(target, sizeof target, "-arch=%s_%d", chosen == wanted ? "sm" : "compute", chosen);
   while (options && options[count]) count++;

@@ -23,7 +23,8 @@
   X(gemm_pointers, Sgemm, Dgemm, Cgemm, Zgemm, Batched_64)                                                   \
   X(gemm_strided, Sgemm, Dgemm, Cgemm, Zgemm, StridedBatched_64)
 
-#define HANDLE_CALLS(X) X(Create_v2) X(Destroy_v2) X(SetStream_v2) X(SetPointerMode_v2) X(GetStatusString)
+#define HANDLE_CALLS(X)                                                                                      \
+  X(Create_v2) X(Destroy_v2) X(SetStream_v2) X(SetWorkspace_v2) X(SetPointerMode_v2) X(GetStatusString)
 
 #define DECLARE_TYPED(field, s, d, c, z, rest) __typeof__(cublas##d##rest) *(field)[TYPE_COUNT];
 #define DECLARE(name) __typeof__(cublas##name) *(name);
@@ -63,10 +64,12 @@ void cublas_close(cublas_handle handle) {
   blas.Destroy_v2(handle);
 }
 
-static weft_status aim(cublas_handle handle, CUstream stream, bool scalars_on_device) {
-  TRY(checked(blas.SetStream_v2(handle, stream)));
-  return checked(blas.SetPointerMode_v2(handle, scalars_on_device ? CUBLAS_POINTER_MODE_DEVICE
-                                                                  : CUBLAS_POINTER_MODE_HOST));
+/* Setting the stream drops the workspace, so that comes second. */
+static weft_status aim(const cublas_call *call, bool scalars_on_device) {
+  TRY(checked(blas.SetStream_v2(call->handle, call->stream)));
+  TRY(checked(blas.SetWorkspace_v2(call->handle, call->workspace, call->workspace_bytes)));
+  return checked(blas.SetPointerMode_v2(call->handle, scalars_on_device ? CUBLAS_POINTER_MODE_DEVICE
+                                                                        : CUBLAS_POINTER_MODE_HOST));
 }
 
 static cublasStatus_t vector_call(cublas_handle h, const vector_work *w) {
@@ -85,14 +88,14 @@ static cublasStatus_t vector_call(cublas_handle h, const vector_work *w) {
 }
 
 /* cuBLAS reads and writes a complex number whole, and the caller's may be aligned only like its parts. */
-weft_status cublas_vectors(cublas_handle handle, CUstream stream, const vector_work *work, bool on_device) {
+weft_status cublas_vectors(const cublas_call *call, const vector_work *work, bool on_device) {
   vector_work aligned = *work;
   blas_scalar scalar = {0};
   const size_t bytes = weft_type_size(result_type(work));
   if (!on_device && work->alpha) aligned.alpha = memcpy(&scalar, work->alpha, bytes);
   if (!on_device && work->result) aligned.result = &scalar;
-  TRY(aim(handle, stream, on_device));
-  TRY(checked(vector_call(handle, &aligned)));
+  TRY(aim(call, on_device));
+  TRY(checked(vector_call(call->handle, &aligned)));
   if (!on_device && work->result) memcpy(work->result, &scalar, bytes);
   return WEFT_OK;
 }
@@ -133,10 +136,11 @@ static cublasStatus_t gemm(cublas_handle h, const matrix_work *w, const double *
                                     b.step, b.stride, beta, c.data, c.step, c.stride, w->count);
 }
 
-weft_status cublas_matrices(cublas_handle handle, CUstream stream, const matrix_work *work) {
+weft_status cublas_matrices(const cublas_call *call, const matrix_work *work) {
   const blas_scalar alpha = as_blas_scalar(work->type, work->alpha),
                     beta = as_blas_scalar(work->type, work->beta);
-  TRY(aim(handle, stream, false));
-  if (work->routine == DENSE_GER) return checked(ger(handle, work, alpha.doubles));
-  return checked((work->routine == DENSE_GEMV ? gemv : gemm)(handle, work, alpha.doubles, beta.doubles));
+  TRY(aim(call, false));
+  if (work->routine == DENSE_GER) return checked(ger(call->handle, work, alpha.doubles));
+  return checked(
+      (work->routine == DENSE_GEMV ? gemv : gemm)(call->handle, work, alpha.doubles, beta.doubles));
 }

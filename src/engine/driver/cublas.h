@@ -11,8 +11,15 @@ typedef struct cublasContext *cublas_handle;
 weft_status cublas_open(cublas_handle *handle);
 void cublas_close(cublas_handle handle);
 
+typedef struct {
+  cublas_handle handle;
+  CUstream stream;
+  void *workspace; /* aligned to 256 bytes */
+  size_t workspace_bytes;
+} cublas_call;
+
 /* The work is not empty, and for matrices blas_can_do() it. `on_device` says where alpha or the result is. */
-weft_status cublas_vectors(cublas_handle handle, CUstream stream, const vector_work *work, bool on_device);
-weft_status cublas_matrices(cublas_handle handle, CUstream stream, const matrix_work *work);
+weft_status cublas_vectors(const cublas_call *call, const vector_work *work, bool on_device);
+weft_status cublas_matrices(const cublas_call *call, const matrix_work *work);
 
 #endif

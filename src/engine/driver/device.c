@@ -5,9 +5,6 @@
 
 #include "base/memory.h"
 
-/* The pool keeps this much between encodings, so that small matrices need not wait for the driver. */
-enum { POOL_KEEPS_BYTES = 32 << 20 };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static device *open_devices;
 
@@ -30,7 +27,6 @@ static weft_status find_device(int ordinal, CUdevice *handle, device_limits *lim
       {&limits->shared_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
       {&limits->shared_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
       {&limits->texture_alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT},
-      {&limits->max_texels, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH},
       {&limits->has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED},
   };
   int count = 0;
@@ -80,32 +76,54 @@ static weft_status make_pool(device *gpu) {
   const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu->ordinal}};
   cuuint64_t until_trimmed = UINT64_MAX;
-  device_visit visit;
-  TRY(device_enter(gpu, &visit));
-  weft_status status = CU(MemPoolCreate, &gpu->pool, &properties);
-  if (status == WEFT_OK)
-    status = CU(MemPoolSetAttribute, gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &until_trimmed);
-  device_leave(&visit);
-  return status;
+  TRY(CU(MemPoolCreate, &gpu->pool, &properties));
+  return CU(MemPoolSetAttribute, gpu->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &until_trimmed);
+}
+
+/* The least for texels of one, two and four words. */
+static weft_status find_max_texels(device *gpu) {
+  gpu->limits.max_texels = INT32_MAX;
+  for (unsigned words = 1; words <= 4; words *= 2) {
+    size_t most = 0;
+    TRY(CU(DeviceGetTexture1DLinearMaxWidth, &most, CU_AD_FORMAT_UNSIGNED_INT32, words, gpu->handle));
+    if (most < (size_t)gpu->limits.max_texels) gpu->limits.max_texels = (int)most;
+  }
+  return WEFT_OK;
+}
+
+static weft_status furnish(device *gpu) {
+  TRY(find_max_texels(gpu));
+  TRY(CU(StreamCreate, &gpu->chores, CU_STREAM_NON_BLOCKING));
+  return gpu->limits.has_pools ? make_pool(gpu) : WEFT_OK;
 }
 
 static void destroy(device *gpu) {
   device_visit visit;
-  if (gpu->pool && device_enter(gpu, &visit) == WEFT_OK) {
-    cu.MemPoolDestroy(gpu->pool);
+  if (gpu->chores && device_enter(gpu, &visit) == WEFT_OK) {
+    cu.StreamSynchronize(gpu->chores);
+    cu.StreamDestroy(gpu->chores);
+    if (gpu->pool) cu.MemPoolDestroy(gpu->pool);
     device_leave(&visit);
   }
   if (gpu->context) cu.DevicePrimaryCtxRelease(gpu->handle);
   free(gpu);
 }
 
-/* Machine code runs on later minor versions, and the PTX of the last architecture on all that follow it. */
+/* Machine code runs on later minor versions, but CUDA does not promise that to or from Jetson Orin. PTX runs
+ * on all that follow it. */
+bool code_runs_on(const int *built, size_t count, int architecture) {
+  enum { ORIN = 87 };
+  for (size_t i = 0; i < count; i++) {
+    const bool later_minor = built[i] < architecture && built[i] / 10 == architecture / 10;
+    if (built[i] == architecture || (later_minor && built[i] != ORIN && architecture != ORIN)) return true;
+  }
+  return built[count - 1] < architecture;
+}
+
 static weft_status check_architecture(const device *gpu) {
   static const int built[] = {WEFT_ARCHITECTURES};
-  const size_t count = sizeof built / sizeof *built;
   const int major = gpu->limits.compute_major, minor = gpu->limits.compute_minor;
-  for (size_t i = 0; i < count; i++)
-    if (built[i] <= 10 * major + minor && (built[i] / 10 == major || i == count - 1)) return WEFT_OK;
+  if (code_runs_on(built, sizeof built / sizeof *built, 10 * major + minor)) return WEFT_OK;
   return FAIL(WEFT_ERROR_UNAVAILABLE,
               "cuda:%d has compute capability %d.%d, for which this build of Weft has no "
               "kernels (see WEFT_CUDA_ARCHITECTURES)",
@@ -115,13 +133,16 @@ static weft_status check_architecture(const device *gpu) {
 static weft_status create(int ordinal, device **created) {
   weft_status status = WEFT_OK;
   device *gpu = NULL;
+  device_visit visit;
   TRY(ALLOCATE_ZEROED(gpu, 1));
   gpu->ordinal = ordinal;
   TRY_OR_DONE(find_device(ordinal, &gpu->handle, &gpu->limits));
   TRY_OR_DONE(check_architecture(gpu));
   TRY_OR_DONE(driver_status(cu.DevicePrimaryCtxRetain(&gpu->context, gpu->handle), "open the GPU"));
-  if (gpu->limits.has_pools) TRY_OR_DONE(make_pool(gpu));
-  *created = gpu;
+  TRY_OR_DONE(device_enter(gpu, &visit));
+  status = furnish(gpu);
+  device_leave(&visit);
+  if (status == WEFT_OK) *created = gpu;
 done:
   if (status != WEFT_OK) destroy(gpu);
   return status;
@@ -159,63 +180,4 @@ void device_release(device *gpu) {
     destroy(gpu);
   }
   pthread_mutex_unlock(&lock);
-}
-
-static weft_status allocated(CUresult result, CUdeviceptr address, size_t bytes, void **block) {
-  if (result == CUDA_ERROR_OUT_OF_MEMORY)
-    return FAIL(WEFT_ERROR_MEMORY, "out of device memory for %zu bytes", bytes);
-  TRY(driver_status(result, "allocate device memory"));
-  *block = (void *)(uintptr_t)address;
-  return WEFT_OK;
-}
-
-weft_status device_allocate(const device *gpu, size_t bytes, void **block) {
-  CUdeviceptr address = 0;
-  device_visit visit;
-  *block = NULL;
-  TRY(device_enter(gpu, &visit));
-  const CUresult result =
-      memory_must_fail() ? CUDA_ERROR_OUT_OF_MEMORY : cu.MemAlloc(&address, bytes ? bytes : 1);
-  device_leave(&visit);
-  return allocated(result, address, bytes, block);
-}
-
-void device_free(const device *gpu, void *block) {
-  device_visit visit;
-  if (!block || device_enter(gpu, &visit) != WEFT_OK) return;
-  cu.MemFree(device_address(block));
-  device_leave(&visit);
-}
-
-/* cuMemFree waits as cuCtxSynchronize does, but without invalidating every capture in the context. */
-void device_wait(const device *gpu) {
-  CUdeviceptr token = 0;
-  device_visit visit;
-  if (device_enter(gpu, &visit) != WEFT_OK) return;
-  if (cu.MemAlloc(&token, 1) == CUDA_SUCCESS)
-    cu.MemFree(token);
-  else
-    cu.CtxSynchronize();
-  device_leave(&visit);
-}
-
-weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void **block) {
-  if (!gpu->pool) return device_allocate(gpu, bytes, block);
-  CUdeviceptr address = 0;
-  *block = NULL;
-  const CUresult result = memory_must_fail()
-                              ? CUDA_ERROR_OUT_OF_MEMORY
-                              : cu.MemAllocFromPoolAsync(&address, bytes ? bytes : 1, gpu->pool, stream);
-  return allocated(result, address, bytes, block);
-}
-
-void device_return(const device *gpu, CUstream stream, void *block) {
-  if (gpu->pool)
-    cu.MemFreeAsync(device_address(block), stream);
-  else
-    device_free(gpu, block);
-}
-
-void device_trim(const device *gpu) {
-  if (gpu->pool) cu.MemPoolTrimTo(gpu->pool, POOL_KEEPS_BYTES);
 }

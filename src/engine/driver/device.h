@@ -1,4 +1,4 @@
-/* A GPU: its primary context, its limits and its memory. Engines and matrices share one object a device. */
+/* A GPU: its primary context and its limits. Engines and matrices share one object a device. */
 #ifndef WEFT_DRIVER_DEVICE_H
 #define WEFT_DRIVER_DEVICE_H
 
@@ -24,6 +24,8 @@ typedef struct device {
   CUdevice handle;
   CUcontext context;
   CUmemoryPool pool; /* for temporaries; NULL if the device has no pools */
+  CUstream chores;   /* for allocating, clearing and freeing beside the engines' streams */
+  struct work_mark *marks;
   int references;
   struct device *next;
 } device;
@@ -48,19 +50,8 @@ typedef struct {
 weft_status device_enter(const device *gpu, device_visit *visit);
 void device_leave(device_visit *visit);
 
-/* The rest enter the device by themselves. A size of zero still gives a block, and `*block` is NULL after a
- * failure. Freeing first waits for all the device's work in flight; NULL does nothing. */
-weft_status device_allocate(const device *gpu, size_t bytes, void **block);
-void device_free(const device *gpu, void *block);
-
-/* Waits for all the device's work in flight. It names no stream, so the program may have destroyed its own.
- */
-void device_wait(const device *gpu);
-
-/* Temporaries, allocated and freed in the stream's order, inside a visit. Once the stream has caught up
- * with the frees, device_trim() hands the memory back to the driver. */
-weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void **block);
-void device_return(const device *gpu, CUstream stream, void *block);
-void device_trim(const device *gpu);
+/* Whether code that was compiled for the `count` architectures in `built`, with PTX for the last, runs on a
+ * device of that architecture. Each is 10 * major + minor. */
+bool code_runs_on(const int *built, size_t count, int architecture);
 
 #endif

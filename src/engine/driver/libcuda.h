@@ -17,12 +17,12 @@
   X(DeviceGetName, 2000)                                                                                     \
   X(DeviceTotalMem, 3020)                                                                                    \
   X(DeviceGetAttribute, 2000)                                                                                \
+  X(DeviceGetTexture1DLinearMaxWidth, 11010)                                                                 \
   X(DevicePrimaryCtxRetain, 7000)                                                                            \
   X(DevicePrimaryCtxRelease, 11000)                                                                          \
   X(CtxGetCurrent, 4000)                                                                                     \
   X(CtxPushCurrent, 4000)                                                                                    \
   X(CtxPopCurrent, 4000)                                                                                     \
-  X(CtxSynchronize, 2000)                                                                                    \
   X(ThreadExchangeStreamCaptureMode, 10010)                                                                  \
   X(MemAlloc, 3020)                                                                                          \
   X(MemFree, 3020)                                                                                           \
@@ -35,6 +35,9 @@
   X(MemcpyAsync, 4000)                                                                                       \
   X(MemsetD8Async, 3020)                                                                                     \
   X(PointerGetAttributes, 7000)                                                                              \
+  X(StreamCreate, 2000)                                                                                      \
+  X(StreamDestroy, 4000)                                                                                     \
+  X(StreamGetId, 12000)                                                                                      \
   X(StreamGetCtx, 9020)                                                                                      \
   X(StreamGetCaptureInfo, 11030)                                                                             \
   X(StreamWaitEvent, 3020)                                                                                   \
@@ -59,6 +62,9 @@
   X(GraphLaunch, 10000)                                                                                      \
   X(GraphExecDestroy, 10000)                                                                                 \
   X(GraphDestroy, 10000)                                                                                     \
+  X(UserObjectCreate, 11030)                                                                                 \
+  X(UserObjectRelease, 11030)                                                                                \
+  X(GraphRetainUserObject, 11030)                                                                            \
   X(TexObjectCreate, 5000)                                                                                   \
   X(TexObjectDestroy, 5000)
 

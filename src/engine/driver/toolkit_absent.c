@@ -15,13 +15,13 @@ weft_status cublas_open(cublas_handle *handle) {
 
 void cublas_close(cublas_handle handle) { (void)handle; }
 
-weft_status cublas_vectors(cublas_handle handle, CUstream stream, const vector_work *work, bool on_device) {
-  (void)handle, (void)stream, (void)work, (void)on_device;
+weft_status cublas_vectors(const cublas_call *call, const vector_work *work, bool on_device) {
+  (void)call, (void)work, (void)on_device;
   return absent("cuBLAS");
 }
 
-weft_status cublas_matrices(cublas_handle handle, CUstream stream, const matrix_work *work) {
-  (void)handle, (void)stream, (void)work;
+weft_status cublas_matrices(const cublas_call *call, const matrix_work *work) {
+  (void)call, (void)work;
   return absent("cuBLAS");
 }
 

@@ -1,0 +1,29 @@
+/* Device memory through which the kernels of one call pass their sums. Calls share it only if each follows
+ * the last, so a binding has its own for plain calls, and a graph its own for all that an engine adds to it.
+ */
+#ifndef WEFT_CUDA_SCRATCH_H
+#define WEFT_CUDA_SCRATCH_H
+
+#include "driver/device.h"
+
+typedef struct {
+  size_t bytes, zeroed_bytes;
+} scratch_size;
+
+typedef struct {
+  scratch_size size;
+  void *data;   /* not initialised */
+  void *zeroed; /* every kernel finds it zero, and leaves it so */
+} scratch;
+
+static inline bool scratch_holds(const scratch *have, scratch_size need) {
+  return have->size.bytes >= need.bytes && have->size.zeroed_bytes >= need.zeroed_bytes;
+}
+
+/* Ready for any stream on return, and waits for none of the program's. Free it even if this fails. */
+weft_status scratch_allocate(const device *gpu, scratch_size size, scratch *made);
+
+/* No work may be using it any more. A zeroed struct is nothing to free. */
+void scratch_free(const device *gpu, scratch *made);
+
+#endif

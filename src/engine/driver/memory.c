@@ -1,0 +1,60 @@
+#include "driver/memory.h"
+
+#include "base/memory.h"
+#include "driver/graph_hold.h"
+#include "driver/mark.h"
+
+/* The pool keeps this much between encodings, so that small matrices need not wait for the driver. */
+enum { POOL_KEEPS_BYTES = 32 << 20 };
+
+static weft_status allocated(CUresult result, CUdeviceptr address, size_t bytes, void **block) {
+  if (result == CUDA_ERROR_OUT_OF_MEMORY)
+    return FAIL(WEFT_ERROR_MEMORY, "out of device memory for %zu bytes", bytes);
+  TRY(driver_status(result, "allocate device memory"));
+  *block = (void *)(uintptr_t)address;
+  return WEFT_OK;
+}
+
+weft_status device_allocate(const device *gpu, size_t bytes, void **block) {
+  CUdeviceptr address = 0;
+  device_visit visit;
+  *block = NULL;
+  graph_holds_collect();
+  TRY(device_enter(gpu, &visit));
+  const CUresult result =
+      memory_must_fail() ? CUDA_ERROR_OUT_OF_MEMORY : cu.MemAlloc(&address, bytes ? bytes : 1);
+  device_leave(&visit);
+  return allocated(result, address, bytes, block);
+}
+
+void device_free(const device *gpu, void *block) {
+  device_visit visit;
+  if (!block || device_enter(gpu, &visit) != WEFT_OK) return;
+  device_wait(gpu);
+  cu.MemFree(device_address(block));
+  device_leave(&visit);
+  graph_holds_collect();
+}
+
+weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void **block) {
+  if (!gpu->pool) return device_allocate(gpu, bytes, block);
+  CUdeviceptr address = 0;
+  *block = NULL;
+  const CUresult result = memory_must_fail()
+                              ? CUDA_ERROR_OUT_OF_MEMORY
+                              : cu.MemAllocFromPoolAsync(&address, bytes ? bytes : 1, gpu->pool, stream);
+  return allocated(result, address, bytes, block);
+}
+
+void device_return(const device *gpu, CUstream stream, void *block) {
+  if (gpu->pool) {
+    cu.MemFreeAsync(device_address(block), stream);
+  } else {
+    cu.StreamSynchronize(stream);
+    cu.MemFree(device_address(block));
+  }
+}
+
+void device_trim(const device *gpu) {
+  if (gpu->pool) cu.MemPoolTrimTo(gpu->pool, POOL_KEEPS_BYTES);
+}
