@@ -124,6 +124,28 @@ TEST(bad_edge_lists) {
   refuse_with(edges, WEFT_ERROR_MEMORY, "0 2000000000\n", 1, "too large");
 }
 
+static void refuse_edges(const char *file, int line, const char *cause) {
+  refuse_with((weft_market_options){.format = WEFT_FORMAT_EDGES}, WEFT_ERROR_FORMAT, file, line, cause);
+}
+
+TEST(names_that_do_not_line_up_with_their_fields) {
+  refuse_edges("source target\n1 2 1\n", 1, "\"source target\" has 2 columns, but the line \"1 2 1\" has 3");
+  refuse_edges("\"from\" \"to\"\n\"1\" 2 1\n", 1, "with \"index\" for one of row labels");
+  refuse_edges("# roads\n a b\n\n0 2 1\n", 2, "has 2 columns");
+  refuse_edges("source,target,weight\n0,1\n", 1, "has 3 columns, but the line \"0,1\" has 2");
+  refuse_edges(",source,target\n0,1\n", 1, "has 3 columns, but the line \"0,1\" has 2");
+  refuse_edges("a,b,c,d,e,f,g,h,i,j\n0,1\n", 1, "has 10 columns");
+  refuse_edges("Roads,,\nfrom,to,km\n0,1,2\n", 1, "only one line of names");
+  refuse_edges("target,source\n0,1\n", 1, "the target in column 1");
+  refuse_edges("FromNodeId\tWeight\tToNodeId\n0\t3\t1\n", 1, "the weight in column 2");
+  refuse_edges("length,src,dst\n3,0,1\n", 1, "the source in column 2");
+  refuse_edges(",a,weight\n0,1,3\n", 1, "the weight in column 3");
+  refuse_edges("id,a,b\n0,2,1\n", 1, "whether column 1 holds row labels or sources");
+  refuse_edges("X,V1,V2\n0,2,1\n", 1, "row labels or sources");
+  refuse_edges("line,from_bus,to_bus\n0,2,1\n", 1, "row labels or sources");
+  refuse_edges("\ta\tb\n0\t2\t1\n1\t0\n", 3, "target node is missing");
+}
+
 TEST(line_longer_than_a_block) {
   char file[400];
   (void)snprintf(file, sizeof file, "%s1 1 1\n1 1 %0200d\n", GENERAL, 1);

@@ -125,3 +125,38 @@ TEST(edge_lists) {
   expect_with(edges, "% weighted\n0 1 0.5\n1 1 -2", ". 0.5;. -2;");
   expect_with(edges, "\xEF\xBB\xBFnode_1,node_2,weight\n0,1,0.5\n1, 0, 2\n", ". 0.5;2 .;");
 }
+
+static void expect_edges(const char *file, const char *want) {
+  expect_with((weft_market_options){.format = WEFT_FORMAT_EDGES}, file, want);
+}
+
+#define PATH ". . .;1 . .;. 1 .;"
+#define WEIGHTED_PATH ". . .;7 . .;. 0.5 .;"
+
+TEST(row_labels_are_not_nodes) {
+  expect_edges("\tsource\ttarget\n0\t2\t1\n1\t1\t0\n", PATH);
+  expect_edges("\xEF\xBB\xBF\ta\tb\tc\r\nfirst edge\t2\t1\t0.5\r\nnext\t1\t0\t7\r\n", WEIGHTED_PATH);
+  expect_edges(",a,b\n0,2,1\n1,1,0\n", PATH);
+  expect_edges("\"\",\"from\",\"to\",\"w\"\n\"1, or \"\"one\"\"\",2,1,0.5\n\"2\",1,0,7\n", WEIGHTED_PATH);
+  expect_edges(",Unnamed: 0,u,v\n0,0,2,1\n1,1,1,0\n", PATH);
+  expect_edges("#,Source,Target\n1,2,1\n2,1,0\n", PATH);
+  expect_edges("index  src  dst\n    0    2    1\n    1    1    0\n", PATH);
+  expect_edges("edge_id,node1,node2\n5,2,1\n6,1,0\n", PATH);
+  expect_edges("id,from_bus,to_bus\n5,2,1\n6,1,0\n", PATH);
+  expect_edges("Id,a,b,Weight\n5,2,1,0.5\n6,1,0,7\n", WEIGHTED_PATH);
+}
+
+TEST(names_that_agree_with_their_fields) {
+  expect_edges("\tfrom\tto\n\t2\t1\n\t1\t0\n", PATH);
+  expect_edges("  from  to # of a road, by number\n2 1\n1 0\n", PATH);
+  expect_edges("From Node\tTo Node\n2\t1\n1\t0\n", PATH);
+  expect_edges("first stop, last stop,\n2, 1,\n1, 0,\n", PATH);
+  expect_edges("#, a comment, with commas\nid,parent\n2,1\n1,0\n", PATH);
+  expect_edges("id,parent,weight\n2,1,0.5\n1,0,7\n", WEIGHTED_PATH);
+  expect_edges("V1,V2,V3\n2,1,0.5\n1,0,7\n", WEIGHTED_PATH);
+  expect_edges("row,col,value\n2,1,0.5\n1,0,7\n", WEIGHTED_PATH);
+  expect_edges("источник,цель,вес\n2,1,0.5\n1,0,7\n", WEIGHTED_PATH);
+  expect_edges("source,target,total\n# A comment long enough to push the first edge into a later block.\n"
+               "2,1,0.5\n1,0,7\n",
+               WEIGHTED_PATH);
+}

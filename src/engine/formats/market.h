@@ -11,7 +11,9 @@ typedef enum { LISTING_COORDINATE, LISTING_ARRAY, LISTING_EDGES } listing;
 typedef struct {
   listing listing;
   bool is_vector;
-  int numbers; /* in a value: 0 for a pattern, 1 real, 2 complex */
+  int numbers;    /* in a value: 0 for a pattern, 1 real, 2 complex */
+  int labels;     /* an edge list: the columns of row labels that come before the source */
+  char separator; /* which ends each of those */
   weft_symmetry symmetry;
   int64_t rows, cols; /* an edge list: the largest possible */
   int64_t entries;    /* promised; an edge list: INT64_MAX */

@@ -41,6 +41,7 @@ static inline weft_status read_index(const market_header *h, cursor *t, const ch
 
 static inline weft_status read_position(const market_header *h, cursor *t, int32_t *row, int32_t *column) {
   const bool edges = h->listing == LISTING_EDGES;
+  for (int i = 0; i < h->labels; i++) (void)text_cell(t, h->separator);
   TRY(read_index(h, t, edges ? "source node" : "row index", h->rows, row));
   return h->is_vector ? WEFT_OK : read_index(h, t, edges ? "target node" : "column index", h->cols, column);
 }

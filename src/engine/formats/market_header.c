@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "formats/edge_columns.h"
 #include "formats/market.h"
 
 enum { LONGEST_TITLE = 1000 /* lines */ };
@@ -164,33 +165,21 @@ weft_status market_read_header(source *s, cursor *t, market_header *header) {
   return FAIL(WEFT_ERROR_FORMAT, "the file ends before its size line");
 }
 
-/* Counts a line's fields, which blanks or commas separate, and those of them that are names. */
-static int count_fields(cursor t, int *names) {
-  int count = 0;
-  for (*names = 0; text_has_word(&t); count++) {
-    *names += !is_digit(*t.at) && !strchr("+-.,", *t.at);
-    t.at += text_word_length(&t, true);
-    text_skip_blanks(&t);
-    t.at += *t.at == ',';
-  }
-  return count;
-}
-
 weft_status edges_read_header(source *s, cursor *t, market_header *header) {
   TRY(start(s, t));
-  for (bool titled = false; t->at < t->end;) {
+  column_names names = {0};
+  while (t->at < t->end) {
+    skip_byte_order_mark(t);
+    const cursor line = *t;
     if (take_banner_word(t)) return FAIL(WEFT_ERROR_FORMAT, "this is a Matrix Market file, not an edge list");
-    int names = 0;
-    const int count = count_fields(*t, &names);
-    if (names < count || (count && titled)) {
+    const bool named = !names.count && column_names_read(line, &names);
+    if (!named && text_has_word(t)) {
       *header = (market_header){.listing = LISTING_EDGES,
-                                .numbers = count > 2,
                                 .rows = WEFT_MAX_DIMENSION,
                                 .cols = WEFT_MAX_DIMENSION,
                                 .entries = INT64_MAX};
-      return WEFT_OK;
+      return columns_match(&names, line, header, &t->line);
     }
-    titled = titled || count; /* one line of column names, such as "from,to" */
     TRY(next_line(s, t));
   }
   t->line--;

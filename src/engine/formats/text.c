@@ -39,8 +39,17 @@ bool text_is_lost_cell(const cursor *t) {
   return false;
 }
 
-/* Not tolower(), which follows the locale. */
-static int lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+cursor text_cell(cursor *t, char separator) {
+  text_skip_blanks(t);
+  cursor cell = *t;
+  for (bool quoted = false; !is_line_end(*t->at); t->at++) {
+    if (!quoted && (separator == ' ' ? is_blank(*t->at) : *t->at == separator)) break;
+    quoted ^= *t->at == '"' && *cell.at == '"';
+  }
+  cell.end = t->at;
+  t->at += !is_line_end(*t->at);
+  return cell;
+}
 
 bool text_take(cursor *t, const char *word) {
   text_skip_blanks(t);

@@ -43,6 +43,13 @@ int64_t text_count_lines(cursor t);
 /* The length of the word at the cursor. With `commas`, a comma ends it too. */
 size_t text_word_length(const cursor *t, bool commas);
 
+/* Gives a table's next cell, with any quotes, and moves past the `separator` that ends it: a comma, a tab,
+ * or ' ' for any blank. */
+cursor text_cell(cursor *t, char separator);
+
+/* Not tolower(), which follows the locale. */
+static inline int lower(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
 /* If the next word is `word`, which is in lower case, in any case: moves past it. */
 bool text_take(cursor *t, const char *word);
 
