@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "commands/command.h"
+#include "support/output.h"
 
 static const command *const commands[] = {
     &bench_command,   &check_command,    &multiply_command, &solve_command,   &info_command,
@@ -17,10 +18,12 @@ int main(int argc, char **argv) {
 
   settings chosen = {0};
   const command *c = parse_command_line(argc, argv, commands, &chosen);
-  bool ok = c && c->run(&chosen);
+  bool ok = c && prepare_paths(c, &chosen) && c->run(&chosen);
   if (ok && (fflush(stdout) != 0 || ferror(stdout)))
     ok = FAIL("standard output: cannot write: %s", strerror(errno));
   if (!ok) complain("%s", last_failure());
+  ok = output_finish(ok);
+  name_list_free(&chosen.matrices);
   free(chosen.inputs);
   return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -20,7 +20,8 @@ static bool bench_one(const testbed *t, const settings *chosen, const report *r,
   return ok;
 }
 
-static bool bench_all(const testbed *t, const settings *chosen, const name_list *list, report *r) {
+static bool bench_all(const testbed *t, const settings *chosen, report *r) {
+  const name_list *list = &chosen->matrices;
   const int width = name_list_width(list);
   r->engine = t->facts;
   r->count = list->count;
@@ -50,18 +51,14 @@ static bool bench_all(const testbed *t, const settings *chosen, const name_list 
 static bool run(const settings *chosen) {
   if (chosen->times_solves) return bench_solves(chosen);
   testbed t = {0};
-  name_list list = {0};
   report r = {0};
-  const bool ok = output_check(chosen->json) && output_check(chosen->csv) && output_check(chosen->html) &&
-                  expand_folders(chosen->inputs, chosen->input_count, chosen->input.format, &list) &&
-                  ALLOCATE(r.results, list.count) && testbed_open(chosen->device, &t) &&
-                  t.platform->bandwidth(&r.bandwidth) && bench_all(&t, chosen, &list, &r) &&
+  const bool ok = ALLOCATE(r.results, chosen->matrices.count) && testbed_open(chosen->device, &t) &&
+                  t.platform->bandwidth(&r.bandwidth) && bench_all(&t, chosen, &r) &&
                   output_write(chosen->json, report_write_json, &r) &&
                   output_write(chosen->csv, report_write_csv, &r) &&
                   output_write(chosen->html, report_write_html, &r) &&
                   (r.failed == 0 || FAIL("%d of %d failed", r.failed, r.count));
   testbed_close(&t);
-  name_list_free(&list);
   free(r.results);
   return ok;
 }
@@ -71,6 +68,7 @@ const command bench_command = {
     .arguments = "MATRIX|FOLDER...",
     .summary = "Validate and time a multiply against cuSPARSE or a plain loop",
     .details = MATRIX_HELP " A bad one is reported, the rest are timed, and the exit status is a failure.",
+    .argument_kind = MATRICES_OR_FOLDERS,
     .least_inputs = 1,
     .most_inputs = INT_MAX,
     .options = {OPTION_DEVICE, OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT, OPTION_GATHER,

@@ -133,13 +133,10 @@ static bool bench_all(solve_report *r, const settings *chosen) {
 }
 
 bool bench_solves(const settings *chosen) {
-  solve_report r = {0};
-  const bool ok = output_check(chosen->json) &&
-                  expand_folders(chosen->inputs, chosen->input_count, chosen->input.format, &r.list) &&
-                  ALLOCATE(r.records, r.list.count) && testbed_open(chosen->device, &r.bed) &&
+  solve_report r = {.list = chosen->matrices};
+  const bool ok = ALLOCATE(r.records, r.list.count) && testbed_open(chosen->device, &r.bed) &&
                   bench_all(&r, chosen) && (r.failed == 0 || FAIL("%d of %d failed", r.failed, r.list.count));
   testbed_close(&r.bed);
-  name_list_free(&r.list);
   free(r.records);
   return ok;
 }

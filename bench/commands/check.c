@@ -122,14 +122,11 @@ static bool check_all(const checks *c, const settings *chosen) {
 }
 
 static bool run(const settings *chosen) {
-  checks c = {0};
-  const bool ok = output_check(chosen->json) &&
-                  expand_folders(chosen->inputs, chosen->input_count, chosen->input.format, &c.list) &&
-                  ALLOCATE(c.findings, c.list.count) &&
+  checks c = {.list = chosen->matrices};
+  const bool ok = ALLOCATE(c.findings, c.list.count) &&
                   succeeded(weft_engine_create(chosen->device, &c.engine)) &&
                   succeeded(weft_engine_get_facts(c.engine, &c.facts)) && check_all(&c, chosen);
   weft_engine_destroy(c.engine);
-  name_list_free(&c.list);
   free(c.findings);
   return ok;
 }
@@ -139,6 +136,7 @@ const command check_command = {
     .arguments = "MATRIX|FOLDER...",
     .summary = "Compare a device's products with a plain reference",
     .details = MATRIX_HELP " Any mismatch gives a failing exit status.",
+    .argument_kind = MATRICES_OR_FOLDERS,
     .least_inputs = 1,
     .most_inputs = INT_MAX,
     .options = {OPTION_DEVICE, OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT, OPTION_GATHER,

@@ -1,5 +1,5 @@
 /* A command is one file here, with a line below and one in main.c. An option is a key below, a field of the
- * settings, and a row and a case in options.c. */
+ * settings, and a row and a case in options.c; one that names a file is also listed in paths.c. */
 #ifndef WEFT_BENCH_COMMAND_H
 #define WEFT_BENCH_COMMAND_H
 
@@ -38,6 +38,7 @@ typedef enum {
 typedef struct {
   const char **inputs;
   int input_count;
+  name_list matrices; /* the inputs that are to be loaded, with each folder's files in its place */
   const char *device;
   input_options input;
   weft_matrix_options matrix;
@@ -50,9 +51,13 @@ typedef struct {
 
 enum { MAX_OPTIONS = 24 };
 
+/* What a command's arguments name. An output there becomes `output` of the settings. */
+typedef enum { MATRICES, MATRICES_OR_FOLDERS, MATRIX_AND_OUTPUT, NO_FILES } argument_kind;
+
 typedef struct {
   const char *name, *arguments, *summary;
   const char *details; /* follow the options in --help; may be NULL */
+  argument_kind argument_kind;
   int least_inputs, most_inputs;
   option_key options[MAX_OPTIONS];
   bool (*run)(const settings *chosen);
@@ -79,6 +84,10 @@ bool bench_solves(const settings *chosen);
 
 /* Exits after --help, --version or a wrong use. `commands` ends in NULL. The caller frees chosen->inputs. */
 const command *parse_command_line(int argc, char **argv, const command *const *commands, settings *chosen);
+
+/* Fills chosen->matrices, which the caller frees even if this fails. Refuses an output that cannot be
+ * written, or that is the same file as an input or as another output. */
+bool prepare_paths(const command *c, settings *chosen);
 
 /* Whether standard output is free for the text that a person reads. */
 bool prints_text(const settings *chosen);

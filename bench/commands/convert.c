@@ -5,23 +5,19 @@
 
 static bool write_matrix(FILE *out, const void *csr) { return succeeded(weft_market_write(out, csr)); }
 
-static bool rewrite(const char *name, const input_options *options, const char *path) {
+static bool run_convert(const settings *chosen) {
   input matrix = {0};
-  const bool ok = output_check(path) && input_load(name, options, &matrix) &&
-                  output_write(path, write_matrix, &matrix.csr);
+  const bool ok = input_load(chosen->inputs[0], &chosen->input, &matrix) &&
+                  output_write(chosen->output ? chosen->output : "-", write_matrix, &matrix.csr);
   input_free(&matrix);
   return ok;
-}
-
-static bool run_convert(const settings *chosen) {
-  return rewrite(chosen->inputs[0], &chosen->input, chosen->inputs[1]);
 }
 
 static bool run_generate(const settings *chosen) {
   if (!is_generated(chosen->inputs[0]))
     return FAIL("\"%s\" is not KIND:SIZE, such as poisson7:100: weft generate --help lists the kinds",
                 chosen->inputs[0]);
-  return rewrite(chosen->inputs[0], &chosen->input, chosen->output ? chosen->output : "-");
+  return run_convert(chosen);
 }
 
 const command convert_command = {
@@ -29,6 +25,7 @@ const command convert_command = {
     .arguments = "MATRIX OUTPUT",
     .summary = "Write a matrix as general coordinate Matrix Market",
     .details = MATRIX_HELP " OUTPUT may be - for standard output. It reads back exactly.",
+    .argument_kind = MATRIX_AND_OUTPUT,
     .least_inputs = 2,
     .most_inputs = 2,
     .options = {OPTION_PRECISION, OPTION_FORMAT},

@@ -86,7 +86,7 @@ static bool run(const settings *chosen) {
   dense_report r = {.type = chosen->input.precision ? chosen->input.precision : WEFT_F64,
                     .megabytes = (int)megabytes,
                     .batch = (int)(FULL_BATCH * megabytes / FULL_MEGABYTES)};
-  bool ok = output_check(chosen->json) && testbed_open(chosen->device, &r.bed) && measure(&r);
+  bool ok = testbed_open(chosen->device, &r.bed) && measure(&r);
   if (ok && prints_text(chosen)) print_report(&r, chosen->device);
   ok = ok && output_write(chosen->json, write_json, &r);
   testbed_close(&r.bed);
@@ -100,6 +100,7 @@ const command dense_command = {
     .details =
         "The vectors have 256 MiB and the batches 100,000 matrices; another size scales both. On a GPU, "
         "gemv is timed beside cuBLAS's.",
+    .argument_kind = NO_FILES,
     .most_inputs = 1,
     .options = {OPTION_DEVICE, OPTION_PRECISION, OPTION_JSON},
     .run = run,

@@ -45,7 +45,7 @@ static bool write_json(FILE *out, const void *content) {
 
 static bool run(const settings *chosen) {
   inventory found = {0};
-  bool ok = output_check(chosen->json) && take_inventory(&found);
+  bool ok = take_inventory(&found);
   if (ok && prints_text(chosen)) print_inventory(&found);
   ok = ok && output_write(chosen->json, write_json, &found);
   free(found.devices);

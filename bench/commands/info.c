@@ -90,8 +90,7 @@ static bool write_json(FILE *out, const void *content) {
 
 static bool run(const settings *chosen) {
   description d = {.name = chosen->inputs[0]};
-  bool ok = output_check(chosen->json) && input_load(d.name, &chosen->input, &d.matrix) &&
-            statistics_measure(&d.matrix.csr, &d.found);
+  bool ok = input_load(d.name, &chosen->input, &d.matrix) && statistics_measure(&d.matrix.csr, &d.found);
   if (ok && prints_text(chosen)) print_description(&d);
   ok = ok && output_write(chosen->json, write_json, &d);
   input_free(&d.matrix);

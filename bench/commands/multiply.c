@@ -26,7 +26,7 @@ static bool run(const settings *chosen) {
   const char *path = chosen->output ? chosen->output : "-";
   product p = {0};
   const bool ok =
-      output_check(path) && succeeded(weft_engine_create(chosen->device, &p.engine)) &&
+      succeeded(weft_engine_create(chosen->device, &p.engine)) &&
       input_load_with_vector(chosen->inputs[0], chosen->input, (vector_source){"x", chosen->x}, &p.a, &p.x) &&
       multiply(chosen, &p) && output_write(path, write_y, &p);
   weft_matrix_destroy(p.matrix);

@@ -106,7 +106,7 @@ static double positive_number(const struct argp_state *state, const char *word) 
   return number;
 }
 
-/* The word after a bare --json is its file only if it ends in .json, so a matrix is never written over. A
+/* The word after a bare --json is its file only if it ends in .json, so a matrix is never taken for it. A
  * "-" there is standard output once there is an input. */
 static const char *report_path(struct argp_state *state, const char *attached, const char *suffix) {
   if (attached) return attached;
@@ -172,7 +172,11 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_CSV: chosen->csv = report_path(state, word, ".csv"); break;
   case OPTION_HTML: chosen->html = report_path(state, word, ".html"); break;
   case ARGP_KEY_ARG: chosen->inputs[chosen->input_count++] = word; break;
-  case ARGP_KEY_END: check_use(state, p->command, chosen); break;
+  case ARGP_KEY_END:
+    check_use(state, p->command, chosen);
+    if (p->command->argument_kind == MATRIX_AND_OUTPUT)
+      chosen->output = chosen->inputs[--chosen->input_count];
+    break;
   default: return ARGP_ERR_UNKNOWN;
   }
   return 0;

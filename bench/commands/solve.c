@@ -93,7 +93,6 @@ static bool write_x(FILE *out, const void *content) {
 static bool run(const settings *chosen) {
   job j = {.method = chosen->solver};
   bool ok =
-      output_check(chosen->output) && output_check(chosen->json) &&
       succeeded(weft_engine_create(chosen->device, &j.engine)) &&
       succeeded(weft_engine_get_facts(j.engine, &j.facts)) &&
       input_load_with_vector(chosen->inputs[0], chosen->input, (vector_source){"b", chosen->b}, &j.a, &j.b) &&

@@ -50,7 +50,7 @@ static bool is_wanted(const FTSENT *file, weft_format format) {
          (has_matrix_suffix(file->fts_name, format) && !is_right_hand_side(file->fts_path));
 }
 
-static bool add_name(name_list *list, const char *name) {
+bool name_list_add(name_list *list, const char *name) {
   char **longer = reallocarray(list->names, (size_t)list->count + 1, sizeof *longer);
   if (longer) list->names = longer;
   char *copy = longer ? strdup(name) : NULL;
@@ -72,19 +72,16 @@ static bool add_folder(name_list *list, const char *folder, weft_format format) 
     if (file->fts_level > 0 && file->fts_name[0] == '.')
       (void)fts_set(walk, file, FTS_SKIP);
     else if (is_wanted(file, format))
-      ok = add_name(list, file->fts_path);
+      ok = name_list_add(list, file->fts_path);
   }
   (void)fts_close(walk);
   return ok && (list->count > before || FAIL("%s: the folder has no matrix files", folder));
 }
 
-bool expand_folders(const char *const *names, int count, weft_format format, name_list *list) {
-  for (int i = 0; i < count; i++) {
-    struct stat file;
-    const bool folder = stat(names[i], &file) == 0 && S_ISDIR(file.st_mode);
-    if (!(folder ? add_folder(list, names[i], format) : add_name(list, names[i]))) return false;
-  }
-  return true;
+bool name_list_add_expanded(name_list *list, const char *name, weft_format format) {
+  struct stat file;
+  const bool folder = stat(name, &file) == 0 && S_ISDIR(file.st_mode);
+  return folder ? add_folder(list, name, format) : name_list_add(list, name);
 }
 
 void name_list_free(name_list *list) {

@@ -43,8 +43,10 @@ typedef struct {
   int count;
 } name_list;
 
-/* Copies the names, putting the matrices under a folder in its place. Free the list even if this fails. */
-bool expand_folders(const char *const *names, int count, weft_format format, name_list *list);
+/* Each copies the name; the second puts the matrices under a folder in its place. Free the list even if they
+ * fail. */
+bool name_list_add(name_list *list, const char *name);
+bool name_list_add_expanded(name_list *list, const char *name, weft_format format);
 void name_list_free(name_list *list);
 
 /* Of a table's column of the names, leaving out very long ones. */

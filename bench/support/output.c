@@ -5,19 +5,24 @@
 #include <libgen.h>
 #include <limits.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-static char unfinished[PATH_MAX];
+typedef struct {
+  const char *path; /* as the user gave it */
+  char target[PATH_MAX], name[PATH_MAX];
+} draft;
+
+static draft drafts[MAX_OUTPUTS];
+static int draft_count; /* the whole ones; the next may be in the writing */
 
 static void discard_and_die(int number) {
-  (void)unlink(unfinished);
+  for (int i = 0; i < MAX_OUTPUTS; i++) (void)unlink(drafts[i].name);
   (void)signal(number, SIG_DFL);
   (void)raise(number);
 }
 
 static void discard_if_interrupted(void) {
-  static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+  static const int numbers[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
   for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
     if (signal(numbers[i], discard_and_die) == SIG_IGN) (void)signal(numbers[i], SIG_IGN);
 }
@@ -27,6 +32,11 @@ static bool cannot_write(void) { return FAIL("cannot write: %s", strerror(errno)
 /* The file that a link leads to is the one to replace. */
 static void resolve(const char *path, char target[PATH_MAX]) {
   if (!realpath(path, target)) (void)snprintf(target, PATH_MAX, "%s", path);
+}
+
+static bool is_standard_output(const struct stat *file) {
+  struct stat own;
+  return fstat(STDOUT_FILENO, &own) == 0 && is_same_file(&own, file);
 }
 
 bool output_check(const char *path) {
@@ -42,6 +52,23 @@ bool output_check(const char *path) {
          FAIL("%s: cannot write: %s", path, strerror(errno));
 }
 
+static bool stat_folder(const char *path, struct stat *folder) {
+  char copy[PATH_MAX];
+  (void)snprintf(copy, sizeof copy, "%s", path);
+  return stat(dirname(copy), folder) == 0;
+}
+
+static const char *last_name(const char *path) { return strrchr(path, '/') ? strrchr(path, '/') + 1 : path; }
+
+bool outputs_collide(const char *first, const char *second) {
+  if (!first || !second || is_standard_stream(first) || is_standard_stream(second)) return false;
+  struct stat a, b;
+  if (stat(first, &a) == 0 && stat(second, &b) == 0)
+    return is_same_file(&a, &b) && S_ISREG(a.st_mode) && !is_standard_output(&a);
+  return strcmp(last_name(first), last_name(second)) == 0 && stat_folder(first, &a) &&
+         stat_folder(second, &b) && is_same_file(&a, &b);
+}
+
 static bool write_stream(FILE *out, output_writer *write_content, const void *content) {
   return write_content(out, content) && ((fflush(out) == 0 && !ferror(out)) || cannot_write());
 }
@@ -53,13 +80,16 @@ static bool write_directly(const char *path, output_writer *write_content, const
   return fclose(out) == 0 ? ok : ok && cannot_write();
 }
 
-static bool replace(const char *path, mode_t mode, output_writer *write_content, const void *content) {
-  char target[PATH_MAX], folder[PATH_MAX];
-  resolve(path, target);
-  memcpy(folder, target, sizeof folder);
-  (void)snprintf(unfinished, sizeof unfinished, "%s/.weft-XXXXXX", dirname(folder));
+static bool write_draft(const char *path, mode_t mode, output_writer *write_content, const void *content) {
+  if (draft_count == MAX_OUTPUTS) return FAIL("a command writes at most %d files", MAX_OUTPUTS);
+  draft *d = &drafts[draft_count];
+  char folder[PATH_MAX];
+  d->path = path;
+  resolve(path, d->target);
+  memcpy(folder, d->target, sizeof folder);
+  (void)snprintf(d->name, sizeof d->name, "%s/.weft-XXXXXX", dirname(folder));
   discard_if_interrupted();
-  const int descriptor = mkstemp(unfinished);
+  const int descriptor = mkstemp(d->name);
   if (descriptor < 0) return cannot_write();
 
   FILE *out = fdopen(descriptor, "w");
@@ -67,8 +97,8 @@ static bool replace(const char *path, mode_t mode, output_writer *write_content,
   (void)fchmod(descriptor, mode); /* some file systems have no modes */
   ok = ok && (fsync(descriptor) == 0 || cannot_write());
   if (out ? fclose(out) : close(descriptor)) ok = ok && cannot_write();
-  ok = ok && (rename(unfinished, target) == 0 || cannot_write());
-  if (!ok) (void)unlink(unfinished);
+  if (!ok) (void)unlink(d->name);
+  draft_count += ok;
   return ok;
 }
 
@@ -76,11 +106,6 @@ static mode_t default_mode(void) {
   const mode_t mask = umask(0);
   (void)umask(mask);
   return DEFFILEMODE & ~mask;
-}
-
-static bool is_standard_output(const struct stat *file) {
-  struct stat own;
-  return fstat(STDOUT_FILENO, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino;
 }
 
 bool output_write(const char *path, output_writer *write_content, const void *content) {
@@ -94,6 +119,25 @@ bool output_write(const char *path, output_writer *write_content, const void *co
   else if (exists && !S_ISREG(old.st_mode))
     ok = write_directly(path, write_content, content);
   else
-    ok = replace(path, exists ? old.st_mode & ACCESSPERMS : default_mode(), write_content, content);
+    ok = write_draft(path, exists ? old.st_mode & ACCESSPERMS : default_mode(), write_content, content);
   return ok || FAIL("%s: %s", is_standard_stream(path) ? "standard output" : path, last_failure());
+}
+
+/* A failed command's report still holds its other results, and says what went wrong. */
+static bool finish(const draft *d, bool may_replace) {
+  char aside[PATH_MAX + sizeof ".failed-XXXXXX"];
+  (void)snprintf(aside, sizeof aside, "%s.failed%s", d->target, strrchr(d->name, '-'));
+  const bool steps_aside = !may_replace && access(d->target, F_OK) == 0;
+  if (rename(d->name, steps_aside ? aside : d->target) != 0) {
+    complain("%s: cannot write: %s", d->path, strerror(errno));
+    (void)unlink(d->name);
+    return false;
+  }
+  if (steps_aside) complain("%s is left as it was; this run's is %s", d->path, aside);
+  return true;
+}
+
+bool output_finish(bool ok) {
+  for (int i = 0; i < draft_count; i++) ok = finish(&drafts[i], ok) && ok;
+  return ok;
 }

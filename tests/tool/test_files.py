@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -17,13 +18,14 @@ OTHER = GENERAL + "1 1 1\n1 1 7\n"
 
 
 def zstd(data):
-    """One frame of one stored block."""
-    return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + (len(data) << 3 | 1).to_bytes(3, "little") + data
+    """One frame of stored blocks."""
+    blocks = [data[start : start + 1024] for start in range(0, len(data), 1024)] + [b""]
+    return b"\x28\xb5\x2f\xfd\0\0" + b"".join((len(b) << 3 | (not b)).to_bytes(3, "little") + b for b in blocks)
 
 
-def tar(members):
+def tar(members, mode="w:gz"):
     packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+    with tarfile.open(fileobj=packed, mode=mode, format=tarfile.GNU_FORMAT) as archive:
         for name, text in members.items():
             member = tarfile.TarInfo(name)
             member.size = len(text)
@@ -39,10 +41,18 @@ def zipped(members, method=zipfile.ZIP_DEFLATED):
     return packed.getvalue()
 
 
-class Reading(ToolTest):
+def flipped(data, place):
+    changed = bytearray(data)
+    changed[place] ^= 1
+    return bytes(changed)
+
+
+class ReadingTest(ToolTest):
     def reads_as_sample(self, content, name="download"):
         self.assertEqual(self.weft("convert", self.put(name, content), "-").stdout, SAMPLE)
 
+
+class Reading(ReadingTest):
     def test_standard_input(self):
         self.assertEqual(self.weft("convert", "-", "-", input=SAMPLE.encode()).stdout, SAMPLE)
 
@@ -106,11 +116,149 @@ class Reading(ToolTest):
         self.refused("no matrix files", "check", "bare")
 
 
+@needs_archives
+class Damage(ReadingTest):
+    """Faults that lie past the matrix's last byte, or that leave good text."""
+
+    def damaged(self, content, *options):
+        self.refused("^weft: bad.*damaged or cut short", "info", self.put("bad", content), *options)
+
+    def test_a_compressed_tar_is_read_to_its_end(self):
+        padded = tar({"a/a.mtx": SAMPLE}, "w") + bytes(1 << 20)
+        for compress, checked in (gzip.compress, -5), (bz2.compress, -2), (lzma.compress, -9), (zstd, -3):
+            with self.subTest(compress.__module__):
+                packed = compress(padded)
+                self.reads_as_sample(packed)
+                self.damaged(packed[:-1])
+                self.damaged(flipped(packed, checked))
+                self.refused("standard input: .*cut short", "info", "-", input=packed[:-4])
+
+    def test_a_cut_where_a_buffer_ends(self):
+        for power in 16, 18, 20:
+            self.damaged(gzip.compress(b"0 1\n" * (1 << power - 2))[:-8], "--format=edges")
+
+    def test_several_streams_in_a_row(self):
+        edges = self.weft("generate", "flow7:10").stdout.split("\n", 2)[2].encode()
+        for compress in gzip.compress, bz2.compress, lzma.compress, zstd:
+            with self.subTest(compress.__module__):
+                first, second = compress(b"0 0 1\n"), compress(edges)
+                facts = self.json("info", self.put("whole", first + second), "--format=edges")
+                self.assertEqual(facts["nnz"], 1 + edges.count(b"\n"))
+                self.damaged(first + flipped(second, 0), "--format=edges")
+                self.damaged(first + second[:5], "--format=edges")
+
+    def test_zeros_may_fill_the_last_block(self):
+        for packed in tar({"a.mtx": SAMPLE}), tar({"a.mtx": SAMPLE}, "w:bz2"), zipped({"a.mtx": SAMPLE}):
+            self.reads_as_sample(packed + bytes(30000))
+
+    def test_a_lost_member_does_not_promote_another(self):
+        members = {"p/p_b.mtx": OTHER, "p/p.mtx": SAMPLE}
+        self.damaged(tar(members, "w")[:1024])
+        packed = zipped(members)
+        second = packed.index(b"PK\3\4", 1)
+        self.damaged(packed[:second])
+        self.damaged(flipped(packed, second))
+
+    def test_a_zip_is_read_to_its_end(self):
+        packed = zipped({"a.mtx": SAMPLE, "notes": "first draft"}, zipfile.ZIP_STORED)
+        self.damaged(packed.replace(b"draft", b"craft"))
+        self.damaged(packed[:-1])
+        self.damaged(packed[:-30])
+        longest_comment = b"\xff\xff" + b"c" * 0xFFFF
+        large = zipped({"notes": "n" * (3 << 18), "a.mtx": SAMPLE}, zipfile.ZIP_STORED)[:-2] + longest_comment
+        self.reads_as_sample(large)
+        self.reads_as_sample(lzma.compress(large))
+        self.damaged(large[:-1])
+
+    def test_encrypted_members(self):
+        flags = 6
+        self.reads_as_sample(flipped(zipped({"secret": "x" * 20, "a.mtx": SAMPLE}, zipfile.ZIP_STORED), flags))
+        self.refused("is encrypted", "info", self.put("a.zip", flipped(zipped({"a.mtx": SAMPLE}), flags)))
+
+    def test_bad_text_is_blamed_on_the_damage(self):
+        long = SAMPLE + "% remark\n" * 600000
+        for packed in gzip.compress(long.encode(), 0), zipped({"a/a.mtx": long}, zipfile.ZIP_STORED):
+            self.damaged(packed.replace(b" 250", b" 2x0"))
+
+
+class Overwriting(ToolTest):
+    def setUp(self):
+        super().setUp()
+        self.put("m/a.mtx", OTHER)
+        self.put("v.mtx", OTHER)
+
+    def spares(self, name, *arguments, **options):
+        self.refused("also an input", *arguments, **options)
+        self.assertEqual(self.get(name), OTHER)
+
+    def test_no_output_replaces_the_matrix(self):
+        self.spares("v.mtx", "convert", "v.mtx", "v.mtx")
+        for command, options in {
+            "multiply": ["--output"],
+            "solve": ["--output", "--json"],
+            "info": ["--json"],
+            "check": ["--json"],
+            "bench": ["--json", "--csv", "--html"],
+            "bench --solve": ["--json"],
+        }.items():
+            for option in options:
+                self.spares("v.mtx", *command.split(), "v.mtx", f"{option}=v.mtx")
+
+    def test_every_kind_of_input_is_spared(self):
+        self.spares("v.mtx", "multiply", "m/a.mtx", "--x", "v.mtx", "-o", "v.mtx")
+        self.spares("v.mtx", "solve", "m/a.mtx", "--b", "v.mtx", "-o", "v.mtx")
+        self.spares("m/a.mtx", "check", "v.mtx", "m", "--json=m/a.mtx")
+        with open(self.folder / "v.mtx", "rb") as given:
+            self.spares("v.mtx", "solve", "-", "-o", "v.mtx", input=None, stdin=given)
+        with open(self.folder / "v.mtx", "ab") as appended:
+            self.spares("v.mtx", "multiply", "v.mtx", stdout=appended)
+
+    def test_other_names_of_one_file(self):
+        (self.folder / "soft.mtx").symlink_to("m/a.mtx")
+        (self.folder / "n").symlink_to("m")
+        os.link(self.folder / "m/a.mtx", self.folder / "hard.mtx")
+        for name in "./m//a.mtx", "m/../m/a.mtx", self.folder / "m/a.mtx", "soft.mtx", "n/a.mtx", "hard.mtx":
+            self.spares("m/a.mtx", "solve", "m/a.mtx", "-o", name)
+            self.spares("m/a.mtx", "solve", name, "-o", "m/a.mtx")
+
+    def test_two_outputs_need_two_files(self):
+        self.refused("also another output", "solve", "m/a.mtx", "-o", "x", "--json=m/../x")
+        self.refused("also another output", "bench", "m/a.mtx", "--csv=v.mtx", "--html=./v.mtx")
+        self.assertEqual((self.files(), self.get("v.mtx")), (["m", "v.mtx"], OTHER))
+        self.weft("solve", "m/a.mtx", "-o", "x", "--json=m/x")
+        self.weft("solve", "m/a.mtx", "-o", os.devnull, f"--json={os.devnull}")
+
+    def test_a_generated_matrix_is_no_file(self):
+        self.weft("generate", "mesh:1", "-o", self.put("mesh:1", "old"))
+        self.assertIn(GENERAL, self.get("mesh:1"))
+
+    def test_a_failed_run_puts_its_report_beside_the_old_one(self):
+        for arguments, mark in (
+            (["check", "missing.mtx"], "No such file"),
+            (["bench", "-d", "cpu", "missing.mtx"], "No such file"),
+            (["bench", "-d", "cpu", "--solve", "missing.mtx"], "No such file"),
+            (["solve", "poisson5:9", "--max-iterations=1"], "iteration limit"),
+            (["solve", "v.mtx", "-o", "/dev/full"], "converged"),
+        ):
+            done = self.weft(*arguments, "--json", self.put("r.json", "old"), status=1)
+            self.assertEqual(self.get("r.json"), "old")
+            self.assertIn(mark, self.get(re.search("r.json is left as it was; this run's is (.*)", done.stderr)[1]))
+        self.weft("check", "v.mtx", "--json", "r.json")
+        self.assertIn("v.mtx", self.get("r.json"))
+
+    def test_a_closed_pipe_leaves_no_draft(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        with open(writer, "wb") as closed:
+            self.weft("solve", "m/a.mtx", "-o", "v.mtx", stdout=closed, status=-signal.SIGPIPE)
+        self.assertEqual((self.files(), self.get("v.mtx")), (["m", "v.mtx"], OTHER))
+
+
 class Writing(ToolTest):
-    def test_convert_expands_symmetry_in_place(self):
+    def test_convert_expands_symmetry(self):
         a = self.put("a.mtx", "%%MatrixMarket matrix array integer skew-symmetric\n2 2\n0.1\n")
-        self.weft("convert", a, a)
-        self.assertEqual(self.get(a), GENERAL + "2 2 2\n1 2 -0.1\n2 1 0.1\n")
+        self.weft("convert", a, self.put("old.mtx"))
+        self.assertEqual(self.get("old.mtx"), GENERAL + "2 2 2\n1 2 -0.1\n2 1 0.1\n")
 
     def test_a_failure_leaves_the_old_file(self):
         def small_files():
