@@ -6,6 +6,28 @@
 #include "measure/gpu.h"
 #include "support/values.h"
 
+/* The first versions with sliced ELL (CUDA 12.1.1), with preprocessing for SpMV (CUDA 12.4), and whose SpMV
+ * takes BSR. */
+#define SLICED_ELL_VERSION 12100
+#define PREPROCESS_VERSION 12300
+#define BSR_VERSION 12603
+
+#if CUSPARSE_VERSION >= SLICED_ELL_VERSION
+#define SLICED_ELL_SYMBOL(X) X(cusparseCreateSlicedEll)
+#else
+#define SLICED_ELL_SYMBOL(X)
+#endif
+#if CUSPARSE_VERSION >= PREPROCESS_VERSION
+#define PREPROCESS_SYMBOL(X) X(cusparseSpMV_preprocess)
+#else
+#define PREPROCESS_SYMBOL(X)
+#endif
+#if CUSPARSE_VERSION >= BSR_VERSION
+#define BSR_SYMBOL(X) X(cusparseCreateBsr)
+#else
+#define BSR_SYMBOL(X)
+#endif
+
 #define CUSPARSE_SYMBOLS(X)                                                                                  \
   X(cusparseGetErrorString)                                                                                  \
   X(cusparseCreate)                                                                                          \
@@ -13,23 +35,21 @@
   X(cusparseGetVersion)                                                                                      \
   X(cusparseSetStream)                                                                                       \
   X(cusparseCreateCsr)                                                                                       \
-  X(cusparseCreateSlicedEll)                                                                                 \
-  X(cusparseCreateBsr)                                                                                       \
   X(cusparseDestroySpMat)                                                                                    \
   X(cusparseCreateDnVec)                                                                                     \
   X(cusparseDestroyDnVec)                                                                                    \
   X(cusparseSpMV_bufferSize)                                                                                 \
-  X(cusparseSpMV_preprocess)                                                                                 \
   X(cusparseSpMV)                                                                                            \
   X(cusparseCreateCoo)                                                                                       \
   X(cusparseCreateDnMat)                                                                                     \
   X(cusparseDestroyDnMat)                                                                                    \
   X(cusparseSpMM_bufferSize)                                                                                 \
   X(cusparseSpMM_preprocess)                                                                                 \
-  X(cusparseSpMM)
+  X(cusparseSpMM)                                                                                            \
+  SLICED_ELL_SYMBOL(X)                                                                                       \
+  PREPROCESS_SYMBOL(X)                                                                                       \
+  BSR_SYMBOL(X)
 
-/* The first version whose SpMV takes BSR. */
-#define BSR_VERSION 12603
 #define VERSIONED(major) "libcusparse.so." SYMBOL_TEXT(major)
 
 static struct { CUSPARSE_SYMBOLS(DECLARE_SYMBOL) } sparse;
@@ -120,14 +140,20 @@ static bool bind_vectors(const operands *o, variant *v) {
          SPMV(cusparseSpMV_bufferSize, v, &bytes) && cuda_platform.allocate(bytes + 16, &v->buffer);
 }
 
+static bool preprocess(const variant *v) {
+#if CUSPARSE_VERSION >= PREPROCESS_VERSION
+  if (!v->xs) return SPMV(cusparseSpMV_preprocess, v, v->buffer);
+#endif
+  return !v->xs || SPMM(cusparseSpMM_preprocess, v, v->buffer);
+}
+
 static bool create_csr(const operands *o, int algorithm, runner *r) {
   const weft_csr *a = &o->device;
   variant *v = begin(o, algorithm, r);
   return v &&
          SPARSE(cusparseCreateCsr, &v->a, a->rows, a->cols, a->nnz, (void *)a->row_offsets,
                 (void *)a->columns, (void *)a->values, INDICES, v->type) &&
-         bind_vectors(o, v) &&
-         (v->xs ? SPMM(cusparseSpMM_preprocess, v, v->buffer) : SPMV(cusparseSpMV_preprocess, v, v->buffer));
+         bind_vectors(o, v) && preprocess(v);
 }
 
 static bool create_csr_1(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMV_CSR_ALG1, r); }
@@ -155,6 +181,7 @@ static bool create_coordinates(const operands *o, runner *r) {
   return ok;
 }
 
+#if CUSPARSE_VERSION >= SLICED_ELL_VERSION
 static bool upload_form(const form *f, weft_type type, variant *v) {
   return copy_to_device(&cuda_platform, f->offsets, f->offset_count * sizeof *f->offsets, &v->offsets) &&
          copy_to_device(&cuda_platform, f->columns, f->column_count * sizeof *f->columns, &v->columns) &&
@@ -175,6 +202,7 @@ static bool create_sliced_ell(const operands *o, runner *r) {
   form_free(&f);
   return ok;
 }
+#endif
 
 #if CUSPARSE_VERSION >= BSR_VERSION
 static bool create_blocks(const operands *o, runner *r) {
@@ -195,18 +223,17 @@ static bool create_blocks(const operands *o, runner *r) {
 
 /* CSR's third algorithm and BSR take no transpose. */
 static peer_library peers_for(const bench_call *call, int version) {
-  const peer coordinates = {"coo", create_coordinates};
-  peer_library library = {
-      .peers = {{"csr-alg1", create_csr_1}, {"csr-alg2", create_csr_2}, {"sell", create_sliced_ell}}};
-  if (call->columns > 1)
-    library =
-        (peer_library){.peers = {{"csr-alg1", create_spmm_1}, {"csr-alg2", create_spmm_2}, coordinates}};
-  peer *next = &library.peers[3];
-  if (call_transposes(call)) {
-    if (call->columns == 1) *next = coordinates;
-    return library;
-  }
-  if (call->columns > 1) *next++ = (peer){"csr-alg3", create_spmm_3};
+  const bool several = call->columns > 1;
+  peer_library library = {0};
+  peer *next = library.peers;
+  *next++ = (peer){"csr-alg1", several ? create_spmm_1 : create_csr_1};
+  *next++ = (peer){"csr-alg2", several ? create_spmm_2 : create_csr_2};
+#if CUSPARSE_VERSION >= SLICED_ELL_VERSION
+  if (!several) *next++ = (peer){"sell", create_sliced_ell};
+#endif
+  if (several || call_transposes(call)) *next++ = (peer){"coo", create_coordinates};
+  if (call_transposes(call)) return library;
+  if (several) *next++ = (peer){"csr-alg3", create_spmm_3};
 #if CUSPARSE_VERSION >= BSR_VERSION
   if (version >= BSR_VERSION) *next = (peer){"bsr", create_blocks};
 #endif

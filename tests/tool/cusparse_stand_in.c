@@ -116,12 +116,12 @@ cusparseStatus_t cusparseSpMV_preprocess(PRODUCT, void *buffer) {
   return valid_if(buffer);
 }
 
-/* CSR that has not been preprocessed would be a weakened peer. */
+/* CSR that could have been preprocessed, and has not, would be a weakened peer. */
 cusparseStatus_t cusparseSpMV(PRODUCT, void *buffer) {
   cusparseSpMatDescr_t a = (cusparseSpMatDescr_t)matrix;
   a->x = (const double *)x;
   a->y = (double *)y;
-  return valid_if((a->size > 1 || a->preprocessed) &&
+  return valid_if((a->size > 1 || a->preprocessed || CUSPARSE_VERSION < 12300) &&
                   cuLaunchHostFunc(current_stream, multiply, a) == CUDA_SUCCESS);
 }
 

@@ -8,6 +8,10 @@ from harness import ToolTest
 CSR = {"csr-alg1", "csr-alg2"}
 
 
+def version(report):
+    return [int(n) for n in report["peers"].split()[1].split(".")]
+
+
 class Emulated(ToolTest):
     def test_devices_and_check(self):
         self.assertRegex(self.weft("devices").stdout, "cuda:0 +Weft emulator.*compute capability")
@@ -17,14 +21,17 @@ class Emulated(ToolTest):
     def test_each_matrix_meets_the_peers_that_suit_it(self):
         done = self.weft("bench", "mesh:4", "flow5:2", "flow7:5", "powerlaw:300", "--json")
         report = json.loads(done.stdout)
-        blocks = CSR | ({"bsr"} if [int(n) for n in report["peers"].split()[1].split(".")] >= [12, 6, 3] else set())
+        blocks = CSR | ({"bsr"} if version(report) >= [12, 6, 3] else set())
+        sell = {"sell"} if version(report) >= [12, 1] else set()
         peers = [set(r["peers_us"]) for r in report["results"]]
-        self.assertEqual((peers, done.stderr), ([blocks | {"sell"}, blocks, CSR | {"sell"}, CSR], ""))
+        self.assertEqual((peers, done.stderr), ([blocks | sell, blocks, CSR | sell, CSR], ""))
         for r in report["results"]:
             self.assertEqual(r["peers_us"][r["best_peer"]], min(r["peers_us"].values()))
 
     def test_a_wrong_peer_is_left_out(self):
         done = self.weft("bench", "flow7:5", "--json", env={"STAND_IN_FAULT": "sell"})
+        if version(json.loads(done.stdout)) < [12, 1]:
+            self.skipTest("this cuSPARSE has no sliced ELL")
         self.assertIn("the peer sell is left out: WRONG", done.stderr)
         self.assertEqual(set(json.loads(done.stdout)["results"][0]["peers_us"]), CSR)
 
