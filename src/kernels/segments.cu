@@ -30,7 +30,7 @@ struct lane_entries {
     if (a.empties) empties = load_share<1>(a.empties, group, policy).word[0];
     if (FORM != INDEX_local && a.links && warp_in_block() == block_warps() - 1 &&
         lane_id() < int(sizeof *a.links / sizeof link_word))
-      load_once<4>(&link_word, &a.links[group / block_warps()].row + lane_id(), policy);
+      load_once<4>(&link_word, &a.links[blockIdx.x].row + lane_id(), policy);
   }
 
   DEVICE void load(const segments_view &a, unsigned group, uint64_t policy) {
