@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/forks.h"
 #include "base/memory.h"
 
 /* An encoding's list only grows until it goes, so that a multiply can walk it without the lock. When
@@ -18,6 +19,16 @@ struct binding {
 /* Guards the lists. It is never held over a call to a back end, which may wait for a GPU. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t left = PTHREAD_COND_INITIALIZER;
+
+static void enter(void) {
+  forks_defer();
+  pthread_mutex_lock(&lock);
+}
+
+static void leave(void) {
+  pthread_mutex_unlock(&lock);
+  forks_allow();
+}
 
 static binding *find(const encoding *matrix, const weft_engine *engine) {
   binding *entry = matrix->bindings;
@@ -43,9 +54,9 @@ static weft_status record(weft_engine *engine, encoding *matrix, backend_binding
 
 static weft_status make(weft_engine *engine, encoding *matrix, backend_binding **bound) {
   TRY(engine->device.table->bind(engine->backend, matrix->encoded.matrix, bound));
-  pthread_mutex_lock(&lock);
+  enter();
   const weft_status status = record(engine, matrix, *bound);
-  pthread_mutex_unlock(&lock);
+  leave();
   if (status != WEFT_OK) engine->device.table->unbind(*bound);
   return status;
 }
@@ -75,18 +86,18 @@ static void vacate(binding *entry) {
 }
 
 void bindings_drop_engine(weft_engine *engine) {
-  pthread_mutex_lock(&lock);
+  enter();
   while (engine->bindings) vacate(engine->bindings);
-  pthread_mutex_unlock(&lock);
+  leave();
 }
 
 void bindings_drop_encoding(encoding *matrix) {
-  pthread_mutex_lock(&lock);
+  enter();
   while (matrix->bindings) {
     binding *entry = matrix->bindings;
     while (entry->engine) vacate(entry);
     matrix->bindings = entry->next_of_matrix;
     free(entry);
   }
-  pthread_mutex_unlock(&lock);
+  leave();
 }

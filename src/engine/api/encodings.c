@@ -2,6 +2,7 @@
 
 #include "api/arguments.h"
 #include "api/bindings.h"
+#include "base/forks.h"
 #include "base/memory.h"
 
 /* A key is these bits, under a number for the type: 0 for the matrix's own. */
@@ -81,11 +82,13 @@ static weft_status derive(weft_engine *engine, const weft_matrix *matrix, const 
 static weft_status derive_once(weft_engine *engine, weft_matrix *matrix, int key) {
   encoding *made = NULL;
   TRY(engine->device.table->may_prepare(engine->backend));
+  forks_defer();
   pthread_mutex_lock(&matrix->deriving);
   const weft_status status =
       matrix->encodings[key] ? WEFT_OK : derive(engine, matrix, matrix->encodings[ORIGINAL], key, &made);
   if (made && status == WEFT_OK) matrix->encodings[key] = made;
   pthread_mutex_unlock(&matrix->deriving);
+  forks_allow();
   if (status != WEFT_OK) encoding_destroy(matrix, made);
   return status;
 }

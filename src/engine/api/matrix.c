@@ -3,6 +3,7 @@
 
 #include "api/arguments.h"
 #include "api/encodings.h"
+#include "base/forks.h"
 #include "base/memory.h"
 
 static weft_status check_options(const weft_matrix_options *options, const given_matrix *given) {
@@ -96,7 +97,10 @@ weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const v
   if (matrix->given_nnz == 0) return WEFT_OK;
   TRY(check_array("values", values, true, value_alignment(matrix->precision)));
   TRY(check_place(engine, "values", values));
-  return encodings_update(engine, matrix, values);
+  forks_defer(); /* so that a child has the old values or the new */
+  const weft_status status = encodings_update(engine, matrix, values);
+  forks_allow();
+  return status;
 }
 
 static weft_status check_arrays(const weft_engine *engine, const weft_matrix *matrix,

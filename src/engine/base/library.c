@@ -4,6 +4,14 @@
 #include <pthread.h>
 #include <string.h>
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* A fork cannot wait for the lock, since a library that is loading may wait for the fork. The child starts
+ * that library's opening again. */
+static void in_child(void) { lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
+
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, in_child); }
+
 static weft_status find_symbols(const optional_library *library, void *handle) {
   for (size_t i = 0; i < library->symbol_count; i++) {
     const void *address = dlsym(handle, library->symbols[i].name);
@@ -25,7 +33,6 @@ static weft_status open_first(const optional_library *library) {
 }
 
 weft_status library_open(optional_library *library) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
   if (library->open) return WEFT_OK;
   pthread_mutex_lock(&lock);
   const weft_status status = library->open ? WEFT_OK : open_first(library);

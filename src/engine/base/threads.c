@@ -1,19 +1,61 @@
 #include "base/threads.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-static bool forked;
+/* GCC's OpenMP keeps a team for each thread that has led one, whichever library asked for it. The thread that
+ * forks becomes the child's first, and would wait there for a team that did not come along. */
+static bool first_thread_is_stranded;
+static _Thread_local bool forks_alone;
 
-static void note_fork(void) { forked = true; }
+enum { STAT_FLAGS = 9, STAT_THREADS = 20, FLAG_FORKED_WITHOUT_EXEC = 0x40 };
 
-static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+/* A field of /proc/self/stat, or 0. A signal handler may fork, so this uses only what is safe in one. */
+static unsigned long process_stat(int field) {
+  char text[512] = {0};
+  const int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 0;
+  const ssize_t length = read(file, text, sizeof text - 1);
+  close(file);
+  const char *at = length > 0 ? strrchr(text, ')') : NULL; /* field 2 is a name, which may hold anything */
+  for (int i = 2; at && i < field; i++) at = strchr(at + 1, ' ');
+  unsigned long value = 0;
+  while (at && *++at >= '0' && *at <= '9') value = 10 * value + (unsigned long)(*at - '0');
+  return value;
+}
+
+static void before_fork(void) { forks_alone = process_stat(STAT_THREADS) == 1; }
+
+static void in_child(void) { first_thread_is_stranded |= !forks_alone; }
+
+static const struct link_map *library_at(const void *address) {
+  Dl_info names;
+  void *library = NULL;
+  return dladdr1(address, &names, &library, RTLD_DL_LINKMAP) ? library : NULL;
+}
+
+static bool openmp_came_with_us(void) {
+  const struct link_map *openmp = library_at((const void *)omp_get_max_threads);
+  for (const struct link_map *later = library_at(&first_thread_is_stranded); later; later = later->l_next)
+    if (later == openmp) return true;
+  return false;
+}
+
+/* The fork may be over already, as when a worker process imports Weft. */
+__attribute__((constructor)) static void watch_for_forks(void) {
+  first_thread_is_stranded = (process_stat(STAT_FLAGS) & FLAG_FORKED_WITHOUT_EXEC) && !openmp_came_with_us();
+  pthread_atfork(before_fork, NULL, in_child);
+}
 
 int threads_if(bool worth_it) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (!worth_it || forked) return 1;
-  pthread_once(&once, watch_for_forks);
+  if (!worth_it || (first_thread_is_stranded && syscall(SYS_gettid) == getpid())) return 1;
   return omp_get_max_threads();
 }
 

@@ -4,8 +4,9 @@
 
 #include <stdbool.h>
 
-/* OpenMP's usual number, or 1 if the work is not worth threads. It is also 1 in a process forked after they
- * were used: GCC's OpenMP would wait there for threads that did not come along. */
+/* OpenMP's usual number, or 1 if the work is not worth threads. It is also 1 on a thread that may have
+ * lost its team in a fork. Every region takes its size from here, and none has a critical section: OpenMP's
+ * locks for those are global, and a fork could copy one that is held. */
 int threads_if(bool worth_it);
 
 /* The processor that this thread is on, for threads_leave(). */

@@ -1,8 +1,10 @@
 /* The matrix routines, from whichever CBLAS is installed. It is opened at first use, because OpenBLAS starts
  * threads when it is loaded. CBLAS's interface is fixed, so its header is not needed either. */
 #include <inttypes.h>
+#include <omp.h>
 
 #include "base/library.h"
+#include "base/threads.h"
 #include "cpu/dense.h"
 
 enum { COLUMN_MAJOR = 102, NO_TRANSPOSE = 111 };
@@ -74,6 +76,9 @@ static void run_item(const matrix_work *work, int64_t item) {
 
 weft_status cblas_run(const matrix_work *work) {
   TRY(library_open(&cblas));
+  const int usual = omp_get_max_threads(), threads = threads_if(true); /* the library may use OpenMP too */
+  if (threads != usual) omp_set_num_threads(threads);
   for (int64_t item = 0; item < work->count; item++) run_item(work, item);
+  if (threads != usual) omp_set_num_threads(usual);
   return WEFT_OK;
 }

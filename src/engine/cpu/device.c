@@ -1,8 +1,9 @@
 #include "cpu/device.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#include "base/threads.h"
 
 /* Leaves the name alone where the kernel gives none, as on most Arm machines. */
 static void read_model_name(char name[static 256]) {
@@ -19,6 +20,6 @@ void cpu_describe(weft_device_facts *facts) {
                                .id = "cpu",
                                .name = "CPU",
                                .memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
-                               .multiprocessors = omp_get_max_threads()};
+                               .multiprocessors = threads_if(true)};
   read_model_name(facts->name);
 }

@@ -1,6 +1,7 @@
 #include "cpu/encode.h"
 
 #include <omp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
@@ -48,6 +49,7 @@ static void add_census(census *total, const census *more) {
 static void measure_tasks(encoder *e) {
   task *tasks = e->a->tasks;
   const int leader = threads_processor();
+  pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 #pragma omp parallel num_threads(e->threads)
   {
     threads_leave(leader);
@@ -64,8 +66,9 @@ static void measure_tasks(encoder *e) {
       t[1].cost_before = p.cost + t->rows;
       add_census(&mine, &p.census);
     }
-#pragma omp critical(weft_census)
+    pthread_mutex_lock(&adding);
     add_census(&e->census, &mine);
+    pthread_mutex_unlock(&adding);
   }
   for (task *t = tasks; t < tasks + e->a->task_count; t++) {
     const int64_t apart = 16; /* values, so that no two parts write to one cache line */

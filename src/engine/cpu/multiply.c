@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/forks.h"
 #include "base/memory.h"
 #include "base/threads.h"
 #include "cpu/share.h"
@@ -132,6 +133,7 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
 
   /* A team is the usual size or none: OpenMP ends and restarts threads when the size changes. */
   const int threads = smaller(binding->max_threads, threads_if(binding->max_threads > 1));
+  forks_defer(); /* until the sums are zero again */
   for (int i = 0; i < threads; i++)
     atomic_store_explicit(&binding->workers[i].taken, 0, memory_order_relaxed);
   if (threads == 1) {
@@ -144,4 +146,5 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
       run_thread(binding, &used, omp_get_thread_num(), omp_get_num_threads());
     }
   }
+  forks_allow();
 }

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <pthread.h>
 
 #include "base/threads.h"
 #include "formats/csr.h"
@@ -105,6 +106,7 @@ weft_validation reference_validate(const weft_csr *a, const product *work, const
   const format f = format_of(a->value_type);
   weft_validation all = {.worst_row = -1};
   int64_t wrong_rows = 0;
+  pthread_mutex_t comparing = PTHREAD_MUTEX_INITIALIZER;
 #pragma omp parallel reduction(+ : wrong_rows) num_threads(threads_if(a->rows + a->nnz >= PARALLEL_ENTRIES))
   {
     weft_validation mine = {.worst_row = -1};
@@ -120,8 +122,9 @@ weft_validation reference_validate(const weft_csr *a, const product *work, const
                                  .expected = {(double)expected.value.re, (double)expected.value.im},
                                  .actual = {(double)actual.re, (double)actual.im}};
     }
-#pragma omp critical(weft_reference)
+    pthread_mutex_lock(&comparing);
     if (mine.worst_row >= 0 && is_worse(mine.worst_error, mine.worst_row, &all)) all = mine;
+    pthread_mutex_unlock(&comparing);
   }
   all.wrong_rows = wrong_rows;
   return all;

@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "base/forks.h"
+
 /* cuPointerGetAttributes and its constants, spelled out because a CPU-only build has no cuda.h. */
 typedef int attribute_query(unsigned count, int *attributes, void **values, unsigned long long address);
 enum { MEMORY_TYPE = 2, BUFFER_ID = 7, IS_MANAGED = 8, DEVICE_ORDINAL = 9, RANGE_START_ADDR = 11 };
@@ -25,7 +27,9 @@ static attribute_query *loaded_query(void) {
   if (query) return query;
 
   unsigned long long loads = 0;
+  forks_defer(); /* this takes a lock of the loader's, which a child would find held */
   dl_iterate_phdr(read_load_count, &loads);
+  forks_allow();
   if (loads == atomic_load(&loads_when_absent)) return NULL;
   void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (library) query = (attribute_query *)dlsym(library, "cuPointerGetAttributes");
