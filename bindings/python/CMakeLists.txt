@@ -1,10 +1,15 @@
-# One module for every CPython from 3.10 on. The build's python/ folder can be imported as it is.
+# One module for every CPython from 3.10 on, but a free-threaded one needs its own. The build's python/ folder can
+# be imported as it is.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-add_library(weft_python MODULE core/array.c core/handle.c core/matrix.c core/module.c core/solve.c)
+add_library(weft_python MODULE core/array.c core/handle.c core/lock.c core/matrix.c core/module.c core/solve.c)
 target_link_libraries(weft_python PRIVATE weft Python::Module)
-target_compile_definitions(weft_python PRIVATE Py_LIMITED_API=0x030A0000 PY_SSIZE_T_CLEAN)
+target_compile_definitions(weft_python PRIVATE PY_SSIZE_T_CLEAN)
+set(abi abi3)
+if(Python_SOABI MATCHES "^cpython-[0-9]+t")
+  set(abi ${Python_SOABI})
+endif()
 set(package ${PROJECT_BINARY_DIR}/python/weft)
-set_target_properties(weft_python PROPERTIES PREFIX "" OUTPUT_NAME _core.abi3 INSTALL_RPATH $ORIGIN
+set_target_properties(weft_python PROPERTIES PREFIX "" OUTPUT_NAME _core.${abi} INSTALL_RPATH $ORIGIN
                                              LIBRARY_OUTPUT_DIRECTORY ${package})
 
 file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/weft weft/*.py)

@@ -2,10 +2,26 @@
 #ifndef WEFT_PYTHON_CORE_H
 #define WEFT_PYTHON_CORE_H
 
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED /* free-threaded Python has no stable ABI */
+#define Py_LIMITED_API 0x030A0000
+#endif
+
 #include <Python.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <weft/weft.h>
+
+#include "lock.h"
+
+/* In the headers of 3.12 and early 3.13 these take no reference, which older Pythons need. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+#define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
 
 /* A vector or a block without gaps, borrowed from a DLPack capsule for as long as that lives. */
 typedef struct {
@@ -20,8 +36,8 @@ typedef struct {
   weft_engine *engine;
   weft_matrix *matrix;
   weft_type type;
-  pthread_mutex_t lock; /* recursive, since a solver's callback may multiply */
-  int solves;           /* under way */
+  lock turn;
+  int solves; /* under way */
 } handle;
 
 /* Converters for PyArg_ParseTuple's "O&": to an array, a handle pointer, and a stream. */
@@ -38,6 +54,7 @@ typedef struct {
   PyThreadState *thread;
 } visit;
 
+void visit_without_stream(visit *v, handle *self);
 weft_status visit_begin(visit *v, handle *self, void *stream);
 void visit_end(const visit *v);
 

@@ -1,6 +1,9 @@
 /* Making a matrix, from arrays or from a file, and taking turns at it. */
 #include "core.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define CAPSULE_NAME "weft._core.handle"
 
 int to_handle(PyObject *capsule, void *result) {
@@ -14,14 +17,18 @@ int to_stream(PyObject *number, void *result) {
 }
 
 /* The GIL goes first: the lock's holder may need it for a callback. */
-weft_status visit_begin(visit *v, handle *self, void *stream) {
+void visit_without_stream(visit *v, handle *self) {
   *v = (visit){self, PyEval_SaveThread()};
-  pthread_mutex_lock(&self->lock);
+  if (lock_take(&self->turn)) self->solves = 0; /* a fork may have cut one short */
+}
+
+weft_status visit_begin(visit *v, handle *self, void *stream) {
+  visit_without_stream(v, self);
   return weft_engine_set_stream(self->engine, stream);
 }
 
 void visit_end(const visit *v) {
-  pthread_mutex_unlock(&v->self->lock);
+  lock_release(&v->self->turn);
   PyEval_RestoreThread(v->thread);
 }
 
@@ -30,7 +37,6 @@ static void close_handle(handle *self) {
   weft_matrix_destroy(self->matrix);
   weft_engine_destroy(self->engine);
   PyEval_RestoreThread(thread);
-  pthread_mutex_destroy(&self->lock);
   free(self);
 }
 
@@ -42,7 +48,6 @@ static PyObject *open_handle(const char *device, void *stream, int updatable, bu
                              const void *source) {
   handle *self = calloc(1, sizeof *self);
   if (!self) return PyErr_NoMemory();
-  self->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   PyThreadState *thread = PyEval_SaveThread();
   weft_status status = weft_engine_create(device, &self->engine);
   if (status == WEFT_OK) status = weft_engine_set_stream(self->engine, stream);

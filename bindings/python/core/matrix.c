@@ -10,12 +10,12 @@ PyObject *core_facts(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
   weft_engine_facts engine;
   weft_matrix_facts matrix;
+  visit v;
   if (!PyArg_ParseTuple(arguments, "O&", to_handle, &self)) return NULL;
-  PyThreadState *thread = PyEval_SaveThread();
-  pthread_mutex_lock(&self->lock);
+  visit_without_stream(&v, self);
   (void)weft_engine_get_facts(self->engine, &engine);
   (void)weft_matrix_get_facts(self->matrix, &matrix);
-  visit_end(&(visit){self, thread});
+  visit_end(&v);
   return Py_BuildValue("s(LL)LissL", engine.device.id, (long long)matrix.rows, (long long)matrix.cols,
                        (long long)matrix.nnz, (int)matrix.value_type, weft_layout_name(matrix.layout),
                        matrix.encoding, (long long)matrix.bytes);

@@ -29,6 +29,13 @@ static PyMethodDef methods[] = {
     {"update", core_update, METH_VARARGS, NULL},  {"export", core_export, METH_VARARGS, NULL},
     {"solve", core_solve, METH_VARARGS, NULL},    {0}};
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "weft._core", .m_methods = methods};
+static PyModuleDef_Slot slots[] = {
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+    {0}};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "weft._core", .m_methods = methods,
+                                 .m_slots = slots};
 
 PyMODINIT_FUNC PyInit__core(void) { return PyModuleDef_Init(&definition); }
