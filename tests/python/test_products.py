@@ -81,6 +81,15 @@ def test_numpys_odd_arrays():
         assert_same(weft.Matrix(given) @ odd, given @ np.array(odd, "float64"))
 
 
+@pytest.mark.parametrize("shape", [(3, 23, 5), (2, 3, 23, 1), (1, 23, 2), (0, 23, 2), (2, 23, 0)])
+def test_batches_of_blocks(place, shape):
+    dense, x = rectangle().toarray(), numbers(shape)
+    a, expected = place.matrix(rectangle()), dense @ x
+    assert_same(place.host(a @ place.array(x)), expected)
+    assert_same(place.host(place.array(x.swapaxes(-1, -2).copy()) @ a.T), expected.swapaxes(-1, -2))
+    assert_same(place.host(a.dot(place.array(x), out=place.array(np.zeros(expected.shape)))), expected)
+
+
 def test_out(place):
     given, x = rectangle(shape=(23, 23)), numbers((23, 4))
     a, there = place.matrix(given), place.array(x)

@@ -1,18 +1,25 @@
 """What differs between the libraries' dense arrays. CuPy and PyTorch are imported only if the caller has."""
 
+import os
 import sys
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from ._types import Array, DType
 
+# Held over a late import, which a fork waits for: the child would find the module locked and half made.
+IMPORTING = threading.RLock()
+os.register_at_fork(before=IMPORTING.acquire, after_in_parent=IMPORTING.release, after_in_child=IMPORTING.release)
+
 
 class Library:
     """NumPy's arrays. The other libraries override what they do differently."""
 
     def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
-        """Whether x is a plain vector of this type and size, with no gradient: the common case, told quickly."""
+        """Whether x is a plain vector of this type and size, and is not followed: the common case, told quickly."""
         return type(x) is np.ndarray and x.dtype == dtype and x.shape == (size,) and self.is_plain(x)
 
     def accept(self, x: Any) -> Array:
@@ -23,6 +30,10 @@ class Library:
 
     def device(self, x: Array) -> str:
         return "cpu"
+
+    def on_device(self, x: Array) -> AbstractContextManager[object]:
+        """A context for the library's own operations on x."""
+        return nullcontext()
 
     def stream(self, x: Array) -> int:
         return 0
@@ -35,16 +46,37 @@ class Library:
         """A plain copy."""
         return x.astype(dtype, order="A")
 
+    def conjugate(self, x: Array) -> Array:
+        with self.on_device(x):
+            return x.conj()
+
     def empty(self, like: Array, *shape: int) -> Array:
         return np.empty(shape, like.dtype)
 
+    def empty_column_major(self, like: Array, rows: int, columns: int) -> Array:
+        return self.empty(like, columns, rows).T
+
     def is_row_major(self, x: Array) -> bool:
         return bool(x.flags.c_contiguous)
+
+    def empty_product(self, x: Array, rows: int) -> Array:
+        """For a matrix of so many rows times x. A plain block keeps its order, and all else is row-major."""
+        axes = x.ndim
+        if axes == 1:
+            return self.empty(x, rows)
+        if axes > 2:
+            return self.empty(x, *x.shape[:-2], rows, x.shape[-1])
+        if self.is_row_major(x) or not self.is_plain(x):
+            return self.empty(x, rows, x.shape[1])
+        return self.empty_column_major(x, rows, x.shape[1])
 
     def capsule(self, x: Array) -> object:
         return x.__dlpack__(max_version=(1, 0))
 
     def to_numpy(self, x: Array) -> Array:
+        return x
+
+    def from_numpy(self, x: Array, like: Array) -> Array:
         return x
 
     def will_write(self, out: Array) -> None:
@@ -57,8 +89,16 @@ class Library:
     def needs_gradient(self, x: Array) -> bool:
         return False
 
-    def plain(self, x: Array, dtype: DType) -> Array:
+    def is_followed(self, x: Array) -> bool:
+        """Whether the library must see what is done with x: for a gradient, a trace or a transform."""
+        return False
+
+    def converted(self, x: Array, dtype: DType) -> Array:
         return x if self.dtype(x) == dtype and self.is_plain(x) else self.copy(x, dtype)
+
+    def plain(self, x: Array, dtype: DType) -> Array:
+        """x, or a copy, for C to use in a call that is no operator of the library's."""
+        return self.converted(x, dtype)
 
     def refuse_gradient(self, name: str, x: Array) -> None:
         if self.needs_gradient(x):
@@ -77,6 +117,9 @@ class CuPy(Library):
 
     def device(self, x: Array) -> str:
         return f"cuda:{x.device.id}"
+
+    def on_device(self, x: Array) -> AbstractContextManager[object]:
+        return x.device  # type: ignore[no-any-return]
 
     def stream(self, x: Array) -> int:
         return self.cupy.cuda.get_current_stream(x.device.id).ptr  # type: ignore[no-any-return]
@@ -98,6 +141,10 @@ class CuPy(Library):
     def to_numpy(self, x: Array) -> Array:
         return x.get()
 
+    def from_numpy(self, x: Array, like: Array) -> Array:
+        with like.device:
+            return self.cupy.asarray(x)
+
     def will_write(self, out: Array) -> None:
         pass
 
@@ -114,8 +161,8 @@ def _find(x: Any) -> Library:
     if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
         return CuPy()
     if "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor):
-        from ._torch import TORCH
-
+        with IMPORTING:
+            from ._torch import TORCH
         return TORCH
     return NUMPY
 

@@ -1,16 +1,18 @@
+import math
 from typing import Any
 
 from . import _core
-from ._arrays import Library, library_of
-from ._sparse import Encoded, Parts, encode, parts_of
-from ._types import Array, DType, check_cast, promote
+from ._arrays import IMPORTING, Library, library_of
+from ._pattern import NoSuchEntry
+from ._sparse import Encoded, Parts, encode, is_sparse, parts_of
+from ._types import Array, DType, check_cast, check_operand, promote
 
 # C's weft_op, by whether it transposes and whether it conjugates.
 _OPS = {(False, False): 0, (True, False): 1, (True, True): 2, (False, True): 3}
 
 
 class Matrix:
-    """A sparse matrix, encoded for one device. It keeps no reference to the one it was made from.
+    """A sparse matrix, encoded for one device. It does not keep the one it was made from.
 
     Args:
         a: A sparse matrix of SciPy, CuPy or PyTorch.
@@ -25,7 +27,7 @@ class Matrix:
     def __init__(self, a: Any, device: object = None, *, dtype: Any = None, updatable: bool = False) -> None:
         if device is None and isinstance(a, Matrix):
             device = a.device
-        self._set(encode(parts_of(a), device, dtype, updatable), False, False)
+        self._set(encode(parts_of(a), device, dtype, updatable, a), False, False)
 
     def _set(self, encoded: Encoded, transposed: bool, conjugated: bool) -> None:
         self._encoded = encoded
@@ -72,26 +74,21 @@ class Matrix:
         return self._view(self._encoded, self._transposed, not self._conjugated)
 
     def dot(self, x: Array, out: Array = None) -> Array:
-        """A x for a vector or a block of columns, as the same kind of array as x. With `out`, it is put there."""
+        """A x for a vector, a block or a batch of blocks, as the same kind of array as x, and in `out` if given."""
         library = library_of(x)
         if out is None and library.is_ready(x, self._encoded.dtype, self._shape[1]):
             y = library.empty(x, self._shape[0])
             self._launch(library, x, y)
             return y
         x = library.accept(x)
-        dtype = promote(self._encoded.dtype, library.dtype(x))
-        shape = x.shape
-        if not 1 <= len(shape) <= 2 or shape[0] != self._shape[1]:
-            raise ValueError(f"cannot multiply a matrix of shape {self._shape} by an array of shape {tuple(shape)}")
+        given = library.dtype(x)
+        dtype = given if given is self._encoded.dtype else promote(self._encoded.dtype, given)
         if out is not None:
-            library.refuse_gradient("with out=, x", x)
-            self._multiply_into(library, library.plain(x, dtype), out)
-            return out
-        if library.needs_gradient(x):
-            from ._torch import differentiable_product
-
-            return differentiable_product(self, x, dtype)
-        return self._multiply(library, library.plain(x, dtype))
+            return self._multiply_into(library, x, dtype, out)
+        if library.is_followed(x):
+            return self._multiply_as_operator(x, dtype)
+        check_operand(self._shape, x.shape)
+        return self._multiply(library, library.converted(x, dtype))
 
     __matmul__ = matvec = matmat = dot
 
@@ -103,53 +100,100 @@ class Matrix:
 
     def __rmatmul__(self, x: Array) -> Array:
         x = library_of(x).accept(x)
-        return self.T.dot(x.T).T if x.ndim == 2 else self.T.dot(x)
+        return self.T.dot(x.swapaxes(-1, -2)).swapaxes(-1, -2) if x.ndim > 1 else self.T.dot(x)
 
     def _launch(self, library: Library, x: Array, y: Array) -> bool:
         return _core.multiply(self._encoded.handle, library.stream(x), self._op, library.capsule(x), library.capsule(y))
 
     def _multiply(self, library: Library, x: Array) -> Array:
-        rows = self._shape[0]
-        if x.ndim == 1:
-            y = library.empty(x, rows)
-        elif library.is_row_major(x):
-            y = library.empty(x, rows, x.shape[1])
-        else:
-            y = library.empty(x, x.shape[1], rows).T
-        self._launch(library, x, y)
+        y = library.empty_product(x, self._shape[0])
+        if x.ndim <= 2:
+            self._launch(library, x, y)
+            return y
+        # A batch's blocks go side by side, so that the matrix is read once.
+        with library.on_device(x):
+            x, turned = x.swapaxes(0, -2), y.swapaxes(0, -2)
+            block = library.converted(x.reshape(x.shape[0], math.prod(x.shape[1:])), library.dtype(x))
+            library.assign(turned, self._multiply(library, block).reshape(turned.shape))
         return y
 
-    def _multiply_into(self, library: Library, x: Array, out: Array) -> None:
-        if not hasattr(out, "shape") or type(library_of(out)) is not type(library):
-            raise TypeError(f"out must be the same kind of array as x, not {type(out).__name__}")
-        out = library.accept(out)
-        shape = (self._shape[0], *x.shape[1:])
+    def _multiply_as_operator(self, x: Array, dtype: DType) -> Array:
+        with IMPORTING:
+            from ._operator import multiply
+        return multiply(self, x, dtype)
+
+    def _multiply_into(self, library: Library, x: Array, dtype: DType, given: Array) -> Array:
+        check_operand(self._shape, x.shape)
+        library.refuse_gradient("with out=, x", x)
+        if not hasattr(given, "shape") or type(library_of(given)) is not type(library):
+            raise TypeError(f"out must be the same kind of array as x, not {type(given).__name__}")
+        out = library.accept(given)
+        shape = (self._shape[0],) if x.ndim == 1 else (*x.shape[:-2], self._shape[0], x.shape[-1])
         if out.shape != shape:
             raise ValueError(f"out has shape {tuple(out.shape)}, not {shape}")
         if library.device(out) != library.device(x):
             raise ValueError(f"out is on {library.device(out)}, and x on {library.device(x)}")
         library.will_write(out)
-        if library.dtype(out) == library.dtype(x) and library.is_plain(out) and self._launch(library, x, out):
-            return
-        check_cast("the product", library.dtype(x), library.dtype(out))
-        library.assign(out, self._multiply(library, x))
+        if library.is_followed(x) or library.is_followed(out):
+            y = self._multiply_as_operator(x, dtype)
+        else:
+            x = library.converted(x, dtype)
+            if x.ndim <= 2 and library.dtype(out) == dtype and library.is_plain(out) and self._launch(library, x, out):
+                return given
+            y = self._multiply(library, x)
+        check_cast("the product", dtype, library.dtype(out))
+        library.assign(out, y)
+        return given
 
-    def update(self, values: Array) -> None:
-        """Replaces the values by as many new ones, in the order of the first. Views change too."""
+    def update(self, values: Any, *, original_order: bool = False) -> None:
+        """Replaces the values. Views change too.
+
+        Args:
+            values: A sparse matrix of this shape, whose entries are matched by position: those that it lacks become
+                zero, and one that this matrix lacks is an error. Or bare values, in the order of the first. If those
+                were unsorted, bare ones are refused, since a library may have sorted them since.
+            original_order: Vouches that bare values are in the order that the first had when this matrix was made.
+        """
+        order = self._encoded.order
+        if is_sparse(values):
+            values = self._values_of(values)
+        elif not original_order and (source := order.owner_of(values)) is not None:
+            values = self._values_of(source.T if self._transposed else source)
+        else:
+            self._check_bare_values(values, original_order)
+        library = library_of(values)
+        values = library.accept(values)
+        values = library.plain(library.conjugate(values) if self._conjugated else values, self.dtype)
+        _core.update(self._encoded.handle, library.stream(values), library.capsule(values))
+        self._encoded.updates += 1
+
+    def _values_of(self, a: Any) -> Array:
+        parts = parts_of(a)
+        if parts.shape != self._shape:
+            raise ValueError(f"the new matrix has shape {tuple(parts.shape)}, not {self._shape}")
+        try:
+            return self._encoded.values_of(parts.transposed() if self._transposed else parts)
+        except NoSuchEntry as error:
+            position = error.args[::-1] if self._transposed else error.args
+            raise ValueError(f"the matrix has no entry at {position} to update: make a new Matrix") from None
+
+    def _check_bare_values(self, values: Array, original_order: bool) -> None:
         library = library_of(values)
         values = library.accept(values)
         library.refuse_gradient("values", values)
         check_cast("values", library.dtype(values), self.dtype)
         if values.shape != (self.nnz,):
             raise ValueError(f"values has shape {tuple(values.shape)}, not {(self.nnz,)}")
-        values = library.plain(values.conj() if self._conjugated else values, self.dtype)
-        _core.update(self._encoded.handle, library.stream(values), library.capsule(values))
-        self._encoded.updates += 1
+        if not original_order and self._encoded.order.is_ambiguous:
+            raise ValueError(
+                "this matrix was made from unsorted entries, which calls such as SciPy's sum() reorder, so bare values "
+                "could be misplaced: pass a sparse matrix, or original_order=True if they are in the order of the first"
+            )
 
     def _export(self) -> Parts:
         parts = self._encoded.export()
-        values = parts.values.conj() if self._conjugated else parts.values
-        return parts._replace(format="csc" if self._transposed else "csr", shape=self._shape, values=values)
+        parts = parts.transposed() if self._transposed else parts
+        return parts._replace(values=parts.values.conj()) if self._conjugated else parts
 
     def tocsr(self) -> Any:
         """A copy as a scipy.sparse.csr_array, with sorted rows and any duplicates side by side."""

@@ -1,5 +1,6 @@
 """From the libraries' sparse matrices to an encoded one."""
 
+import os
 import sys
 from typing import Any, NamedTuple
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, library_of
-from ._types import VALUE_TYPES, Array, check_cast, stored_type, value_type
+from ._pattern import Order, Pattern
+from ._types import VALUE_TYPES, Array, DType, check_cast, stored_type, value_type
 
 
 class Parts(NamedTuple):
@@ -19,21 +21,45 @@ class Parts(NamedTuple):
     minor: Array
     values: Array
 
+    @property
+    def pattern(self) -> Pattern:
+        return Pattern(self.format, self.shape, self.major, self.minor)
+
+    def transposed(self) -> "Parts":
+        if self.format == "coo":
+            return self._replace(shape=self.shape[::-1], major=self.minor, minor=self.major)
+        return self._replace(shape=self.shape[::-1], format="csc" if self.format == "csr" else "csr")
+
 
 class Encoded:
     """What a matrix shares with its transposes."""
 
-    def __init__(self, handle: "_core.Handle") -> None:
+    def __init__(self, handle: "_core.Handle", order: Order | None = None) -> None:
         self.handle = handle
+        self.order = order or Order()
         self.device, self.shape, self.nnz, code, *_ = _core.facts(handle)
         self.dtype = VALUE_TYPES[code]
         self.updates = 0
+        self.key = int.from_bytes(os.urandom(8), "little", signed=True)  # names it in a trace, and in no other process
 
     def export(self) -> Parts:
         index = np.int32 if self.nnz < 2**31 else np.int64
         arrays = np.empty(self.shape[0] + 1, index), np.empty(self.nnz, index), np.empty(self.nnz, self.dtype)
         _core.export(self.handle, *map(NUMPY.capsule, arrays))
         return Parts("csr", self.shape, *arrays)
+
+    def values_of(self, parts: Parts) -> Array:
+        """Those of a matrix of the same shape, in the order that an update takes."""
+        parts = _for_device(_plain(parts, self.dtype), self.device)
+        return self.order.arrange(parts.pattern, parts.values, self.nnz, lambda: self.export().pattern)
+
+
+def _is_tensor(a: Any) -> bool:
+    return "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
+
+
+def is_sparse(a: Any) -> bool:
+    return a.layout is not sys.modules["torch"].strided if _is_tensor(a) else hasattr(a, "tocsr")
 
 
 def _torch_parts(a: Any) -> Parts:
@@ -51,12 +77,11 @@ def _torch_parts(a: Any) -> Parts:
 
 
 def parts_of(a: Any) -> Parts:
-    is_tensor = "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
-    if not is_tensor and not hasattr(a, "tocsr"):
+    if not _is_tensor(a) and not hasattr(a, "tocsr"):
         raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
     if len(a.shape) != 2:
         raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
-    if is_tensor:
+    if _is_tensor(a):
         return _torch_parts(a)
     if getattr(a, "format", None) not in ("csr", "csc", "coo"):
         a = a.tocsr()
@@ -78,22 +103,36 @@ def device_name(device: object) -> str:
     return f"cuda:{device.id}" if hasattr(device, "id") else str(device)
 
 
-def encode(parts: Parts, device: object, dtype: Any, updatable: bool) -> Encoded:
+def _plain(parts: Parts, dtype: DType | None) -> Parts:
+    """With arrays that C can use, and values of this type or the default."""
     library = library_of(parts.values)
     _check_lengths(parts)
     given = library.dtype(library.accept(parts.values))
-    stored = stored_type(given) if dtype is None else value_type(dtype)
+    stored = stored_type(given) if dtype is None else dtype
     check_cast("the matrix", given, stored)
     narrow = library.dtype(parts.major) == library.dtype(parts.minor) == np.int32
     index = np.dtype(np.int32 if narrow else np.int64)
-    arrays = [library.plain(parts.major, index), library.plain(parts.minor, index), library.plain(parts.values, stored)]
+    arrays = library.plain(parts.major, index), library.plain(parts.minor, index), library.plain(parts.values, stored)
+    return Parts(parts.format, parts.shape, *arrays)
 
-    home = library.device(parts.values)
+
+def _for_device(parts: Parts, device: str) -> Parts:
+    """Arrays on another device go through the host."""
+    library = library_of(parts.values)
+    if library.device(parts.values) == device:
+        return parts
+    return Parts(parts.format, parts.shape, *map(library.to_numpy, parts[2:]))
+
+
+def encode(parts: Parts, device: object, dtype: Any, updatable: bool, source: Any = None) -> Encoded:
+    parts = _plain(parts, None if dtype is None else value_type(dtype))
+    home = library_of(parts.values).device(parts.values)
     target = home if device is None else device_name(device)
     if home != "cpu" and target in ("cuda", "auto"):
         target = home
-    if target != home:
-        arrays, library = [library.to_numpy(array) for array in arrays], NUMPY
-    major, minor, values = map(library.capsule, arrays)
-    stream = library.stream(arrays[0])
-    return Encoded(_core.create(target, stream, updatable, parts.format, parts.shape, major, minor, values))
+    parts = _for_device(parts, target)
+    order = Order(parts.pattern, source)  # first, so that its copies are complete when the encoding is
+    library = library_of(parts.values)
+    major, minor, values = map(library.capsule, parts[2:])
+    stream = library.stream(parts.values)
+    return Encoded(_core.create(target, stream, updatable, parts.format, parts.shape, major, minor, values), order)

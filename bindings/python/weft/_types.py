@@ -1,5 +1,6 @@
-"""Element types, and NumPy's promotion among them."""
+"""Element types, NumPy's promotion among them, and operands' shapes."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,12 @@ def promote(matrix: DType, other: DType) -> DType:
 def stored_type(given: DType) -> DType:
     """What a matrix of this type is held in."""
     return promote(np.dtype("f8" if given.kind in "biu" else "f4"), given)
+
+
+def check_operand(matrix: tuple[int, int], x: Sequence[int]) -> None:
+    """By their shapes, x is a vector, a block or a batch of blocks that the matrix can multiply."""
+    if not x or x[-2 if len(x) > 1 else 0] != matrix[1]:
+        raise ValueError(f"cannot multiply a matrix of shape {matrix} by an array of shape {tuple(x)}")
 
 
 def check_cast(name: str, source: DType, target: DType) -> None:
