@@ -30,14 +30,25 @@ cmake -S "$here/consumer" -B fetched -G Ninja -DWEFT_URL="$url" -DWEFT_COMMIT="$
 cmake --build fetched
 "$here/prints.sh" 'y = 102 30 504' fetched/multiply
 
-export CMAKE_ARGS=-DWEFT_CUDA=OFF SKBUILD_CMAKE_BUILD_TYPE=None
-"$root/scripts/wheel" dist
-tools=$root/build/python-tools/bin
-"$tools/pip" install --quiet --disable-pip-version-check --no-deps --target wheel dist/*.whl
-"$tools/pip" install --quiet --disable-pip-version-check --no-deps --target git "git+$url@$commit"
-"$here/prints.sh" "$work/wheel/weft/../weft.libs/libgomp" ldd "$work/wheel/weft/_core.abi3.so"
-for package in wheel git; do
-  PYTHONPATH=$package "$here/prints.sh" '[102.  30. 504.]' "$tools/python" -c "
-import scipy.sparse, weft
-print(weft.Matrix(scipy.sparse.csr_array([[2, 0, 1], [0, 3, 0], [4, 0, 5]])) @ [1, 10, 100])"
-done
+# The headers of Python 3.12 assume that constants are immortal, so a wheel built with them is the hardest case for
+# the oldest Python. That one has PyTorch too. The git URL is installed into a free-threaded Python.
+oldest=$(sed -n 's/^requires-python = ">=\(.*\)"/\1/p' "$root/pyproject.toml")
+"$root/scripts/other-python" oldest "python=$oldest" 'pytorch=*=cpu_generic*' scipy pytest
+"$root/scripts/other-python" builder python=3.12
+"$root/scripts/other-python" free-threaded python-freethreading scipy pytest
+pythons=$root/build/pythons
+
+export CMAKE_ARGS=-DWEFT_CUDA=OFF SKBUILD_CMAKE_BUILD_TYPE=None OMP_WAIT_POLICY=passive
+PYTHON=$pythons/builder/bin/python "$root/scripts/wheel" dist
+
+# try_python NAME SOURCE: installs the package into a folder NAME, and runs its tests with that Python.
+try_python() {
+  local python=$pythons/$1/bin/python
+  "$root/build/python-tools/bin/pip" --python "$python" install --quiet --disable-pip-version-check --no-deps \
+    --no-cache-dir --target "$1" "$2"
+  PYTHONPATH=$work/$1 "$python" -B -m pytest --quiet "$root/tests/python"
+}
+"$pythons/oldest/bin/python" -c 'import torch' # or its tests would be skipped
+try_python oldest dist/*.whl
+"$here/prints.sh" "$work/oldest/weft/../weft.libs/libgomp" ldd "$work/oldest/weft/_core.abi3.so"
+try_python free-threaded "git+$url@$commit"
