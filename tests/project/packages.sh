@@ -44,8 +44,7 @@ PYTHON=$pythons/builder/bin/python "$root/scripts/wheel" dist
 # try_python NAME SOURCE: installs the package into a folder NAME, and runs its tests with that Python.
 try_python() {
   local python=$pythons/$1/bin/python
-  "$root/build/python-tools/bin/pip" --python "$python" install --quiet --disable-pip-version-check --no-deps \
-    --no-cache-dir --target "$1" "$2"
+  "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-cache-dir --target "$1" "$2"
   PYTHONPATH=$work/$1 "$python" -B -m pytest --quiet "$root/tests/python"
 }
 "$pythons/oldest/bin/python" -c 'import torch' # or its tests would be skipped
