@@ -71,7 +71,7 @@ file(MAKE_DIRECTORY ${WEFT_KERNEL_DIRECTORY})
 
 # A multiply and an add are fused only where the source says fma(), so every architecture rounds alike.
 list(TRANSFORM WEFT_KERNEL_INCLUDES PREPEND -I OUTPUT_VARIABLE WEFT_NVCC_FLAGS)
-list(APPEND WEFT_NVCC_FLAGS --fatbin -std=c++17 --fmad=false -Xfatbin=-compress-all
+list(APPEND WEFT_NVCC_FLAGS --fatbin -x cu -std=c++17 --fmad=false -Xfatbin=-compress-all
      -gencode=arch=compute_${newest},code=compute_${newest})
 foreach(architecture IN LISTS WEFT_ARCHITECTURES)
   list(APPEND WEFT_NVCC_FLAGS -gencode=arch=compute_${architecture},code=sm_${architecture})
@@ -94,17 +94,18 @@ function(weft_compile_module module source)
   set_property(GLOBAL PROPERTY WEFT_MODULE_${module} ${source} ${ARGN})
 endfunction()
 
-# weft_add_kernels(NAME [TYPED] [INTO target])
+# weft_add_kernels(FILE [TYPED] [INTO target])
 #
-# Compiles NAME.cu and embeds it in the library, or in another target. Host code includes "modules/NAME.h",
+# Compiles a file whose stem is NAME, and embeds it in the library, or in another target. Host code includes "modules/NAME.h",
 # which declares `module NAME_module`. With TYPED the file is compiled once a precision, with PRECISION
 # defined as f32, f64 and so on, and the header declares `module NAME_modules[]`, indexed by weft_type.
-function(weft_add_kernels name)
+function(weft_add_kernels file)
   cmake_parse_arguments(PARSE_ARGV 1 arg TYPED INTO "")
   if(NOT arg_INTO)
     set(arg_INTO weft_objects)
   endif()
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu)
+  cmake_path(GET file STEM name)
+  cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE source)
   if(arg_TYPED)
     set(object "${name}_modules[TYPE_COUNT]")
     foreach(precision IN LISTS WEFT_PRECISIONS)

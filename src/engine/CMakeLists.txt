@@ -2,14 +2,14 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(Threads REQUIRED)
 
 # Tests link these objects directly, to reach what the shared library hides.
-file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c formats/*.cpp cpu/*.c api/*.c solvers/*.c
-     driver/pointer.c)
+file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c formats/*.cpp cpu/*.c cpu/csr/*.c cpu/dense/*.c
+     cpu/layouts/*.c matrix/*.c solvers/*.c api/*.c driver/pointer.c)
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
-add_subdirectory(cpu/kernels)
+add_subdirectory(cpu/layouts/kernels)
 
-file(GLOB cuda_sources CONFIGURE_DEPENDS driver/*.c cuda/*.c)
+file(GLOB cuda_sources CONFIGURE_DEPENDS driver/*.c cuda/*.c cuda/*/*.c)
 list(FILTER cuda_sources EXCLUDE REGEX "/(pointer|absent)\\.c$")
 if(WEFT_CUDA)
   find_file(WEFT_CUBLAS_HEADER cublas_v2.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)

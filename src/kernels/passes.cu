@@ -1,8 +1,8 @@
 /* The solvers' passes, all in one kernel. */
 #include "kernels/passes.h"
 
-#include "kernels/memory.cuh"
-#include "kernels/scalar.cuh"
+#include "kernels/common/memory.cuh"
+#include "kernels/common/scalar.cuh"
 
 constexpr int HALF_BYTES = PACK_BYTES / 2, HALF_PARTS = HALF_BYTES / sizeof(real);
 

@@ -3,7 +3,7 @@
 #define WEFT_KERNELS_PASSES_H
 
 #include "base/passes.h"
-#include "kernels/views.h"
+#include "kernels/common/views.h"
 
 /* A block is one piece, of one group of sums. It has a `wide` of dynamic shared memory for each total. */
 enum { PASS_LEAST_THREADS = 128, PASS_MOST_THREADS = 512, PASS_BLOCKS = 2 /* a multiprocessor */ };

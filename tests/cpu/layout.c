@@ -9,8 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cpu/encode.h"
-#include "cpu/multiply.h"
+#include "cpu/layouts/encode.h"
+#include "cpu/layouts/multiply.h"
 #include "trial.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))

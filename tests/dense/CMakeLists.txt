@@ -3,7 +3,7 @@ add_executable(dense_tests arrays.c level1.c products.c select.c vectors.c)
 target_link_libraries(dense_tests PRIVATE weft_one_engine weft_support weft_check weft_objects)
 if(WEFT_CUDA)
   target_sources(dense_tests PRIVATE graphs.c kernels.c)
-  weft_add_kernels(users INTO dense_tests)
+  weft_add_kernels(users.cu INTO dense_tests)
 endif()
 
 add_test(NAME dense.cpu COMMAND dense_tests cpu)

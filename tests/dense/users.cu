@@ -1,5 +1,5 @@
 // Kernels as a user might write them, which the tests load from a file.
-#include "kernels/platform.cuh"
+#include "kernels/common/platform.cuh"
 
 KERNEL(affine, 256, 1, char sign, double2 line, const double *x, short n, double *y) {
   const int i = int(blockIdx.x * blockDim.x + threadIdx.x);

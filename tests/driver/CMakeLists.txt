@@ -3,7 +3,7 @@
 if(WEFT_CUDA)
   add_executable(driver_tests engine.c faults.c intrinsics.c launches.c main.c textures.c)
   target_link_libraries(driver_tests PRIVATE weft_support weft_check weft_objects)
-  weft_add_kernels(probes INTO driver_tests)
+  weft_add_kernels(probes.cu INTO driver_tests)
   add_test(NAME driver.gpu COMMAND driver_tests gpu)
   set_tests_properties(driver.gpu PROPERTIES SKIP_RETURN_CODE 77)
 endif()

@@ -1,5 +1,5 @@
 // Small kernels that show what the driver layer, and the emulator, did with them.
-#include "kernels/platform.cuh"
+#include "kernels/common/platform.cuh"
 #include "probes.h"
 
 constexpr unsigned ALL = ~0U;

@@ -1,4 +1,4 @@
-// Put before a kernel file, this lets a host C++ compiler build it: see src/kernels/platform.cuh.
+// Put before a kernel file, this lets a host C++ compiler build it: see src/kernels/common/platform.cuh.
 #ifndef WEFT_EMULATOR_SHIM_H
 #define WEFT_EMULATOR_SHIM_H
 

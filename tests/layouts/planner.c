@@ -1,7 +1,7 @@
 /* The planner on made-up profiles of matrices too large for a test to encode. */
 
 #include "check.h"
-#include "cuda/plan.h"
+#include "cuda/layouts/plan.h"
 
 static const device_limits hopper = {.multiprocessors = 132,
                                      .l2_bytes = 50 << 20,

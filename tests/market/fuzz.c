@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/csr/check.h"
 #include "formats/coo.h"
-#include "formats/csr_check.h"
 #include "reading.h"
 
 /* Text keeps no NaN's payload. */

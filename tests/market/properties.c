@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "check.h"
-#include "formats/csr.h"
+#include "cpu/csr/read.h"
 #include "formats/market.h"
 #include "reading.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "formats/csr.h"
+#include "cpu/csr/read.h"
 #include "reading.h"
 
 /* Rows end in ";", and "." is an entry that is not stored. */

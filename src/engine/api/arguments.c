@@ -41,26 +41,26 @@ weft_status check_index_base(int base) {
   return base == 0 || base == 1 ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "index_base is %d, not 0 or 1", base);
 }
 
-weft_status check_given(given_matrix *given) {
+weft_status check_input(input_matrix *input) {
   const int64_t max_nnz = INT64_C(1) << 56; /* so that no count of bytes overflows */
-  TRY(check_size("rows", given->size[AXIS_ROW], WEFT_MAX_DIMENSION));
-  TRY(check_size("cols", given->size[AXIS_COLUMN], WEFT_MAX_DIMENSION));
-  TRY(check_size("nnz", given->nnz, max_nnz));
-  TRY(check_index_base(given->base));
-  for (index_list *list = given->along; list < given->along + AXES; list++) {
+  TRY(check_size("rows", input->size[AXIS_ROW], WEFT_MAX_DIMENSION));
+  TRY(check_size("cols", input->size[AXIS_COLUMN], WEFT_MAX_DIMENSION));
+  TRY(check_size("nnz", input->nnz, max_nnz));
+  TRY(check_index_base(input->base));
+  for (index_list *list = input->along; list < input->along + AXES; list++) {
     TRY(check_index_type(list->type_name, &list->type));
-    TRY(check_array(list->name, list->data, given->nnz > 0, weft_type_size(list->type)));
+    TRY(check_array(list->name, list->data, input->nnz > 0, weft_type_size(list->type)));
   }
-  TRY(check_value_type(&given->type));
-  return check_array("values", given->values, false, value_alignment(precision_of(given->type)));
+  TRY(check_value_type(&input->type));
+  return check_array("values", input->values, false, value_alignment(precision_of(input->type)));
 }
 
 weft_status check_csr(const weft_csr *csr, weft_csr *checked) {
   TRY(REQUIRED(csr));
   TRY(RESERVED_IS_ZERO(csr));
-  given_matrix given = given_csr(csr);
-  TRY(check_given(&given));
-  *checked = csr_of_given(&given);
+  input_matrix input = input_csr(csr);
+  TRY(check_input(&input));
+  *checked = csr_of_input(&input);
   return WEFT_OK;
 }
 

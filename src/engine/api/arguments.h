@@ -5,7 +5,7 @@
 #include <weft/matrix.h>
 
 #include "base/error.h"
-#include "base/given.h"
+#include "base/input.h"
 
 /* Has the value of a status, whose message names the argument as the code does. */
 #define REQUIRED(pointer) ((pointer) ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", #pointer))
@@ -30,7 +30,7 @@ static inline weft_status check_array(const char *name, const void *array, bool 
 
 /* These two put real types in place of the defaults. */
 weft_status check_index_type(const char *name, weft_type *type);
-weft_status check_given(given_matrix *given);
+weft_status check_input(input_matrix *input);
 
 weft_status check_index_base(int base);
 

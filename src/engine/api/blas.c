@@ -106,7 +106,7 @@ static void transpose_all(matrix_work *work) {
 static void put_in_blas_terms(matrix_work *work) {
   if (work->routine != DENSE_GEMV && work->c.op == WEFT_OP_TRANSPOSE) transpose_all(work);
   if (work->batched || work->k == 0 || blas_can_do(work)) return;
-  if (work->a.step < 0 || work->b.step < 0 || work->c.step < 0) return;
+  if (work->a.stride < 0 || work->b.stride < 0 || work->c.stride < 0) return;
   if (work->routine == DENSE_GEMV) transpose_all(work);
   work->routine = DENSE_GEMM;
 }
@@ -120,9 +120,10 @@ static weft_status run_product(product_call *call, const void *alpha, const void
   if (work->m == 0 || work->n == 0 || rules->count == 0) return WEFT_OK;
   TRY(check_no_overlap(&call->c, &call->a));
   TRY(check_no_overlap(&call->c, &call->b));
-  if (rules->count > 1 && !rules->by_pointers && call->c.view.stride < (call->c.gapless ? call->c.span : 1))
+  if (rules->count > 1 && !rules->by_pointers &&
+      call->c.view.item_stride < (call->c.gapless ? call->c.span : 1))
     return FAIL(WEFT_ERROR_ARGUMENT, "the items of %s overlap: its stride is %" PRId64, call->c.name,
-                call->c.view.stride);
+                call->c.view.item_stride);
   if (scalar_is_zero(rules->type, alpha)) work->k = 0;
   work->type = rules->type;
   work->count = rules->count;

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "api/arguments.h"
-#include "api/bindings.h"
 #include "base/memory.h"
 #include "cpu/backend.h"
 #include "cuda/backend.h"
+#include "matrix/bindings.h"
 
 static const device_handle the_cpu = {&cpu_backend, 0};
 

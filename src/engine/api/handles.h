@@ -34,7 +34,7 @@ struct weft_matrix {
   const precision *precision;
   weft_matrix_facts facts; /* the original's */
   weft_matrix_options options;
-  int64_t given_nnz;
+  int64_t input_nnz;
   pthread_mutex_t deriving;
   encoding *_Atomic encodings[VARIANTS]; /* all but the original are made at first use */
 };

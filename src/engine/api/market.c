@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "api/arguments.h"
-#include "formats/csr_check.h"
+#include "cpu/csr/check.h"
 
 /* Large enough to keep many threads busy, and small enough to stay in a cache. */
 enum { BLOCK_BYTES = 4 << 20 };

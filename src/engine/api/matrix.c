@@ -2,11 +2,11 @@
 #include <weft/market.h>
 
 #include "api/arguments.h"
-#include "api/encodings.h"
 #include "base/forks.h"
 #include "base/memory.h"
+#include "matrix/encodings.h"
 
-static weft_status check_options(const weft_matrix_options *options, const given_matrix *given) {
+static weft_status check_options(const weft_matrix_options *options, const input_matrix *input) {
   TRY(RESERVED_IS_ZERO(options));
   if (!weft_layout_name(options->layout))
     return FAIL(WEFT_ERROR_ARGUMENT, "options->layout is %d, not a weft_layout", (int)options->layout);
@@ -14,9 +14,9 @@ static weft_status check_options(const weft_matrix_options *options, const given
     return FAIL(WEFT_ERROR_ARGUMENT, "options->gather is %d, not a weft_gather", (int)options->gather);
   if (!weft_symmetry_name(options->symmetry))
     return FAIL(WEFT_ERROR_ARGUMENT, "options->symmetry is %d, not a weft_symmetry", (int)options->symmetry);
-  if (options->symmetry && given->size[AXIS_ROW] != given->size[AXIS_COLUMN])
+  if (options->symmetry && input->size[AXIS_ROW] != input->size[AXIS_COLUMN])
     return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, and this one is %" PRId64 " x %" PRId64,
-                weft_symmetry_name(options->symmetry), given->size[AXIS_ROW], given->size[AXIS_COLUMN]);
+                weft_symmetry_name(options->symmetry), input->size[AXIS_ROW], input->size[AXIS_COLUMN]);
   return WEFT_OK;
 }
 
@@ -24,21 +24,21 @@ static weft_status check_place(const weft_engine *engine, const char *name, cons
   return engine->facts.device.kind == WEFT_DEVICE_CPU ? check_on_host(name, array) : WEFT_OK;
 }
 
-static weft_status create(weft_engine *engine, given_matrix given, const weft_matrix_options *options,
+static weft_status create(weft_engine *engine, input_matrix input, const weft_matrix_options *options,
                           weft_matrix **result) {
   static const weft_matrix_options defaults;
   weft_matrix *matrix = NULL;
   if (!options) options = &defaults;
-  TRY(check_given(&given));
-  TRY(check_options(options, &given));
+  TRY(check_input(&input));
+  TRY(check_options(options, &input));
   for (int axis = 0; axis < AXES; axis++)
-    TRY(check_place(engine, given.along[axis].name, given.along[axis].data));
-  TRY(check_place(engine, "values", given.values));
-  given.symmetry = options->symmetry;
+    TRY(check_place(engine, input.along[axis].name, input.along[axis].data));
+  TRY(check_place(engine, "values", input.values));
+  input.symmetry = options->symmetry;
 
   TRY(ALLOCATE(matrix, 1));
   *matrix = (weft_matrix){.options = *options, .deriving = PTHREAD_MUTEX_INITIALIZER};
-  const weft_status status = encodings_create(engine, matrix, &given);
+  const weft_status status = encodings_create(engine, matrix, &input);
   if (status == WEFT_OK)
     *result = matrix;
   else
@@ -57,7 +57,7 @@ weft_status weft_matrix_from_csr(weft_engine *engine, const weft_csr *csr, const
   TRY(begin_creating(engine, matrix));
   TRY(REQUIRED(csr));
   TRY(RESERVED_IS_ZERO(csr));
-  return create(engine, given_csr(csr), options, matrix);
+  return create(engine, input_csr(csr), options, matrix);
 }
 
 weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc, const weft_matrix_options *options,
@@ -65,7 +65,7 @@ weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc, const
   TRY(begin_creating(engine, matrix));
   TRY(REQUIRED(csc));
   TRY(RESERVED_IS_ZERO(csc));
-  const given_matrix given = {
+  const input_matrix input = {
       .size = {csc->rows, csc->cols},
       .nnz = csc->nnz,
       .along = {{"row_indices", "index_type", csc->row_indices, csc->index_type, false},
@@ -73,7 +73,7 @@ weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc, const
       .base = csc->index_base,
       .values = csc->values,
       .type = csc->value_type};
-  return create(engine, given, options, matrix);
+  return create(engine, input, options, matrix);
 }
 
 weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const weft_matrix_options *options,
@@ -81,7 +81,7 @@ weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const
   TRY(begin_creating(engine, matrix));
   TRY(REQUIRED(coo));
   TRY(RESERVED_IS_ZERO(coo));
-  const given_matrix given = {
+  const input_matrix input = {
       .size = {coo->rows, coo->cols},
       .nnz = coo->nnz,
       .along = {{"row_indices", "index_type", coo->row_indices, coo->index_type, false},
@@ -89,12 +89,12 @@ weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const
       .base = coo->index_base,
       .values = coo->values,
       .type = coo->value_type};
-  return create(engine, given, options, matrix);
+  return create(engine, input, options, matrix);
 }
 
 weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   TRY(check_pair(engine, matrix));
-  if (matrix->given_nnz == 0) return WEFT_OK;
+  if (matrix->input_nnz == 0) return WEFT_OK;
   TRY(check_array("values", values, true, value_alignment(matrix->precision)));
   TRY(check_place(engine, "values", values));
   forks_defer(); /* so that a child has the old values or the new */

@@ -2,12 +2,12 @@
 #include <weft/multiply.h>
 
 #include "api/arguments.h"
-#include "api/encodings.h"
 #include "api/operands.h"
-#include "cpu/reference.h"
+#include "cpu/csr/check.h"
+#include "cpu/csr/reference.h"
+#include "cpu/csr/sort.h"
 #include "driver/pointer.h"
-#include "formats/csr_check.h"
-#include "formats/rearrange.h"
+#include "matrix/encodings.h"
 
 /* A call, with its defaults filled in. */
 typedef struct {
@@ -40,9 +40,9 @@ static weft_status check_pointers(const call *c, const char *output) {
  * wider matrix do. */
 static bool interleave(dense_runs first, dense_runs second, size_t distance, size_t size) {
   if (first.count == 1) return false;
-  const size_t step = (size_t)first.step * size, start = distance % step;
-  return (second.count == 1 || second.step == first.step) && start >= (size_t)first.length * size &&
-         start + (size_t)second.length * size <= step;
+  const size_t stride = (size_t)first.stride * size, start = distance % stride;
+  return (second.count == 1 || second.stride == first.stride) && start >= (size_t)first.length * size &&
+         start + (size_t)second.length * size <= stride;
 }
 
 static weft_status check_apart(const call *c, const char *name, const void *input, dense_runs read,
@@ -135,9 +135,9 @@ static weft_status describe(const weft_engine *engine, const weft_matrix *a, con
                     .ldy = given->ldy};
   TRY(check_leading("ldx", work, c->cols, &work->ldx));
   TRY(check_leading("ldy", work, c->rows, &work->ldy));
-  c->variant.several = work->columns > 1 || (!work->column_major && (work->ldx > 1 || work->ldy > 1));
-  c->variant.column_major = c->variant.several && work->column_major;
-  if (!c->variant.several) work->columns = 0;
+  c->variant.spmm = work->columns > 1 || (!work->column_major && (work->ldx > 1 || work->ldy > 1));
+  c->variant.column_major = c->variant.spmm && work->column_major;
+  if (!c->variant.spmm) work->columns = 0;
   return WEFT_OK;
 }
 
@@ -193,7 +193,7 @@ weft_status weft_multiply_prepare(weft_engine *engine, const weft_matrix *a, con
 
 static weft_status validate(const weft_csr *csr, const call *c, const void *y_before,
                             weft_validation *validation) {
-  const given_matrix given = given_csr(csr);
+  const input_matrix given = input_csr(csr);
   const bool as_given = csr->values && !c->variant.transposed && !c->variant.conjugated;
   host_csr changed = {0};
   const weft_status status = as_given ? WEFT_OK : rearrange(&given, c->variant, false, &changed);

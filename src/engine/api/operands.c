@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "api/arguments.h"
-#include "api/encodings.h"
+#include "matrix/encodings.h"
 
 weft_status check_not_negative(const char *name, int64_t size) {
   return size >= 0 ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", which is negative", name, size);
@@ -13,8 +13,8 @@ static dense_operand with_op(dense_operand view, bool transpose, bool conjugate)
   static const weft_op ops[2][2] = {{WEFT_OP_NONE, WEFT_OP_CONJUGATE}, {WEFT_OP_TRANSPOSE, WEFT_OP_ADJOINT}};
   view.op = ops[transpose][conjugate];
   view.conjugate = conjugate;
-  view.row_step = transpose ? view.step : 1;
-  view.col_step = transpose ? 1 : view.step;
+  view.row_stride = transpose ? view.stride : 1;
+  view.col_stride = transpose ? 1 : view.stride;
   return view;
 }
 
@@ -26,12 +26,12 @@ dense_operand conjugated(dense_operand view) {
   return with_op(view, op_transposes(view.op), !view.conjugate);
 }
 
-/* The elements from the first of `count` runs, `step` apart, to the end of the last; INT64_MAX if too many.
+/* The elements from the first of `count` runs, `stride` apart, to the end of the last; INT64_MAX if too many.
  */
-static int64_t span_of(int64_t count, int64_t step, int64_t run) {
+static int64_t span_of(int64_t count, int64_t stride, int64_t run) {
   int64_t span = 0;
   if (count == 0 || run == 0) return 0;
-  return __builtin_mul_overflow(count - 1, step, &span) || __builtin_add_overflow(span, run, &span)
+  return __builtin_mul_overflow(count - 1, stride, &span) || __builtin_add_overflow(span, run, &span)
              ? INT64_MAX
              : span;
 }
@@ -59,11 +59,11 @@ static weft_status check_batch(operand_rules *rules, const char *name, const wef
   return WEFT_OK;
 }
 
-/* Describes `columns` runs of `run` elements, whose starts are `step` apart in either direction. */
+/* Describes `columns` runs of `run` elements, whose starts are `stride` apart in either direction. */
 static weft_status place(const operand_rules *rules, const char *name, const weft_batch *batch, int64_t run,
-                         int64_t columns, int64_t step, operand *placed) {
+                         int64_t columns, int64_t stride, operand *placed) {
   const weft_vector *vector = batch->vector;
-  const int64_t span = span_of(columns, imaxabs(step), run);
+  const int64_t span = span_of(columns, imaxabs(stride), run);
   const int64_t needed = rules->by_pointers ? rules->count : span_of(rules->count, batch->stride, span);
   if (needed == INT64_MAX || span_of(rules->count, span, span) == INT64_MAX)
     return FAIL(WEFT_ERROR_ARGUMENT, "the sizes of %s overflow", name);
@@ -73,11 +73,11 @@ static weft_status place(const operand_rules *rules, const char *name, const wef
   const uintptr_t low = (uintptr_t)vector->data;
   *placed = (operand){.name = name,
                       .view = {.data = vector->data,
-                               .step = step,
-                               .stride = batch->stride,
-                               .first = step < 0 && span ? span - 1 : 0},
+                               .stride = stride,
+                               .item_stride = batch->stride,
+                               .first = stride < 0 && span ? span - 1 : 0},
                       .span = span,
-                      .gapless = columns == 1 || imaxabs(step) == run,
+                      .gapless = columns == 1 || imaxabs(stride) == run,
                       .low = low,
                       .end = rules->by_pointers ? low : low + (size_t)needed * weft_type_size(vector->type)};
   return WEFT_OK;
@@ -111,7 +111,7 @@ weft_status matrix_operand(operand_rules *rules, const char *name, const weft_ba
   return WEFT_OK;
 }
 
-static bool is_solid(const operand *o) { return o->gapless && o->view.stride <= o->span; }
+static bool is_solid(const operand *o) { return o->gapless && o->view.item_stride <= o->span; }
 
 weft_status check_no_overlap(const operand *output, const operand *input) {
   const uintptr_t low = output->low > input->low ? output->low : input->low;

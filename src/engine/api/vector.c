@@ -4,7 +4,7 @@
 
 #include "api/arguments.h"
 #include "base/memory.h"
-#include "cpu/dense.h"
+#include "cpu/dense/dense.h"
 #include "cuda/backend.h"
 #include "driver/pointer.h"
 

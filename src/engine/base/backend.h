@@ -3,7 +3,7 @@
 #ifndef WEFT_BASE_BACKEND_H
 #define WEFT_BASE_BACKEND_H
 
-#include "base/given.h"
+#include "base/input.h"
 
 /* Each back end casts these to structs of its own. */
 typedef struct backend_engine backend_engine;   /* a device and a queue of work */
@@ -22,9 +22,9 @@ typedef struct {
   int64_t columns, ldx, ldy;
 } product;
 
-/* A vector, or several, as `count` runs of `length` elements that start `step` apart. */
+/* A vector, or several, as `count` runs of `length` elements that start `stride` apart. */
 typedef struct {
-  int64_t count, length, step;
+  int64_t count, length, stride;
 } dense_runs;
 
 /* Of x or y, which has `rows` rows and the leading dimension `ld`. */
@@ -35,7 +35,7 @@ static inline dense_runs runs_of(const product *work, int64_t rows, int64_t ld) 
 
 /* The elements from the first to the last. */
 static inline int64_t runs_span(dense_runs runs) {
-  return runs.count && runs.length ? (runs.count - 1) * runs.step + runs.length : 0;
+  return runs.count && runs.length ? (runs.count - 1) * runs.stride + runs.length : 0;
 }
 
 /* Copies the runs within host memory, and leaves what is between them alone. */
@@ -63,7 +63,7 @@ typedef struct {
   /* `encode` checks the arrays' contents and makes an original. The next three read one: to encode a variant
    * of it, to make a new original from other values in the order of the given ones, and to write it out. All
    * four are complete on return. */
-  weft_status (*encode)(backend_engine *engine, const given_matrix *given, const weft_matrix_options *options,
+  weft_status (*encode)(backend_engine *engine, const input_matrix *input, const weft_matrix_options *options,
                         encoded_matrix *encoded);
   weft_status (*derive)(backend_engine *engine, const backend_matrix *original, matrix_variant variant,
                         const weft_matrix_options *options, encoded_matrix *encoded);

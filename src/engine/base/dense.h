@@ -14,12 +14,12 @@
 typedef struct {
   /* As BLAS has it. `data` is the lowest address, or else a pointer array. */
   void *data;
-  int64_t step;   /* the increment, or the leading dimension */
-  int64_t stride; /* between the items of a batch */
+  int64_t stride;      /* the increment, or the leading dimension */
+  int64_t item_stride; /* between the items of a batch */
   weft_op op;
 
-  /* As a loop has it: element (i, j) of op(item) is at first + i * row_step + j * col_step. */
-  int64_t first, row_step, col_step;
+  /* As a loop has it: element (i, j) of op(item) is at first + i * row_stride + j * col_stride. */
+  int64_t first, row_stride, col_stride;
   bool conjugate;
 } dense_operand;
 
@@ -52,7 +52,7 @@ typedef struct {
 typedef struct {
   int64_t rows, cols, count;
   int element_bytes;
-  bool wide_indices;
+  bool indices_are_64;
   const void *indices;
   dense_operand source, out;
   int64_t *bad_position;

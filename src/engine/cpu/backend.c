@@ -2,12 +2,12 @@
 
 #include "base/memory.h"
 #include "cpu/device.h"
-#include "cpu/multiply.h"
-#include "cpu/operator.h"
-#include "cpu/several.h"
+#include "cpu/layouts/matrix.h"
+#include "cpu/layouts/multiply.h"
+#include "cpu/layouts/spmm.h"
 
 typedef struct {
-  const cpu_operator *a;
+  const cpu_encoding *a;
   cpu_binding *slices; /* NULL for several columns */
 } operator_binding;
 
@@ -57,7 +57,7 @@ static weft_status bind(backend_engine *engine, const backend_matrix *matrix, ba
   (void)engine;
   operator_binding *bound = NULL;
   TRY(ALLOCATE_ZEROED(bound, 1));
-  bound->a = (const cpu_operator *)matrix;
+  bound->a = (const cpu_encoding *)matrix;
   const weft_status status =
       bound->a->slices ? cpu_bind(bound->a->slices, isa_best(), &bound->slices) : WEFT_OK;
   if (status == WEFT_OK)
@@ -69,7 +69,7 @@ static weft_status bind(backend_engine *engine, const backend_matrix *matrix, ba
 
 static weft_status multiply(backend_binding *binding, const product *work) {
   const operator_binding *bound = (const operator_binding *)binding;
-  const cpu_operator *a = bound->a;
+  const cpu_encoding *a = bound->a;
   const weft_type type = a->slices ? a->slices->type : a->rows.type;
   if (work->y_in && !scalar_is_zero(type, work->beta))
     runs_copy(runs_of(work, a->slices ? a->slices->rows : a->rows.rows, work->ldy), weft_type_size(type),
@@ -77,7 +77,7 @@ static weft_status multiply(backend_binding *binding, const product *work) {
   if (bound->slices)
     cpu_multiply(bound->slices, work);
   else
-    cpu_multiply_several(&a->rows, work);
+    cpu_spmm(&a->rows, work);
   return WEFT_OK;
 }
 
@@ -88,13 +88,13 @@ const backend cpu_backend = {.device_count = device_count,
                              .synchronize = succeed,
                              .close = close_engine,
                              .may_prepare = succeed,
-                             .encode = cpu_operator_encode,
-                             .derive = cpu_operator_derive,
-                             .encode_again = cpu_operator_encode_again,
-                             .to_csr = cpu_operator_to_csr,
+                             .encode = cpu_encoding_encode,
+                             .derive = cpu_encoding_derive,
+                             .encode_again = cpu_encoding_encode_again,
+                             .to_csr = cpu_encoding_to_csr,
                              .may_replace = may_replace,
-                             .refresh = cpu_operator_refresh,
-                             .release = cpu_operator_release,
+                             .refresh = cpu_encoding_refresh,
+                             .release = cpu_encoding_release,
                              .bind = bind,
                              .unbind = unbind,
                              .multiply = multiply};

@@ -2,7 +2,7 @@
 #ifndef WEFT_CPU_ISA_H
 #define WEFT_CPU_ISA_H
 
-#include "cpu/kernels/kernels.h"
+#include "cpu/layouts/kernels/kernels.h"
 
 typedef struct {
   const char *name;

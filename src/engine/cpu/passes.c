@@ -1,6 +1,6 @@
 #include "cpu/passes.h"
 
-#include "cpu/dense.h"
+#include "cpu/dense/dense.h"
 
 static int pieces(backend_engine *engine, int packs) {
   (void)engine;

@@ -1,7 +1,7 @@
 #include "cuda/backend.h"
 
-#include "cuda/binding.h"
-#include "cuda/matrix.h"
+#include "cuda/layouts/binding.h"
+#include "cuda/layouts/matrix.h"
 
 const backend cuda_backend = {.device_count = device_count,
                               .device_facts = device_facts,

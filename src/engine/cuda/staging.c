@@ -77,7 +77,7 @@ weft_status unstage_vectors(cuda_engine *engine, const staged_vectors *vectors) 
   const dense_runs runs = vectors->y_runs;
   const size_t bytes = (size_t)runs_span(runs) * vectors->size;
   if (!vectors->host_y) return WEFT_OK;
-  if (runs.step == runs.length) return cuda_engine_copy(engine, vectors->host_y, vectors->y, bytes);
+  if (runs.stride == runs.length) return cuda_engine_copy(engine, vectors->host_y, vectors->y, bytes);
   char *whole = NULL; /* what lies in the gaps of y is not ours to write */
   TRY(ALLOCATE(whole, bytes));
   const weft_status status = cuda_engine_read(engine, whole, vectors->y, bytes);

@@ -78,12 +78,12 @@ static cublasStatus_t vector_call(cublas_handle h, const vector_work *w) {
                          : w->type == WEFT_I64 ? WEFT_F64
                                                : w->type; /* for copy */
   switch (w->routine) {
-  case DENSE_COPY: return blas.copy[type](h, w->n, x.data, x.step, y.data, y.step);
-  case DENSE_SCAL: return blas.scal[type](h, w->n, w->alpha, x.data, x.step);
-  case DENSE_AXPY: return blas.axpy[type](h, w->n, w->alpha, x.data, x.step, y.data, y.step);
-  case DENSE_DOT: return blas.dot[type](h, w->n, x.data, x.step, y.data, y.step, w->result);
-  case DENSE_DOTC: return blas.dotc[type](h, w->n, x.data, x.step, y.data, y.step, w->result);
-  default: return blas.nrm2[type](h, w->n, x.data, x.step, w->result);
+  case DENSE_COPY: return blas.copy[type](h, w->n, x.data, x.stride, y.data, y.stride);
+  case DENSE_SCAL: return blas.scal[type](h, w->n, w->alpha, x.data, x.stride);
+  case DENSE_AXPY: return blas.axpy[type](h, w->n, w->alpha, x.data, x.stride, y.data, y.stride);
+  case DENSE_DOT: return blas.dot[type](h, w->n, x.data, x.stride, y.data, y.stride, w->result);
+  case DENSE_DOTC: return blas.dotc[type](h, w->n, x.data, x.stride, y.data, y.stride, w->result);
+  default: return blas.nrm2[type](h, w->n, x.data, x.stride, w->result);
   }
 }
 
@@ -109,31 +109,32 @@ static cublasStatus_t gemv(cublas_handle h, const matrix_work *w, const double *
   const cublasOperation_t op = operation(a.op);
   const int64_t m = op == CUBLAS_OP_N ? w->m : w->k, n = op == CUBLAS_OP_N ? w->k : w->m;
   if (!w->batched)
-    return blas.gemv[w->type](h, op, m, n, alpha, a.data, a.step, x.data, x.step, beta, y.data, y.step);
+    return blas.gemv[w->type](h, op, m, n, alpha, a.data, a.stride, x.data, x.stride, beta, y.data, y.stride);
   if (w->by_pointers)
-    return blas.gemv_pointers[w->type](h, op, m, n, alpha, a.data, a.step, x.data, x.step, beta, y.data,
-                                       y.step, w->count);
-  return blas.gemv_strided[w->type](h, op, m, n, alpha, a.data, a.step, a.stride, x.data, x.step, x.stride,
-                                    beta, y.data, y.step, y.stride, w->count);
+    return blas.gemv_pointers[w->type](h, op, m, n, alpha, a.data, a.stride, x.data, x.stride, beta, y.data,
+                                       y.stride, w->count);
+  return blas.gemv_strided[w->type](h, op, m, n, alpha, a.data, a.stride, a.item_stride, x.data, x.stride,
+                                    x.item_stride, beta, y.data, y.stride, y.item_stride, w->count);
 }
 
 static cublasStatus_t ger(cublas_handle h, const matrix_work *w, const double *alpha) {
   const dense_operand x = w->a, y = w->b, a = w->c;
-  return (y.conjugate ? blas.gerc : blas.ger)[w->type](h, w->m, w->n, alpha, x.data, x.step, y.data, y.step,
-                                                       a.data, a.step);
+  return (y.conjugate ? blas.gerc : blas.ger)[w->type](h, w->m, w->n, alpha, x.data, x.stride, y.data,
+                                                       y.stride, a.data, a.stride);
 }
 
 static cublasStatus_t gemm(cublas_handle h, const matrix_work *w, const double *alpha, const double *beta) {
   const dense_operand a = w->a, b = w->b, c = w->c;
   const cublasOperation_t op_a = operation(a.op), op_b = operation(b.op);
   if (!w->batched)
-    return blas.gemm[w->type](h, op_a, op_b, w->m, w->n, w->k, alpha, a.data, a.step, b.data, b.step, beta,
-                              c.data, c.step);
+    return blas.gemm[w->type](h, op_a, op_b, w->m, w->n, w->k, alpha, a.data, a.stride, b.data, b.stride,
+                              beta, c.data, c.stride);
   if (w->by_pointers)
-    return blas.gemm_pointers[w->type](h, op_a, op_b, w->m, w->n, w->k, alpha, a.data, a.step, b.data, b.step,
-                                       beta, c.data, c.step, w->count);
-  return blas.gemm_strided[w->type](h, op_a, op_b, w->m, w->n, w->k, alpha, a.data, a.step, a.stride, b.data,
-                                    b.step, b.stride, beta, c.data, c.step, c.stride, w->count);
+    return blas.gemm_pointers[w->type](h, op_a, op_b, w->m, w->n, w->k, alpha, a.data, a.stride, b.data,
+                                       b.stride, beta, c.data, c.stride, w->count);
+  return blas.gemm_strided[w->type](h, op_a, op_b, w->m, w->n, w->k, alpha, a.data, a.stride, a.item_stride,
+                                    b.data, b.stride, b.item_stride, beta, c.data, c.stride, c.item_stride,
+                                    w->count);
 }
 
 weft_status cublas_matrices(const cublas_call *call, const matrix_work *work) {

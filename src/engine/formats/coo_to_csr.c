@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
-#include "formats/rows.h"
+#include "cpu/csr/merge.h"
 
 enum { BATCH = 512, ENTRIES_PER_SHARE = 1 << 14 };
 

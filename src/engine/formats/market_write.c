@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "formats/csr.h"
+#include "cpu/csr/read.h"
 #include "formats/market.h"
 
 /* Two indices and two parts, each with the byte that follows it. */

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "api/arguments.h"
-#include "api/encodings.h"
+#include "matrix/encodings.h"
 #include "solvers/rounds.h"
 
 enum { DEFAULT_PROGRESS_INTERVAL = 10, DEFAULT_ITERATIONS_A_ROW = 10, LEAST_DEFAULT_ITERATIONS = 100 };

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "api/arguments.h"
-#include "api/encodings.h"
 #include "base/memory.h"
+#include "matrix/encodings.h"
 #include "solvers/solver.h"
 
 enum { DEFAULT_RESTART = 30 };

@@ -1,0 +1,86 @@
+#include "cpu/csr/check.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "base/threads.h"
+
+/* Fewer indices than this are checked sooner than threads wake. */
+enum { PARALLEL_INDICES = 1 << 16 };
+
+weft_status fault_first_offset(const input_matrix *input, int axis, int64_t offset) {
+  return FAIL(WEFT_ERROR_ARGUMENT, "%s[0] is %" PRId64 ", but must equal index_base, which is %d",
+              input->along[axis].name, offset, input->base);
+}
+
+weft_status fault_falling_offset(const input_matrix *input, int axis, int64_t position, int64_t previous,
+                                 int64_t offset) {
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "%s[%" PRId64 "] is %" PRId64 ", which falls below the %" PRId64 " before it",
+              input->along[axis].name, position, offset, previous);
+}
+
+weft_status fault_last_offset(const input_matrix *input, int axis, int64_t offset) {
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "%s[%" PRId64 "] is %" PRId64 ", but nnz is %" PRId64 " and index_base is %d",
+              input->along[axis].name, input->size[axis], offset, input->nnz, input->base);
+}
+
+weft_status fault_index(const input_matrix *input, int axis, int64_t position, int64_t index) {
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "%s[%" PRId64 "] is %" PRId64 ", out of range for %" PRId64 " %s with index_base %d",
+              input->along[axis].name, position, index, input->size[axis],
+              axis == AXIS_ROW ? "rows" : "columns", input->base);
+}
+
+weft_status fault_both_triangles(int64_t above, int64_t below) {
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "options->symmetry calls for one triangle, but entry %" PRId64
+              " is above the diagonal and entry %" PRId64 " is below it",
+              above, below);
+}
+
+static weft_status check_offsets(const input_matrix *input, int axis) {
+  const void *offsets = input->along[axis].data;
+  const weft_type type = input->along[axis].type;
+  const int64_t count = input->size[axis];
+  if (!offsets) return WEFT_OK;
+  if (index_at(offsets, type, 0) != input->base)
+    return fault_first_offset(input, axis, index_at(offsets, type, 0));
+
+  int64_t first = INT64_MAX;
+#pragma omp parallel for reduction(min : first) num_threads(threads_if(count >= PARALLEL_INDICES))
+  for (int64_t i = 1; i <= count; i++)
+    if (index_at(offsets, type, i) < index_at(offsets, type, i - 1) && i < first) first = i;
+  if (first != INT64_MAX)
+    return fault_falling_offset(input, axis, first, index_at(offsets, type, first - 1),
+                                index_at(offsets, type, first));
+
+  const int64_t last = index_at(offsets, type, count);
+  return last - input->base == input->nnz ? WEFT_OK : fault_last_offset(input, axis, last);
+}
+
+static weft_status check_indices(const input_matrix *input, int axis) {
+  const void *indices = input->along[axis].data;
+  const weft_type type = input->along[axis].type;
+  const uint64_t base = (uint64_t)input->base, size = (uint64_t)input->size[axis];
+
+  int64_t first = INT64_MAX;
+#pragma omp parallel for reduction(min : first) num_threads(threads_if(input->nnz >= PARALLEL_INDICES))
+  for (int64_t k = 0; k < input->nnz; k++)
+    if ((uint64_t)index_at(indices, type, k) - base >= size && k < first) first = k;
+  return first == INT64_MAX ? WEFT_OK : fault_index(input, axis, first, index_at(indices, type, first));
+}
+
+weft_status input_check(const input_matrix *input) {
+  for (int axis = 0; axis < AXES; axis++)
+    if (input->along[axis].compressed) TRY(check_offsets(input, axis));
+  for (int axis = 0; axis < AXES; axis++)
+    if (!input->along[axis].compressed) TRY(check_indices(input, axis));
+  return WEFT_OK;
+}
+
+weft_status csr_check(const weft_csr *csr) {
+  const input_matrix input = input_csr(csr);
+  return input_check(&input);
+}

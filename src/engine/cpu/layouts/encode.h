@@ -1,0 +1,29 @@
+/* From CSR to the layout of layout.h, and back. */
+#ifndef WEFT_CPU_LAYOUTS_ENCODE_H
+#define WEFT_CPU_LAYOUTS_ENCODE_H
+
+#include "cpu/csr/feed.h"
+#include "cpu/layouts/plan.h"
+
+/* `csr` has been checked. Fills in the facts' groups, bytes and encoding. */
+weft_status cpu_encode(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **matrix,
+                       weft_matrix_facts *facts);
+
+/* NULL does nothing. */
+void cpu_release(cpu_matrix *a);
+
+/* Fills rows + 1 offsets, nnz columns and nnz values, counting from 0. Each value has its original bits, and
+ * each row its original order. */
+void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *values);
+
+typedef struct {
+  value_feed feed;
+  const int64_t *origins; /* of the CSR entries; without them, the feed needs no change but their places */
+  const int64_t *offsets; /* of the CSR rows */
+  int64_t *scratch;       /* as many */
+} cpu_renewal;
+
+/* Gives new values to a matrix whose plan was updatable. */
+void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal);
+
+#endif

@@ -1,0 +1,32 @@
+# kernels.c is compiled once for each precision and instruction set, which cpu/isa.c lists too.
+function(weft_add_cpu_kernels isa register_bytes)
+  foreach(precision IN LISTS WEFT_PRECISIONS)
+    set(kernels cpu_kernels_${isa}_${precision})
+    add_library(${kernels} OBJECT kernels.c)
+    target_compile_definitions(${kernels} PRIVATE KERNELS=${kernels} PRECISION=${precision}
+                                                  REGISTER_BYTES=${register_bytes})
+    target_compile_options(${kernels} PRIVATE ${ARGN})
+    target_include_directories(${kernels} PRIVATE ${PROJECT_SOURCE_DIR}/include ../../..)
+    target_link_libraries(weft_objects INTERFACE $<TARGET_OBJECTS:${kernels}>)
+    add_dependencies(weft_objects ${kernels})
+  endforeach()
+endfunction()
+
+weft_add_cpu_kernels(portable 16)
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" WEFT_X86_64)
+if(WEFT_X86_64)
+  weft_add_cpu_kernels(avx2 32 -mavx2)
+  weft_add_cpu_kernels(avx512 64 -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+endif()
+
+# The solvers' passes are bound by memory, so one instruction set serves.
+foreach(precision IN LISTS WEFT_PRECISIONS)
+  set(passes cpu_passes_${precision})
+  add_library(${passes} OBJECT ../../kernels/passes.c)
+  target_compile_definitions(${passes} PRIVATE PRECISION=${precision})
+  target_include_directories(${passes} PRIVATE ${PROJECT_SOURCE_DIR}/include ../../..)
+  target_link_libraries(${passes} PRIVATE OpenMP::OpenMP_C)
+  target_link_libraries(weft_objects INTERFACE $<TARGET_OBJECTS:${passes}>)
+  add_dependencies(weft_objects ${passes})
+endforeach()

@@ -1,0 +1,26 @@
+/* The kernels, which exist for each instruction set and precision. All instruction sets give the same bits.
+ */
+#ifndef WEFT_CPU_LAYOUTS_KERNELS_KERNELS_H
+#define WEFT_CPU_LAYOUTS_KERNELS_KERNELS_H
+
+#include "base/backend.h"
+#include "cpu/layouts/slices.h"
+
+/* Stretches of the vectors, each as long as a band, that are about to be needed. */
+typedef struct {
+  const void *y, *x;
+} upcoming;
+
+typedef struct {
+  /* Adds the task's products to `sums`, which has a value for each row of its band. Unless `soon` is NULL it
+   * prefetches those stretches and its own stream, which pays only if they are not in a cache. */
+  void (*accumulate)(const task *t, const char *stream, const void *x, void *sums, const upcoming *soon);
+
+  /* Adds `others` to `sums`, and leaves `others` zero. */
+  void (*merge)(void *sums, void *others, int64_t count);
+
+  /* y = alpha sums + beta y for `count` rows from `first_row` on, and leaves `sums` zero. */
+  void (*finish)(const product *work, int64_t first_row, void *sums, int64_t count);
+} cpu_kernels;
+
+#endif

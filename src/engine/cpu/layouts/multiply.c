@@ -1,0 +1,164 @@
+#include "cpu/layouts/multiply.h"
+
+#include <fenv.h>
+#include <omp.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/forks.h"
+#include "base/memory.h"
+#include "base/threads.h"
+#include "cpu/layouts/share.h"
+
+/* Processors fetch cache lines in pairs. */
+enum { APART = 128 };
+
+/* A thread that has finished its own tasks helps so many others with theirs. */
+enum { NEIGHBOURS = 3 };
+
+typedef struct {
+  atomic_llong taken; /* of this thread's tasks, by anyone */
+  void *sums;         /* for one band; NULL until the thread has touched them */
+  char padding[APART - sizeof(atomic_llong) - sizeof(void *)];
+} worker;
+
+/* Between multiplies all sums are zero. */
+struct cpu_binding {
+  const cpu_matrix *a;
+  const cpu_kernels *kernels;
+  size_t value_bytes, band_bytes;
+  int max_threads;
+  worker *workers;
+  char *band_sums, *partial_sums;
+};
+
+static int smaller(int a, int b) { return a < b ? a : b; }
+
+static weft_status make_scratch(cpu_binding *b) {
+  TRY(ALLOCATE_ZEROED(b->workers, b->max_threads));
+  TRY(ALLOCATE(b->band_sums, (size_t)b->max_threads * b->band_bytes));
+  return ALLOCATE_ZEROED(b->partial_sums, (size_t)b->a->tasks[b->a->task_count].partial * b->value_bytes);
+}
+
+weft_status cpu_bind(const cpu_matrix *a, const isa *with, cpu_binding **binding) {
+  const int threads = omp_get_max_threads(), processors = omp_get_num_procs();
+  const size_t value_bytes = weft_type_size(a->type);
+  cpu_binding *b = NULL;
+  TRY(ALLOCATE(b, 1));
+  *b = (cpu_binding){.a = a,
+                     .kernels = with->kernels[a->type],
+                     .value_bytes = value_bytes,
+                     .band_bytes = ((size_t)a->max_band_rows * value_bytes / APART + 2) * APART,
+                     .max_threads = threads > processors ? threads : processors};
+  if (!is_worth_threads(a)) b->max_threads = 1;
+  const weft_status status = make_scratch(b);
+  if (status == WEFT_OK)
+    *binding = b;
+  else
+    cpu_unbind(b);
+  return status;
+}
+
+void cpu_unbind(cpu_binding *binding) {
+  free(binding->workers);
+  free(binding->band_sums);
+  free(binding->partial_sums);
+  free(binding);
+}
+
+static char *partial_sums(const cpu_binding *b, const task *t, int64_t row) {
+  return b->partial_sums + (size_t)(t->partial + row) * b->value_bytes;
+}
+
+/* In most square matrices, the next band is the first to read the stretch of x beside its rows. */
+static upcoming upcoming_after(const cpu_binding *b, const product *work, const task *t) {
+  const int64_t next = (int64_t)t->first_row + t->rows;
+  const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
+  if (b->a->rows != b->a->cols || next + t->rows > b->a->cols) return (upcoming){y, y};
+  return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
+}
+
+/* An alpha that is not finite stays out of the empty rows. */
+static void finish(const cpu_binding *b, const product *work, int64_t first_row, char *sums, int64_t count) {
+  static const double zero[2];
+  const uint8_t *empty = b->a->empty_rows;
+  if (!empty || scalar_is_finite(b->a->type, work->alpha)) {
+    b->kernels->finish(work, first_row, sums, count);
+    return;
+  }
+  product without_alpha = *work;
+  without_alpha.alpha = zero;
+  for (int64_t row = first_row; row < first_row + count; row++, sums += b->value_bytes)
+    b->kernels->finish(empty[row / 8] >> row % 8 & 1 ? &without_alpha : work, row, sums, 1);
+}
+
+static void run_task(const cpu_binding *b, const product *work, const task *t, void *band_sums) {
+  void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
+  if (work->x) {
+    const upcoming soon = upcoming_after(b, work, t);
+    b->kernels->accumulate(t, b->a->streams + t->start, work->x, sums, b->a->prefetches ? &soon : NULL);
+  }
+  if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
+}
+
+/* Each part of a band finishes a share of its rows, adding the parts' sums in their order. */
+static void join_parts(const cpu_binding *b, const product *work, const task *t) {
+  const task *first = t - t->part;
+  const int64_t row = (int64_t)t->rows * t->part / t->parts;
+  const int64_t count = (int64_t)t->rows * (t->part + 1) / t->parts - row;
+  if (count == 0) return;
+  for (const task *other = first + 1; other < first + t->parts; other++)
+    b->kernels->merge(partial_sums(b, first, row), partial_sums(b, other, row), count);
+  finish(b, work, t->first_row + row, partial_sums(b, first, row), count);
+}
+
+static void run_tasks_of(const cpu_binding *b, const product *work, int owner, int threads, void *sums) {
+  const int64_t first = first_task_of(b->a, owner, threads), end = first_task_of(b->a, owner + 1, threads);
+  for (int64_t i; (i = first + atomic_fetch_add(&b->workers[owner].taken, 1)) < end;)
+    run_task(b, work, &b->a->tasks[i], sums);
+}
+
+static void run_thread(const cpu_binding *b, const product *work, int thread, int threads) {
+  /* The program may have set some threads to flush to zero, or to round another way. */
+  femode_t programs_mode;
+  fegetmode(&programs_mode);
+  fesetmode(FE_DFL_MODE);
+
+  worker *self = &b->workers[thread];
+  if (!self->sums) self->sums = memset(b->band_sums + (size_t)thread * b->band_bytes, 0, b->band_bytes);
+  for (int i = 0; i < smaller(threads, 1 + NEIGHBOURS); i++)
+    run_tasks_of(b, work, (thread + i) % threads, threads, self->sums);
+
+  const task *tasks = b->a->tasks;
+  if (tasks[b->a->task_count].partial > 0) {
+    if (threads > 1) {
+#pragma omp barrier
+    }
+    const task *end = tasks + first_task_of(b->a, thread + 1, threads);
+    for (const task *t = tasks + first_task_of(b->a, thread, threads); t < end; t++)
+      if (t->parts > 1) join_parts(b, work, t);
+  }
+  fesetmode(&programs_mode);
+}
+
+void cpu_multiply(cpu_binding *binding, const product *work) {
+  product used = *work;
+  if (scalar_is_zero(binding->a->type, work->alpha)) used.x = NULL;
+
+  /* A team is the usual size or none: OpenMP ends and restarts threads when the size changes. */
+  const int threads = smaller(binding->max_threads, threads_if(binding->max_threads > 1));
+  forks_defer(); /* until the sums are zero again */
+  for (int i = 0; i < threads; i++)
+    atomic_store_explicit(&binding->workers[i].taken, 0, memory_order_relaxed);
+  if (threads == 1) {
+    run_thread(binding, &used, 0, 1);
+  } else {
+    const int leader = threads_processor();
+#pragma omp parallel num_threads(threads)
+    {
+      threads_leave(leader);
+      run_thread(binding, &used, omp_get_thread_num(), omp_get_num_threads());
+    }
+  }
+  forks_allow();
+}

@@ -1,0 +1,29 @@
+/* Which thread has which tasks. The encoder asks too, so that a thread first touches what it will read. */
+#ifndef WEFT_CPU_LAYOUTS_SHARE_H
+#define WEFT_CPU_LAYOUTS_SHARE_H
+
+#include "cpu/layouts/slices.h"
+
+/* A cost is about the time of one gathered entry. Less than this is done sooner than threads wake. */
+enum { PARALLEL_COST = 16384 };
+
+static inline bool is_worth_threads(const cpu_matrix *a) {
+  return a->task_count > 1 && a->tasks[a->task_count].cost_before >= PARALLEL_COST;
+}
+
+/* A thread's tasks run from its first to the next thread's. */
+static inline int64_t first_task_of(const cpu_matrix *a, int thread, int threads) {
+  if (thread == threads) return a->task_count;
+  const int64_t wanted = a->tasks[a->task_count].cost_before / threads * thread;
+  int64_t low = 0, high = a->task_count;
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if ((a->tasks[middle].cost_before + a->tasks[middle + 1].cost_before) / 2 < wanted)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+#endif

@@ -1,0 +1,128 @@
+/* The CPU's encoded matrix.
+ *
+ * The rows are cut into bands, and a band is one task or, if it is too much work, several: its parts. The
+ * cuts depend on the matrix alone, so any number of threads gives the same bits. A task has a sum for each
+ * row of its band, and a stream of runs and then slices that add to those sums. Read in that order, and
+ * part after part, each row's entries come as the user gave them.
+ *
+ * A slice multiplies up to LANES pieces of rows side by side, longest first, one entry of each a slot:
+ *
+ *   slice | the lanes in use, a byte for each ragged slot | the value, if constant | slot | slot | ...
+ *   slot = columns[LANES], as 16 or 32 bits above `base` | values[LANES], in the codec
+ *
+ * A run is consecutive rows with the same diagonals, so it reads x without indices:
+ *
+ *   run | the first row's columns[slots] | a value for each constant diagonal | chunk | chunk | ...
+ *   chunk = values[LANES] of LANES rows, in the codec, for each diagonal that varies
+ *
+ * Each of these fields is padded to a multiple of 8 bytes. */
+#ifndef WEFT_CPU_LAYOUTS_SLICES_H
+#define WEFT_CPU_LAYOUTS_SLICES_H
+
+#include "base/precision.h"
+
+enum { LANES = 8, MAX_STEPS = 64, DICTIONARY_SIZE = 256 };
+
+/* All are exact. The encoder takes the first that fits. */
+typedef enum {
+  CODEC_CONSTANT,   /* no bytes: one value for the slice, or for each diagonal */
+  CODEC_SHORT,      /* the upper halves of floats: small integers and simple fractions */
+  CODEC_NARROW,     /* floats that stand for doubles */
+  CODEC_DICTIONARY, /* a byte, into the table that begins the task's stream */
+  CODEC_FULL,
+  CODEC_COUNT
+} codec;
+
+typedef struct {
+  uint8_t codec;
+  uint8_t column_bytes : 7, consecutive : 1; /* whether each row is the one after the last */
+  uint8_t slots, full_slots; /* the longest and the shortest piece: the slots between are ragged */
+  int32_t base;
+  uint16_t rows[LANES]; /* within the band */
+} slice;
+
+typedef struct {
+  uint8_t codec, slots;
+  uint16_t first_row; /* within the band */
+  uint32_t rows;      /* at least LANES, and a multiple of that unless the codec is constant */
+  uint64_t varying;   /* a bit for each diagonal that is not constant */
+} run;
+
+typedef struct {
+  int32_t first_row, rows; /* the band */
+  int32_t part, parts;
+  int32_t first_column; /* of its part, if the band has several rows */
+  int32_t dictionary_size, runs, slices;
+  int64_t start;       /* of its stream, in bytes */
+  int64_t cost_before; /* of all earlier tasks, by which threads share them out */
+  int64_t partial;     /* if parts > 1, where its sums wait for the other parts' */
+} task;
+
+typedef struct {
+  weft_type type;
+  int64_t rows, cols, nnz;
+  int64_t task_count;
+  task *tasks; /* and one more, whose `start`, `cost_before` and `partial` are the totals */
+  int32_t max_band_rows;
+  bool prefetches;
+  char *streams;
+  uint8_t *empty_rows; /* a bit for each row, or NULL if none is empty */
+} cpu_matrix;
+
+typedef struct {
+  size_t size, parts;
+} value_format;
+
+static inline size_t padded(size_t bytes) { return (bytes + 7) / 8 * 8; }
+
+static inline float float_of_short(uint16_t upper_half) {
+  const union {
+    uint32_t bits;
+    float number;
+  } whole = {(uint32_t)upper_half << 16};
+  return whole.number;
+}
+
+/* Of one value. */
+static inline size_t codec_bytes(codec c, value_format format) {
+  switch (c) {
+  case CODEC_CONSTANT: return 0;
+  case CODEC_SHORT: return format.parts * sizeof(uint16_t);
+  case CODEC_NARROW: return format.parts * sizeof(float);
+  case CODEC_DICTIONARY: return 1;
+  default: return format.size;
+  }
+}
+
+/* Where a record's fields begin, in bytes from its own start. */
+
+typedef struct {
+  size_t lanes, constant, slots, end;
+  size_t slot_bytes;
+} slice_fields;
+
+/* `c` and `column_bytes` are the slice's, given apart so that a kernel can give constants. */
+static inline slice_fields fields_of_slice(const slice *s, codec c, size_t column_bytes,
+                                           value_format format) {
+  slice_fields f = {.lanes = sizeof *s, .slot_bytes = LANES * (column_bytes + codec_bytes(c, format))};
+  f.constant = f.lanes + padded(s->slots - s->full_slots);
+  f.slots = f.constant + (c == CODEC_CONSTANT ? padded(format.size) : 0);
+  f.end = f.slots + s->slots * f.slot_bytes;
+  return f;
+}
+
+typedef struct {
+  size_t columns, constants, chunks, end;
+  size_t chunk_bytes;
+} run_fields;
+
+static inline run_fields fields_of_run(const run *r, codec c, value_format format) {
+  const size_t varying = c == CODEC_CONSTANT ? 0 : (size_t)__builtin_popcountll(r->varying);
+  run_fields f = {.columns = sizeof *r, .chunk_bytes = varying * LANES * codec_bytes(c, format)};
+  f.constants = f.columns + padded(r->slots * sizeof(int32_t));
+  f.chunks = f.constants + padded((r->slots - varying) * format.size);
+  f.end = f.chunks + r->rows / LANES * f.chunk_bytes;
+  return f;
+}
+
+#endif

@@ -1,0 +1,54 @@
+#include "cuda/csr/scan.h"
+
+#include "kernels/common/scan.h"
+#include "modules/scan.h"
+
+int64_t striding_blocks(const cuda_engine *engine, int64_t count) {
+  enum { LEAST_A_THREAD = 8 };
+  const device_limits *limits = &engine->gpu->limits;
+  const int64_t resident =
+      (int64_t)limits->multiprocessors * (limits->threads_per_multiprocessor / ENCODER_THREADS);
+  const int64_t wanted = divide_up(count, (int64_t)LEAST_A_THREAD * ENCODER_THREADS);
+  return wanted < resident ? wanted : resident;
+}
+
+weft_status borrow_indices(cuda_engine *engine, int64_t count, int64_t largest, index_array *array) {
+  *array = (index_array){.is_64 = largest > INT32_MAX};
+  return cuda_engine_borrow(engine, indices_bytes(array, count), &array->data);
+}
+
+weft_status scan_counts(cuda_engine *engine, int64_t *counts, int64_t length, int64_t *total) {
+  const int64_t blocks = striding_blocks(engine, length + 1);
+  scan_view view = {.counts = counts, .length = length, .block_length = divide_up(length + 1, blocks)};
+  const int mark = engine->borrowed_count;
+  TRY(BORROW(engine, view.block_totals, blocks));
+  TRY(RUN(engine, &scan_module, "scan_totals", view, .blocks = blocks - 1, .threads = ENCODER_THREADS));
+  TRY(RUN(engine, &scan_module, "scan_spread", view, .blocks = blocks, .threads = ENCODER_THREADS));
+  cuda_engine_give_back(engine, mark);
+  return total ? cuda_engine_read(engine, total, counts + length, sizeof *total) : WEFT_OK;
+}
+
+weft_status sort_positions(cuda_engine *engine, index_array keys, int64_t length, unsigned divisor,
+                           int64_t limit, index_array *order) {
+  sort_pass pass = {.keys = keys,
+                    .to = *order,
+                    .length = length,
+                    .stretches = divide_up(length, SORT_STRETCH),
+                    .divisor = divisor};
+  index_array spare = {0};
+  int passes = 1;
+  while (limit > INT64_C(1) << passes * DIGIT_BITS) passes++;
+  TRY(borrow_indices(engine, length, length, order));
+  const int mark = engine->borrowed_count;
+  if (passes > 1) TRY(borrow_indices(engine, length, length, &spare));
+  TRY(BORROW(engine, pass.counts, pass.stretches * DIGITS + 1));
+  for (; passes; passes--, pass.shift += DIGIT_BITS) {
+    pass.from = pass.to;
+    pass.to = passes % 2 ? *order : spare;
+    TRY(RUN_THREADS(engine, &scan_module, "sort_count", pass, pass.stretches * WARP));
+    TRY(scan_counts(engine, pass.counts, pass.stretches * DIGITS, NULL));
+    TRY(RUN_THREADS(engine, &scan_module, "sort_place", pass, pass.stretches * WARP));
+  }
+  cuda_engine_give_back(engine, mark);
+  return WEFT_OK;
+}

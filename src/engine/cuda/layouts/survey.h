@@ -1,0 +1,44 @@
+/* Brings a CSR matrix to the device, checks it, and measures what the planner weighs. */
+#ifndef WEFT_CUDA_LAYOUTS_SURVEY_H
+#define WEFT_CUDA_LAYOUTS_SURVEY_H
+
+#include "cuda/engine.h"
+#include "cuda/layouts/diagonal_choice.h"
+#include "kernels/layouts/values.h"
+
+typedef struct {
+  int64_t rows, cols, nnz;
+  int64_t empty_rows, longest_row;
+  int value_bytes;
+
+  /* From every entry. */
+  int run;           /* rows are made of runs of this many consecutive columns */
+  value_codec codec; /* the smallest that holds every value */
+  int table_entries; /* of a constant or a dictionary */
+
+  /* From samples, so they bear on speed alone. */
+  double sectors; /* of x that an entry brings to its multiprocessor */
+  double lines;   /* of x that an entry costs a warp's gather */
+  diagonal_choice diagonals;
+} matrix_profile;
+
+typedef struct {
+  csr_view csr;
+  value_survey *values; /* on the device */
+  matrix_profile profile;
+  bool sorted; /* no column falls within a row */
+} survey;
+
+/* `csr` is CSR. `codec` is CODEC_COUNT, or else the one to use, whatever the values are and will be. What
+ * `found` points to is borrowed from the engine. */
+weft_status survey_matrix(cuda_engine *engine, const input_matrix *csr, value_codec codec, survey *found);
+
+/* Each brings the index array of an axis to the device. */
+weft_status stage_indices(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
+weft_status check_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
+
+/* Fails unless `first`, the complement of a position that a kernel has noted, is zero. */
+weft_status report_bad_index(cuda_engine *engine, const input_matrix *input, int axis,
+                             const index_array *staged, unsigned long long first);
+
+#endif

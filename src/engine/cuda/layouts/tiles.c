@@ -1,0 +1,105 @@
+/* Encodes tiles. kernels/layouts/tiles.h draws them. */
+#include "modules/tiles.h"
+#include "cuda/layouts/encoder.h"
+#include "cuda/layouts/launches.h"
+#include "modules/tiles_encode.h"
+
+#define KERNEL_ENTRY(codec) [CODEC_##codec] = "tiles_" #codec,
+static const char *const kernels[CODEC_COUNT] = {CODECS(KERNEL_ENTRY)};
+
+#define RUN_ENCODER(e, name, view, threads)                                                                  \
+  RUN_THREADS((e)->engine, &tiles_encode_module, name, view, threads)
+
+static weft_status deal_rows(encoder *e, tiles_encoding *built) {
+  const int64_t rows = built->csr.rows;
+  int64_t accumulators = 0;
+  TRY(BORROW(e->engine, built->row_counts, rows + 1));
+  TRY(RUN_ENCODER(e, "count_accumulators", *built, rows));
+  TRY(scan_counts(e->engine, built->row_counts, rows, &accumulators));
+  built->accumulators = (int32_t)accumulators;
+  TRY(KEEP(e, built->row_accumulators, rows + 2));
+  return RUN_ENCODER(e, "keep_accumulators", *built, rows + 2);
+}
+
+/* Cuts whole waves of tiles, as few as keep each within shared memory. */
+static weft_status cut_tiles(encoder *e, tiles_encoding *built, int *largest) {
+  const int64_t multiprocessors = e->matrix->gpu->limits.multiprocessors, room = e->plan->tile_accumulators;
+  const int mark = e->engine->borrowed_count;
+  int64_t waves = divide_up(built->accumulators, multiprocessors * room);
+  for (;; waves = divide_up(waves * *largest, room)) {
+    built->tiles = (int32_t)(waves * multiprocessors);
+    TRY(BORROW(e->engine, built->starts, built->tiles + 1));
+    TRY(BORROW(e->engine, built->units, built->tiles));
+    TRY(BORROW(e->engine, built->largest, 1));
+    TRY(cuda_engine_fill(e->engine, built->largest, 0, sizeof *largest));
+    TRY(RUN_ENCODER(e, "cut_tiles", *built, built->tiles + 1));
+    TRY(RUN_ENCODER(e, "link_tiles", *built, built->tiles));
+    TRY(cuda_engine_read(e->engine, largest, built->largest, sizeof *largest));
+    if (*largest <= room) break;
+    cuda_engine_give_back(e->engine, mark);
+  }
+  const tiles_encoding borrowed = *built;
+  TRY(KEEP(e, built->starts, built->tiles + 1));
+  TRY(KEEP(e, built->units, built->tiles));
+  TRY(cuda_engine_copy(e->engine, built->starts, borrowed.starts,
+                       (built->tiles + 1) * sizeof *built->starts));
+  return cuda_engine_copy(e->engine, built->units, borrowed.units, built->tiles * sizeof *built->units);
+}
+
+static weft_status fill_buckets(encoder *e, tiles_encoding *built, int64_t *groups) {
+  const int64_t rounds = (int64_t)built->tiles * built->rounds, buckets = rounds * built->windows;
+  TRY(BORROW(e->engine, built->bucket_entries, buckets));
+  TRY(BORROW(e->engine, built->bucket_groups, buckets + 1));
+  TRY(cuda_engine_fill(e->engine, built->bucket_entries, 0, buckets * sizeof *built->bucket_entries));
+  TRY(RUN_ENCODER(e, "count_buckets", *built, built->accumulators));
+  TRY(RUN_ENCODER(e, "size_buckets", *built, buckets));
+  TRY(scan_counts(e->engine, built->bucket_groups, buckets, groups));
+
+  const int64_t slots = *groups * TILE_GROUP;
+  TRY(KEEP(e, built->headers, *groups));
+  TRY(KEEP(e, built->indices, slots));
+  TRY(borrow_indices(e->engine, slots, built->csr.nnz, &built->sources));
+  TRY(cuda_engine_fill(e->engine, built->indices, UINT8_MAX, slots * sizeof *built->indices));
+  TRY(cuda_engine_fill(e->engine, built->sources.data, UINT8_MAX, indices_bytes(&built->sources, slots)));
+  TRY(RUN_ENCODER(e, "fill_buckets", *built, built->accumulators));
+  return RUN(e->engine, &tiles_encode_module, "finish_buckets", *built, .blocks = rounds,
+             .threads = TILE_SORT_THREADS);
+}
+
+weft_status encode_tiles(encoder *e) {
+  const matrix_profile *profile = &e->found->profile;
+  tiles_encoding built = {.csr = e->found->csr,
+                          .rounds = e->plan->rounds,
+                          .windows = (int32_t)divide_up(profile->cols, 1 << WINDOW_BITS)};
+  value_store values;
+  int64_t groups = 0;
+  int largest = 0;
+  TRY(deal_rows(e, &built));
+  TRY(cut_tiles(e, &built, &largest));
+  TRY(fill_buckets(e, &built, &groups));
+  TRY(encoder_store_values(e, built.sources, groups * WARP, TILE_SLOTS, 1, &values));
+
+  const tiles_view view = {.rows = {.units = built.units, .count = built.tiles},
+                           .starts = built.starts,
+                           .row_accumulators = built.row_accumulators,
+                           .headers = built.headers,
+                           .indices = built.indices,
+                           .values = values,
+                           .rounds = built.rounds};
+  TRY(encoder_add_launch(e, (launch_recipe){.module = &tiles_modules[e->matrix->type],
+                                            .kernel = kernels[profile->codec],
+                                            .shape = {.blocks = built.tiles,
+                                                      .threads = tile_threads(profile->value_bytes),
+                                                      .shared_bytes = (size_t)largest * profile->value_bytes},
+                                            .reads_x = true,
+                                            .holds = WEFT_LAYOUT_TILES,
+                                            .tile_groups = groups,
+                                            .view.tiles = view,
+                                            .view_bytes = sizeof view}));
+  TRY(encoder_add_launch(e, finalize_launch(e->matrix, &view.rows, LAUNCH_WRITES_Y)));
+  e->matrix->partial_count = 2 * (int64_t)built.tiles;
+  e->facts->groups = groups;
+  e->facts->values_per_thread = TILE_SLOTS;
+  encoder_describe(e, ", 32-bit indices, %d tiles of %d rounds", built.tiles, built.rounds);
+  return WEFT_OK;
+}

@@ -1,0 +1,108 @@
+/* Loads that say how they use the caches, and programmatic dependent launch. */
+#ifndef WEFT_KERNELS_COMMON_MEMORY_CUH
+#define WEFT_KERNELS_COMMON_MEMORY_CUH
+
+#include "kernels/common/warp.cuh"
+
+/* A kernel may start, and load its matrix, while the one before it still runs. This waits for that one and
+ * only then lets the next start: with more waiting, one kernel's blocks pile up on a few multiprocessors. */
+DEVICE void wait_for_earlier_kernels() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+#endif
+}
+
+/* A block-wide barrier that different warps may reach at different places in the code. */
+DEVICE void barrier() {
+#ifdef __CUDA_ARCH__
+  asm volatile("barrier.sync 0;" ::: "memory");
+#else
+  __syncthreads();
+#endif
+}
+
+/* BYTES of memory in registers, read as fields of 1, 2, 4 or 8 bytes. */
+template <int BYTES>
+struct words {
+  unsigned word[BYTES < 4 ? 1 : BYTES / 4];
+
+  template <int SIZE>
+  DEVICE auto field(int i) const {
+    if constexpr (SIZE == 8)
+      return (unsigned long long)word[2 * i + 1] << 32 | word[2 * i];
+    else if constexpr (SIZE == 4)
+      return word[i];
+    else
+      return word[i * SIZE / 4] >> (i * SIZE % 4 * 8) & ((1U << SIZE * 8) - 1);
+  }
+};
+
+/* Defines name<BYTES>(word, from, policy), one aligned load by the given instruction. */
+#ifdef __CUDA_ARCH__
+#define DEFINE_LOAD(name, instruction, policy_1, policy_2, policy_4)                                         \
+  template <int BYTES>                                                                                       \
+  DEVICE void name(unsigned *w, const void *from, uint64_t policy) {                                         \
+    if constexpr (BYTES == 16)                                                                               \
+      asm volatile(instruction ".v4.u32 {%0,%1,%2,%3}, [%4]" policy_4 ";"                                    \
+                   : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])                                          \
+                   : "l"(from), "l"(policy));                                                                \
+    else if constexpr (BYTES == 8)                                                                           \
+      asm volatile(instruction ".v2.u32 {%0,%1}, [%2]" policy_2 ";"                                          \
+                   : "=r"(w[0]), "=r"(w[1])                                                                  \
+                   : "l"(from), "l"(policy));                                                                \
+    else                                                                                                     \
+      asm volatile(instruction ".u%3 %0, [%1]" policy_1 ";"                                                  \
+                   : "=r"(w[0])                                                                              \
+                   : "l"(from), "l"(policy), "n"(BYTES * 8));                                                \
+  }
+#else
+#define DEFINE_LOAD(name, ...)                                                                               \
+  template <int BYTES>                                                                                       \
+  DEVICE void name(unsigned *w, const void *from, uint64_t) {                                                \
+    if (uintptr_t(from) % BYTES) __builtin_trap();                                                           \
+    w[0] = 0;                                                                                                \
+    __builtin_memcpy(w, from, BYTES);                                                                        \
+  }
+#endif
+
+/* For what an earlier kernel may have written. A kernel that starts early has been seen to read stale data
+ * through the read-only path, so the instruction is not left to the compiler. */
+DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
+
+/* For the matrix: what is read once stays out of the L1 cache. It is not a read-only load, which the
+ * assembler would move down to its first use, even past the wait for earlier kernels. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+DEFINE_LOAD(load_once, "ld.global.L1::no_allocate.L2::cache_hint", ", %2", ", %3", ", %5")
+DEFINE_LOAD(load_reused, "ld.global.nc.L2::cache_hint", ", %2", ", %3", ", %5")
+
+DEVICE uint64_t cache_policy(bool streaming) {
+  uint64_t policy;
+  if (streaming)
+    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
+  else
+    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
+  return policy;
+}
+#else
+DEFINE_LOAD(load_once, "ld.global.L1::no_allocate", "", "", "")
+DEFINE_LOAD(load_reused, "ld.global.nc", "", "", "")
+
+DEVICE uint64_t cache_policy(bool) { return 0; }
+#endif
+
+/* This lane's BYTES of a warp's share of an array, laid out as piece_bytes() says. */
+template <int BYTES>
+DEVICE words<BYTES> load_share(const void *array, unsigned share, uint64_t policy) {
+  words<BYTES> loaded = {};
+  if constexpr (BYTES > 0) {
+    constexpr int PIECE = piece_bytes(BYTES);
+    const char *first = static_cast<const char *>(array) + size_t(share * WARP + lane_id()) * PIECE +
+                        size_t(share) * (WARP * (BYTES - PIECE));
+#pragma unroll
+    for (int at = 0; at < BYTES; at += PIECE)
+      load_once<PIECE>(&loaded.word[at / 4], first + at * WARP, policy);
+  }
+  return loaded;
+}
+
+#endif

@@ -1,0 +1,78 @@
+/* `scalar` is the number type of the precision being compiled, and `real` the type of one of its parts. */
+#ifndef WEFT_KERNELS_COMMON_SCALAR_CUH
+#define WEFT_KERNELS_COMMON_SCALAR_CUH
+
+#include <type_traits>
+
+#include "base/precision.h"
+#include "kernels/common/warp.cuh"
+
+#define DESCRIBE_PRECISION(name, type, part_type, part_count)                                                \
+  struct name {                                                                                              \
+    using part = part_type;                                                                                  \
+    enum { PARTS = (part_count) };                                                                           \
+  };
+namespace precisions {
+PRECISIONS(DESCRIBE_PRECISION)
+}
+
+using real = precisions::PRECISION::part;
+using real_bits = std::conditional_t<sizeof(real) == sizeof(float), unsigned, unsigned long long>;
+constexpr int PARTS = precisions::PRECISION::PARTS;
+
+template <class Part, int N>
+struct alignas(N * sizeof(Part)) number {
+  Part part[N];
+};
+using scalar = number<real, PARTS>;
+constexpr int SCALAR_BYTES = sizeof(scalar);
+
+DEVICE float real_from(unsigned bits) { return __uint_as_float(bits); }
+DEVICE double real_from(unsigned long long bits) { return __longlong_as_double((long long)bits); }
+DEVICE unsigned bits_of(float value) { return __float_as_uint(value); }
+DEVICE unsigned long long bits_of(double value) { return (unsigned long long)__double_as_longlong(value); }
+
+/* The scalar whose part i is part_of(i). */
+template <class F>
+DEVICE scalar from_parts(F part_of) {
+  scalar value;
+#pragma unroll
+  for (int i = 0; i < PARTS; i++) value.part[i] = part_of(i);
+  return value;
+}
+
+DEVICE scalar scalar_from(const value_bits &bits) {
+  return from_parts([&](int i) { return real_from(real_bits(bits.part[i])); });
+}
+
+DEVICE scalar operator+(scalar a, scalar b) {
+  return from_parts([&](int i) { return a.part[i] + b.part[i]; });
+}
+
+DEVICE scalar multiply_add(scalar a, scalar b, scalar sum) {
+  sum = from_parts([&](int i) { return fma(a.part[0], b.part[i], sum.part[i]); });
+  if constexpr (PARTS == 2) {
+    constexpr int IM = PARTS - 1;
+    sum.part[0] = fma(-a.part[IM], b.part[IM], sum.part[0]);
+    sum.part[IM] = fma(a.part[IM], b.part[0], sum.part[IM]);
+  }
+  return sum;
+}
+
+DEVICE scalar operator*(scalar a, scalar b) {
+  return multiply_add(a, b, from_parts([](int) { return -real(0); }));
+}
+
+DEVICE scalar from_lane(scalar value, int lane) {
+  return from_parts([&](int i) { return from_lane(value.part[i], lane); });
+}
+
+DEVICE scalar from_below(scalar value, int distance) {
+  return from_parts([&](int i) { return from_below(value.part[i], distance); });
+}
+
+DEVICE scalar from_across(scalar value, int bits) {
+  return from_parts([&](int i) { return from_across(value.part[i], bits); });
+}
+
+#endif

@@ -1,0 +1,106 @@
+/* What kernels are told about a CSR matrix, a product and stored values. Shared with the host. */
+#ifndef WEFT_KERNELS_COMMON_VIEWS_H
+#define WEFT_KERNELS_COMMON_VIEWS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define SHARED_FUNCTION __host__ __device__ constexpr
+#elif defined(__cplusplus)
+#define SHARED_FUNCTION constexpr
+#else
+#define SHARED_FUNCTION static inline
+#endif
+
+enum { WARP = 32, ENCODER_THREADS = 256 };
+
+SHARED_FUNCTION int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+/* An array of 32- or 64-bit integers, each read less `base`. */
+typedef struct {
+  void *data;
+  bool is_64;
+  int base;
+} index_array;
+
+/* In an array of positions in the user's CSR arrays: no entry. All its bits are set. */
+enum { NO_ENTRY = -1 };
+
+/* Rows of the user's entries. The offsets count in `order`, which holds positions in `columns` and `values`;
+ * without one they are those positions. So an encoder can pick or rearrange entries without copying them. */
+typedef struct {
+  int64_t rows, cols, nnz;
+  index_array offsets, order, columns;
+  const void *values;
+  int parts, part_bytes; /* of a value */
+} csr_view;
+
+/* The bits of a value's real and imaginary parts, each widened with zeros. */
+typedef struct {
+  uint64_t part[2];
+} value_bits;
+
+/* The user's values, or ones if there are none. An entry's origin is its position among them, plus `count` if
+ * it is a mirror image. Flips are as in base/input.h. */
+typedef struct {
+  const void *values;
+  int64_t count;
+  int parts, part_bytes;
+  unsigned flips, mirror_flips;
+} value_source;
+
+/* y = alpha A x + beta y_in: the first parameter of every kernel that a multiply launches. */
+typedef struct {
+  value_bits alpha, beta;
+  const void *x;
+  void *y;
+  unsigned long long texture; /* 0 for plain loads */
+  int texture_offset;
+  bool blends;    /* beta is not zero, alpha is not finite, or a scalar is in device memory */
+  bool backwards; /* take the work from its end, where the last multiply left the L2 cache warm */
+  const void *y_in;
+  const void *alpha_at, *beta_at; /* in device memory, in place of the bits above; or NULL */
+  const uint32_t *empty_rows;     /* a bit for each row; NULL if none is empty */
+  void *partials, *posts;         /* the call's scratch; kernels/layouts/relay.h describes the posts */
+} product_view;
+
+/* How values are stored. Each codec gives back the very bits it was given.
+ *
+ *   constant    nothing: the table holds the one value
+ *   dictionary  a byte that picks one of the table's values
+ *   integer     an int16_t, with an imaginary part of +0
+ *   halved      each part in half its bytes: a double as a float, a float as its top 16 bits
+ *   plain       as given
+ */
+#define CODECS(X) X(constant) X(dictionary) X(integer) X(halved) X(plain)
+
+#define CODEC_NAME(name) CODEC_##name,
+typedef enum { CODECS(CODEC_NAME) CODEC_COUNT } value_codec;
+#undef CODEC_NAME
+
+enum { DICTIONARY_ENTRIES = 256 };
+
+SHARED_FUNCTION int stored_bytes(value_codec codec, int value_bytes) {
+  switch (codec) {
+  case CODEC_constant: return 0;
+  case CODEC_dictionary: return 1;
+  case CODEC_integer: return 2;
+  case CODEC_halved: return value_bytes / 2;
+  default: return value_bytes;
+  }
+}
+
+/* A warp's share of an array is cut into pieces of up to 16 bytes a lane, so that its loads are wide and
+ * coalesced. With 32 bytes a lane:
+ *
+ *   | lane 0: 0-15 | lane 1: 0-15 | ... | lane 31: 0-15 | lane 0: 16-31 | ... | lane 31: 16-31 | */
+SHARED_FUNCTION int piece_bytes(int lane_bytes) { return lane_bytes % 16 ? lane_bytes & -lane_bytes : 16; }
+
+typedef struct {
+  const void *data, *table;
+  int table_entries;
+  bool streaming; /* the matrix is too large to stay in the L2 cache, so it is read evict-first */
+} value_store;
+
+#endif

@@ -1,0 +1,51 @@
+/* Reading the user's CSR arrays, in any index type and precision. */
+#ifndef WEFT_KERNELS_CSR_CSR_CUH
+#define WEFT_KERNELS_CSR_CSR_CUH
+
+#include "kernels/common/warp.cuh"
+
+/* The subtraction wraps, because the survey reads indices that have not been checked yet. */
+DEVICE int64_t at(const index_array &array, int64_t i) {
+  const int64_t held =
+      array.is_64 ? static_cast<const int64_t *>(array.data)[i] : static_cast<const int32_t *>(array.data)[i];
+  return int64_t(uint64_t(held) - uint64_t(array.base));
+}
+
+DEVICE void put(const index_array &array, int64_t i, int64_t value) {
+  if (array.is_64)
+    static_cast<int64_t *>(array.data)[i] = value;
+  else
+    static_cast<int32_t *>(array.data)[i] = int32_t(value);
+}
+
+DEVICE int64_t row_start(const csr_view &csr, int64_t row) { return at(csr.offsets, row); }
+DEVICE int64_t row_length(const csr_view &csr, int64_t row) {
+  return row_start(csr, row + 1) - row_start(csr, row);
+}
+
+/* Where the view's i-th entry is in the user's arrays. */
+DEVICE int64_t position_of(const csr_view &csr, int64_t i) { return csr.order.data ? at(csr.order, i) : i; }
+
+DEVICE int column_at(const csr_view &csr, int64_t position) { return int(at(csr.columns, position)); }
+
+DEVICE value_bits value_at(const csr_view &csr, int64_t position) {
+  const auto part = [&](int64_t i) -> uint64_t {
+    return csr.part_bytes == 8 ? static_cast<const uint64_t *>(csr.values)[i]
+                               : static_cast<const uint32_t *>(csr.values)[i];
+  };
+  return {{part(position * csr.parts), csr.parts == 2 ? part(position * 2 + 1) : 0}};
+}
+
+DEVICE bool operator==(const value_bits &a, const value_bits &b) {
+  return a.part[0] == b.part[0] && a.part[1] == b.part[1];
+}
+
+/* Keeps the complement of the earliest position in a counter that starts at zero. */
+DEVICE void note_first(unsigned long long *first, int64_t position) {
+  const unsigned long long complement = ~(unsigned long long)position;
+  if (complement > *first) atomicMax(first, complement);
+}
+
+DEVICE unsigned scramble(uint64_t key) { return unsigned((key ^ key >> 32) * 0x9e3779b97f4a7c15U >> 32); }
+
+#endif

@@ -1,0 +1,81 @@
+#include "kernels/csr/entries.h"
+#include "kernels/csr/stored.cuh"
+
+/* Entry k's index on an axis. One that is out of range is noted. */
+DEVICE int32_t input_index(const entry_listing &a, int axis, int64_t k) {
+  const int64_t size = a.list.size[axis];
+  if (a.compressed[axis])
+    return int32_t(last_at_most(0, size, k, [&](int64_t i) { return at(a.input[axis], i); }));
+  const int64_t index = at(a.input[axis], k);
+  if (index < 0 || index >= size) note_first(&a.counts->bad_index[axis], k);
+  return int32_t(index);
+}
+
+/* A thread an entry. */
+KERNEL(list_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_listing a) {
+  const int64_t count = a.list.values.count, k = smaller(thread_in_grid(), count - 1);
+  const int32_t row = input_index(a, 0, k), column = input_index(a, 1, k);
+  int32_t last_row = from_below(row, 1), last_column = from_below(column, 1);
+  if (lane_id() == 0 && k > 0) {
+    last_row = input_index(a, 0, k - 1);
+    last_column = input_index(a, 1, k - 1);
+  }
+  const bool own = thread_in_grid()<count, mirrors = a.list.length> count;
+  const int on_diagonal = __popc(lanes_where(own && row == column));
+  if (!own) return;
+  if ((row < last_row || (row == last_row && column < last_column)) && !a.counts->unsorted)
+    atomicOr(&a.counts->unsorted, 1U);
+  a.list.index[0][k] = row;
+  a.list.index[1][k] = column;
+  if (!mirrors) return;
+  a.list.index[0][count + k] = row == column ? a.list.size[0] : column;
+  a.list.index[1][count + k] = row == column ? a.list.size[1] : row;
+  if (row != column) note_first(&a.counts->on_side[row > column], k);
+  if (on_diagonal && lane_id() == 0) atomicAdd(&a.counts->on_diagonal, (unsigned long long)on_diagonal);
+}
+
+DEVICE int64_t place_of(const entry_gathering &a, int64_t i) { return a.order.data ? at(a.order, i) : i; }
+
+/* A thread a row, and one more. */
+KERNEL(gather_offsets, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a) {
+  const int64_t row = thread_in_grid();
+  if (row > a.csr.rows) return;
+  const auto row_of = [&](int64_t i) { return a.list.index[a.row_axis][place_of(a, i)]; };
+  put(a.csr.offsets, row, last_at_most(-1, a.csr.nnz, row - 1, row_of) + 1 + a.csr.offsets.base);
+}
+
+/* A thread an entry. */
+KERNEL(gather_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a) {
+  const int64_t i = thread_in_grid();
+  if (i >= a.csr.nnz) return;
+  const int64_t place = place_of(a, i);
+  if (a.csr.columns.data) put(a.csr.columns, i, a.list.index[!a.row_axis][place] + a.csr.columns.base);
+  if (a.origins.data) put(a.origins, i, a.list.origins.data ? at(a.list.origins, place) : place);
+  store_parts(const_cast<void *>(a.csr.values), i, fetch(a.list.values, place, a.csr.part_bytes), a.csr.parts,
+              a.csr.part_bytes);
+}
+
+/* Padding has no origin, and stays zero. */
+KERNEL(refresh_values, ENCODER_THREADS, 1, const GRID_CONSTANT value_refresh a) {
+  const update_map &map = a.map;
+  int64_t places[REFRESHED_EACH], origins[REFRESHED_EACH];
+  value_bits values[REFRESHED_EACH];
+#pragma unroll
+  for (int k = 0; k < REFRESHED_EACH; k++) {
+    const int item = k * ENCODER_THREADS + thread_in_block(), plane = item >> a.stretch_bits;
+    const int64_t along = ((int64_t(blockIdx.x) - plane) * (1 << a.stretch_bits)) + item;
+    places[k] = plane * a.plane_length + along;
+    origins[k] =
+        plane < map.planes && along < a.plane_length ? at(map.origins, places[k]) : int64_t(NO_ENTRY);
+  }
+#pragma unroll
+  for (int k = 0; k < REFRESHED_EACH; k++)
+    if (origins[k] != NO_ENTRY) values[k] = fetch(a.values, origins[k], map.part_bytes);
+#pragma unroll
+  for (int k = 0; k < REFRESHED_EACH; k++)
+    if (origins[k] != NO_ENTRY) store_parts(map.stored, places[k], values[k], map.parts, map.part_bytes);
+}
+
+/* A multiply may start early and load its matrix while the kernel before it still runs. After new values that
+ * kernel is this one, which itself starts only when they are all in place. */
+KERNEL(fence, WARP, 1, const int) {}

@@ -1,0 +1,94 @@
+#include "kernels/csr/csr.cuh"
+#include "kernels/csr/survey.h"
+#include "kernels/layouts/segments.h"
+
+DEVICE void note_broken_runs(survey_counts *counts, unsigned broken) {
+  if (broken & ~counts->broken_runs) atomicOr(&counts->broken_runs, broken);
+}
+
+/* The runs that cannot have a break before entry i. */
+DEVICE unsigned runs_across(int64_t i) {
+  unsigned runs = 0;
+  for (int run = 2; run <= LONGEST_RUN; run++) runs |= unsigned(i % run != 0) << run;
+  return runs;
+}
+
+KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
+  unsigned long long longest = 0;
+  unsigned empty = 0, broken = 0;
+  for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
+    const int64_t start = row_start(a.csr, row), end = row_start(a.csr, row + 1);
+    if (end < start) note_first(&a.counts->falling_offset, row + 1);
+    longest = larger(longest, (unsigned long long)end - (unsigned long long)start);
+    empty += end == start;
+    broken |= runs_across(end);
+  }
+  empty = warp_sum(empty);
+  if (empty && lane_id() == 0) atomicAdd(&a.counts->empty_rows, (unsigned long long)empty);
+  for (int bit = 1; bit < WARP; bit *= 2) {
+    longest = larger(longest, from_across(longest, bit));
+    broken |= from_across(broken, bit);
+  }
+  if (lane_id()) return;
+  atomicMax(&a.counts->longest_row, longest);
+  note_broken_runs(a.counts, broken);
+}
+
+KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
+  unsigned broken = 0;
+  unsigned long long falls = 0;
+#pragma unroll 4
+  for (int64_t i = thread_in_grid(); i < a.csr.nnz; i += grid_threads()) {
+    const int64_t column = at(a.csr.columns, i), before = at(a.csr.columns, larger<int64_t>(i - 1, 0));
+    falls += column < before;
+    if (column < 0 || column >= a.csr.cols)
+      note_first(&a.counts->bad_column, i);
+    else if (before != column - 1)
+      broken |= runs_across(i);
+  }
+#pragma unroll 4
+  for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
+    const int64_t start = row_start(a.csr, row);
+    if (start > 0 && row_length(a.csr, row) > 0)
+      falls -= at(a.csr.columns, start) < at(a.csr.columns, start - 1);
+  }
+  falls = warp_sum(falls);
+  if (falls && lane_id() == 0) atomicAdd(&a.counts->falls, falls);
+  for (int bit = 1; bit < WARP; bit *= 2) broken |= from_across(broken, bit);
+  if (lane_id() == 0) note_broken_runs(a.counts, broken);
+}
+
+/* Sectors are counted in a bitmap of their hashes, which is sparse enough to miss few. */
+KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
+  constexpr unsigned WORDS = LOCALITY_STRETCH;
+  __shared__ unsigned seen[WORDS];
+  for (unsigned i = threadIdx.x; i < WORDS; i += ENCODER_THREADS) seen[i] = 0;
+  __syncthreads();
+  const int value_bytes = a.csr.parts * a.csr.part_bytes;
+  const int64_t first = a.csr.nnz / gridDim.x * blockIdx.x,
+                end = smaller(first + LOCALITY_STRETCH, a.csr.nnz);
+  unsigned sectors = 0, lines = 0;
+  for (int64_t stride = first; stride < end; stride += int64_t(ENCODER_THREADS) * GRAIN_coarse)
+    for (int k = 0; k < GRAIN_coarse; k++) {
+      const int64_t i = stride + int64_t(thread_in_block()) * GRAIN_coarse + k;
+      const uint64_t byte = i < end ? uint64_t(at(a.csr.columns, i)) * value_bytes : 0;
+      const unsigned alike = __match_any_sync(ALL_LANES, unsigned(byte / LINE_BYTES));
+      if (i >= end) continue;
+      const unsigned hash = scramble(byte / SECTOR_BYTES), bit = 1U << (hash >> 27);
+      lines += lane_id() == first_lane(alike);
+      sectors += !(atomicOr(&seen[(hash >> 14) % WORDS], bit) & bit);
+    }
+  sectors = warp_sum(sectors);
+  lines = warp_sum(lines);
+  if (thread_in_block() == 0) atomicAdd(&a.counts->sampled_entries, unsigned(end - first));
+  if (lane_id()) return;
+  atomicAdd(&a.counts->sampled_sectors, sectors);
+  atomicAdd(&a.counts->sampled_lines, lines);
+}
+
+/* A thread a row. */
+KERNEL(mark_empty_rows, ENCODER_THREADS, 1, const GRID_CONSTANT row_marking a) {
+  const int64_t row = thread_in_grid();
+  const unsigned empty = lanes_where(row < a.csr.rows && !row_length(a.csr, row));
+  if (lane_id() == 0 && row < a.csr.rows) a.bits[row / WARP] = empty;
+}

@@ -1,0 +1,33 @@
+/* The first look at a matrix: its faults, and the properties that the planner weighs. Shared with the host.
+ */
+#ifndef WEFT_KERNELS_CSR_SURVEY_H
+#define WEFT_KERNELS_CSR_SURVEY_H
+
+#include "kernels/common/views.h"
+
+/* Locality is sampled: a block looks at one stretch of consecutive entries, about what a multiprocessor works
+ * on at once. */
+enum { LOCALITY_STRETCH = 8192, LOCALITY_SAMPLES = 128, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+
+/* Zeroed to begin with. */
+typedef struct {
+  unsigned long long falling_offset, bad_column; /* the complement of the first such position */
+  unsigned long long empty_rows, longest_row;
+  unsigned long long falls; /* of the column, within a row */
+  unsigned broken_runs;     /* bit n: the rows are not made of runs of n consecutive columns */
+  unsigned sampled_entries;
+  unsigned sampled_sectors; /* of x, distinct in each stretch */
+  unsigned sampled_lines;   /* of x, distinct in each warp-wide gather of the segments kernel */
+} survey_counts;
+
+typedef struct {
+  csr_view csr;
+  survey_counts *counts;
+} survey_view;
+
+typedef struct {
+  csr_view csr;
+  uint32_t *bits;
+} row_marking;
+
+#endif

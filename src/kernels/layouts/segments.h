@@ -1,0 +1,115 @@
+/* Segments, the general layout. Rows are laid end to end in slots, and a warp takes a group of 32 * `slots`
+ * consecutive ones, `slots` to a lane. A slot holds an index and `run` values for consecutive columns.
+ *
+ *   slots   a a a* b | b* c* d d | d d d d | d d* . . |     * ends a row; c is empty; . is padding
+ *           lane 0     lane 1      lane 2    lane 3
+ *
+ * Padding follows a group's last row, and an empty row takes one slot. Both read some valid entry of x, and
+ * what they sum is dropped, so the kernel tests no slot. Each lane has its marks:
+ *
+ *   marks   | rows that end in the lanes below: 8 | slots that end a row: 8 |
+ *
+ * An index takes one of three forms:
+ *
+ *   full    | column: 32 |
+ *   paged   | offset: 12 | page: 4 |       column = the group's pages[page] + offset
+ *   local   | column in the panel: 16 |
+ *
+ * A paged group that touches too many pages is spilled: every page holds SPILLED + s, its indices hold the
+ * low half of each column, and share s of `spills` the high half. Shared with the host. */
+#ifndef WEFT_KERNELS_LAYOUTS_SEGMENTS_H
+#define WEFT_KERNELS_LAYOUTS_SEGMENTS_H
+
+#include "kernels/layouts/relay.h"
+
+typedef enum { INDEX_full, INDEX_paged, INDEX_local } index_form;
+
+enum {
+  RANK_SHIFT = 8,
+  PAGE_BITS = 4,
+  GROUP_PAGES = 1 << PAGE_BITS,
+  PAGE_COLUMNS = 1 << (16 - PAGE_BITS),
+  WIDEST_PANEL = 1 << 16
+};
+
+#define SPILLED 0x80000000U
+
+SHARED_FUNCTION int index_bytes(index_form form) { return form == INDEX_full ? 4 : 2; }
+
+/* Slots a lane. The widest values take half as many, to stay in registers. */
+typedef enum { GRAIN_fine = 4, GRAIN_coarse = 8 } segment_grain;
+SHARED_FUNCTION int lane_slots(segment_grain grain, int value_bytes) {
+  return (int)grain / (value_bytes > 8 ? 2 : 1);
+}
+
+/* The multiply kernels: X(codec, index form, grain, run). */
+#define SEGMENT_KERNELS_OF(X, codec)                                                                         \
+  X(codec, full, fine, 1)                                                                                    \
+  X(codec, full, coarse, 1) X(codec, paged, fine, 1) X(codec, paged, coarse, 1) X(codec, local, coarse, 1)
+#define SEGMENT_KERNELS(X)                                                                                   \
+  SEGMENT_KERNELS_OF(X, constant)                                                                            \
+  SEGMENT_KERNELS_OF(X, dictionary)                                                                          \
+  SEGMENT_KERNELS_OF(X, integer)                                                                             \
+  SEGMENT_KERNELS_OF(X, halved) SEGMENT_KERNELS_OF(X, plain) X(plain, paged, fine, 2) X(plain, paged, fine, 3)
+
+enum { SEGMENT_THREADS = 1024, LONGEST_RUN = 3 };
+
+/* With local indices, the matrix is cut into panels of `panel_width` columns and row r of panel p is stored
+ * as row p * rows + r. No group lies in two panels. */
+typedef struct {
+  crossings_view rows; /* a unit is a group */
+  const void *indices, *spills;
+  const uint32_t *pages;
+  const uint16_t *marks;
+  const uint8_t *empties; /* NULL, or for each lane, bit j: row lane + 32 j of its group is empty */
+  value_store values;
+  const int32_t *panel_groups; /* the first group of each panel, then the count */
+  int32_t panels, panel_width, cols;
+  int32_t most_rows;       /* that end in one group: a warp has this many scalars of shared memory */
+  int32_t block_groups;    /* consecutive groups that a block takes */
+  bool finalized;          /* crossing rows are left to the finalize kernel */
+  const relay_link *links; /* or else, unless this is NULL, to a relay; a warp then takes one group */
+} segments_view;
+
+/* The encoder's kernels. Rows are placed a chunk at a time, and each chunk starts a new group. */
+enum { CHUNK_ROWS = 8192 };
+
+typedef struct {
+  unsigned crossing_rows, empty_rows, spilled_groups;
+  int most_rows;
+} segment_counts;
+
+typedef struct {
+  csr_view csr;
+  int64_t panel_rows, panel_chunks, chunks, groups;
+  int slots, run, panel_width;
+  index_form form;
+  int whole_groups;      /* unless 0, no row that fits in this many groups crosses a multiple of them */
+  index_array starts;    /* each row's first slot in its chunk */
+  int64_t *chunk_groups; /* each chunk's groups; once summed, its first group */
+  index_array sources;   /* each slot's position in the user's arrays */
+  uint16_t *marks;
+  uint8_t *empties;
+  segment_counts *counts;
+  unit_rows *units;
+  uint16_t *used_slots; /* of each group, before its padding: only decoding needs them */
+  int32_t *panel_groups;
+  uint32_t *pages;
+  void *indices, *spills;
+} segments_encoding;
+
+/* Lists the rows that are not empty. */
+typedef struct {
+  csr_view csr;
+  int64_t *counts; /* of each 32 rows; once summed, before them */
+  int32_t *list;
+  index_array offsets;
+} row_listing;
+
+/* Finds the offsets of the panels' rows in entries that are sorted by panel. */
+typedef struct {
+  csr_view whole, cut;
+  int panel_width;
+} panel_cutting;
+
+#endif
