@@ -2,8 +2,7 @@
 #ifndef WEFT_SOLVER_H
 #define WEFT_SOLVER_H
 
-#include <weft/matrix.h>
-#include <weft/vector.h>
+#include <weft/operator.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,11 +27,8 @@ typedef enum {
   WEFT_PRECONDITIONER_CALLBACK
 } weft_preconditioner;
 
-/* Sets z to an approximation of A^-1 r that is linear in r, and leaves r as it is. The vectors are in the
- * engine's memory and last for this call. Work on a GPU goes on the engine's stream, and need not be waited
- * for. Any status but WEFT_OK ends the solve with that status. */
-typedef weft_status weft_precondition_callback(void *context, weft_engine *engine, const weft_vector *r,
-                                               weft_vector *z);
+/* Sets z, its last argument, to an approximation of A^-1 r that is linear in r. */
+typedef weft_apply_callback weft_precondition_callback;
 
 typedef struct {
   weft_method method;
@@ -40,7 +36,9 @@ typedef struct {
   weft_preconditioner preconditioner;
   weft_precondition_callback *precondition; /* set for WEFT_PRECONDITIONER_CALLBACK, and only then */
   void *context;                            /* for `precondition` */
-  int64_t reserved[8];
+  weft_operator *preconditioner_operator;   /* an approximation of A^-1, in place of the three above */
+  weft_type vector_type; /* of b and x: by default the matrix's, or any that holds its values exactly */
+  int64_t reserved[6];
 } weft_solver_options;
 
 /* `relative_residual` is the method's own estimate. Any result but 0 stops the solve at this iteration. */
@@ -81,17 +79,25 @@ typedef struct {
 WEFT_API weft_status weft_solver_create(weft_engine *engine, const weft_matrix *a,
                                         const weft_solver_options *options, weft_solver **solver);
 
+/* The same for a square operator, whose type the vectors have. Jacobi needs a matrix's. */
+WEFT_API weft_status weft_solver_for_operator(weft_engine *engine, const weft_operator *a,
+                                              const weft_solver_options *options, weft_solver **solver);
+
 /* Jacobi has the diagonal of the matrix that the solver was made with, until this gives it a's. An old
- * diagonal can slow a solve, but not falsify it. Other preconditioners need nothing. */
+ * diagonal can slow a solve, but not falsify it. Any other operator gets weft_operator_update. */
 WEFT_API weft_status weft_solver_update(weft_engine *engine, weft_solver *solver, const weft_matrix *a);
 
-/* Solves A x = b, and is complete on return. b and x have the matrix's value type, are in host or device
+/* Solves A x = b, and is complete on return. b and x have the solver's vector type, are in host or device
  * memory, and may be the same array. `options` and `result` may be NULL.
  *
  * WEFT_OK means WEFT_SOLVE_CONVERGED. The outcomes after that one give WEFT_ERROR_NOT_CONVERGED, and x is the
  * best that the solve found, which is no worse than the guess. Any other status leaves x untouched. */
 WEFT_API weft_status weft_solve(weft_engine *engine, weft_solver *solver, const weft_matrix *a, const void *b,
                                 void *x, const weft_solve_options *options, weft_solve_result *result);
+
+WEFT_API weft_status weft_solve_operator(weft_engine *engine, weft_solver *solver, const weft_operator *a,
+                                         const void *b, void *x, const weft_solve_options *options,
+                                         weft_solve_result *result);
 
 /* NULL does nothing. */
 WEFT_API void weft_solver_destroy(weft_solver *solver);

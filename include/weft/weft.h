@@ -10,6 +10,7 @@
 #include <weft/market.h>
 #include <weft/matrix.h>
 #include <weft/multiply.h>
+#include <weft/operator.h>
 #include <weft/select.h>
 #include <weft/solver.h>
 #include <weft/types.h>

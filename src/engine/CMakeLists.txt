@@ -3,11 +3,31 @@ find_package(Threads REQUIRED)
 
 # Tests link these objects directly, to reach what the shared library hides.
 file(GLOB sources CONFIGURE_DEPENDS base/*.c formats/*.c formats/*.cpp cpu/*.c cpu/csr/*.c cpu/dense/*.c
-     cpu/layouts/*.c matrix/*.c solvers/*.c api/*.c driver/pointer.c)
+     cpu/layouts/*.c matrix/*.c krylov/*.c preconditioners/*.c api/*.c driver/pointer.c)
 add_library(weft_objects OBJECT ${sources})
 target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 add_subdirectory(cpu/layouts/kernels)
+
+# weft_add_sweeps(FILE...) compiles the files' sweeps for each precision and back end: see sweeps/define.h. They are
+# bound by memory, so on the CPU one instruction set serves.
+function(weft_add_sweeps)
+  foreach(precision IN LISTS WEFT_PRECISIONS)
+    set(sweeps cpu_sweeps_${precision})
+    add_library(${sweeps} OBJECT ${ARGN})
+    target_compile_definitions(${sweeps} PRIVATE PRECISION=${precision})
+    target_include_directories(${sweeps} PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+    target_link_libraries(${sweeps} PRIVATE OpenMP::OpenMP_C)
+    target_link_libraries(weft_objects INTERFACE $<TARGET_OBJECTS:${sweeps}>)
+    add_dependencies(weft_objects ${sweeps})
+  endforeach()
+  if(WEFT_CUDA)
+    foreach(file IN LISTS ARGN)
+      weft_add_kernels(${file} TYPED)
+    endforeach()
+  endif()
+endfunction()
+weft_add_sweeps(krylov/bicgstab.c krylov/cg.c krylov/gmres.c krylov/vectors.c matrix/diagonal.c preconditioners/jacobi.c)
 
 file(GLOB cuda_sources CONFIGURE_DEPENDS driver/*.c cuda/*.c cuda/*/*.c)
 list(FILTER cuda_sources EXCLUDE REGEX "/(pointer|absent)\\.c$")
@@ -23,6 +43,7 @@ if(WEFT_CUDA)
   set_source_files_properties(driver/cublas.c driver/compiler.c PROPERTIES COMPILE_DEFINITIONS
     "WEFT_TOOLKIT_MAJOR=\"${CUDAToolkit_VERSION_MAJOR}\";WEFT_TOOLKIT_LIBRARIES=\"${CUDAToolkit_LIBRARY_DIR}\"")
   target_sources(weft_objects PRIVATE ${cuda_sources})
+  target_compile_definitions(weft_objects PRIVATE WEFT_HAS_CUDA)
   list(JOIN WEFT_ARCHITECTURES , architectures)
   set_source_files_properties(driver/device.c PROPERTIES COMPILE_DEFINITIONS WEFT_ARCHITECTURES=${architectures})
   target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -11,7 +11,7 @@ add_test(NAME conformance.gpu COMMAND conformance gpu)
 set_tests_properties(conformance.gpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # The emulator is slow, so each layout that a GPU has is a test of its own.
-set(names ${PROJECT_SOURCE_DIR}/src/engine/api/names.c)
+set(names ${PROJECT_SOURCE_DIR}/src/engine/base/names.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${names})
 file(STRINGS ${names} layouts REGEX "\\[WEFT_LAYOUT_")
 string(REGEX MATCHALL "[a-z]+" layouts "${layouts}")

@@ -23,6 +23,7 @@ int64_t setting(const char *variable, int64_t otherwise) {
 }
 
 int device_count() { return int(setting("WEFT_EMULATOR_DEVICES", 1)); }
+int multiprocessors() { return int(setting("WEFT_EMULATOR_MULTIPROCESSORS", 4)); }
 int shared_bytes() { return int(setting("WEFT_EMULATOR_SHARED", 227 << 10)); }
 int64_t memory_bytes() { return setting("WEFT_EMULATOR_MEMORY", int64_t(4) << 30); }
 
@@ -52,7 +53,11 @@ int limit(CUdevice_attribute attribute) {
   switch (attribute) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return int(setting("WEFT_EMULATOR_MAJOR", 12));
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return 0;
-  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return int(setting("WEFT_EMULATOR_MULTIPROCESSORS", 4));
+  case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return multiprocessors();
+  case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return 1980000;
+  case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE:
+    return 24250 * multiprocessors(); // an H200's bandwidth for each
+  case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return 6016;
   case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR: return 2048;
   case CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR: return 32;
   case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return int(setting("WEFT_EMULATOR_L2", 1 << 20));

@@ -4,10 +4,16 @@
 #include "cuda/layouts/plan.h"
 
 static const device_limits hopper = {.multiprocessors = 132,
+                                     .clock_khz = 1980000,
+                                     .memory_clock_khz = 3201000,
+                                     .memory_bus_bits = 6016,
                                      .l2_bytes = 50 << 20,
                                      .shared_per_block = 227 << 10,
                                      .shared_per_multiprocessor = 228 << 10};
 static const device_limits turing = {.multiprocessors = 40,
+                                     .clock_khz = 1590000,
+                                     .memory_clock_khz = 5001000,
+                                     .memory_bus_bits = 256,
                                      .l2_bytes = 4 << 20,
                                      .shared_per_block = 64 << 10,
                                      .shared_per_multiprocessor = 64 << 10};

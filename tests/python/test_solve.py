@@ -1,8 +1,13 @@
+import signal
+import threading
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import weft
 from samples import DTYPES, definite, numbers, rectangle
 from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator
 
 
 def residual(a, x, b):
@@ -31,6 +36,29 @@ def test_preconditioners(place):
     choices = [None, "jacobi", inverse, lambda r: inverse @ (a @ (inverse @ r))]
     none, jacobi, *exact = (weft.solve(a, b, M=m, return_info=True)[1].iterations for m in choices)
     assert none > jacobi > 1 and exact == [1, 1]
+
+
+def test_an_operator_in_place_of_the_matrix(place):
+    given, b = definite(), numbers(60)
+    matrix = place.matrix(given)
+    a = SimpleNamespace(shape=given.shape, dtype=given.dtype, matvec=lambda x: matrix @ x)
+    for m in None, lambda r: r / place.array(given.diagonal()):
+        assert residual(given, place.host(weft.solve(a, place.array(b), M=m)), b) <= 1e-8
+    with pytest.raises(ValueError, match="Jacobi"):
+        weft.solve(a, place.array(b), M="jacobi")
+
+
+def test_a_linear_operator_of_scipy():
+    given, b = definite("complex128"), numbers(60)
+    assert residual(given, weft.solve(aslinearoperator(given), b, method="gmres"), b) <= 1e-8
+
+
+def test_ctrl_c_ends_a_long_solve():
+    a = sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(400_000, 400_000))
+    matrix = weft.Matrix(a)
+    threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        weft.solve(matrix, np.ones(400_000), rtol=1e-15)
 
 
 def test_a_guess_is_used_and_left_alone(place):

@@ -31,7 +31,7 @@ typedef struct {
   bool row_major, column_major; /* a vector is both */
 } array;
 
-/* A matrix with an engine of its own, held in a capsule. */
+/* A matrix with an engine of its own, or only an engine, held in a capsule. */
 typedef struct {
   weft_engine *engine;
   weft_matrix *matrix;
@@ -58,6 +58,7 @@ void visit_without_stream(visit *v, handle *self);
 weft_status visit_begin(visit *v, handle *self, void *stream);
 void visit_end(const visit *v);
 
+PyObject *core_open(PyObject *module, PyObject *arguments);
 PyObject *core_create(PyObject *module, PyObject *arguments);
 PyObject *core_read(PyObject *module, PyObject *arguments);
 PyObject *core_facts(PyObject *module, PyObject *arguments);

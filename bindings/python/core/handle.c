@@ -51,15 +51,21 @@ static PyObject *open_handle(const char *device, void *stream, int updatable, bu
   PyThreadState *thread = PyEval_SaveThread();
   weft_status status = weft_engine_create(device, &self->engine);
   if (status == WEFT_OK) status = weft_engine_set_stream(self->engine, stream);
-  if (status == WEFT_OK) status = build(self, source, &(weft_matrix_options){.updatable = updatable});
+  if (status == WEFT_OK && build)
+    status = build(self, source, &(weft_matrix_options){.updatable = updatable});
   weft_matrix_facts facts = {0};
-  if (status == WEFT_OK) status = weft_matrix_get_facts(self->matrix, &facts);
+  if (status == WEFT_OK && build) status = weft_matrix_get_facts(self->matrix, &facts);
   self->type = facts.value_type;
   PyEval_RestoreThread(thread);
   PyObject *capsule =
       status == WEFT_OK ? PyCapsule_New(self, CAPSULE_NAME, close_capsule) : raise_status(status);
   if (!capsule) close_handle(self);
   return capsule;
+}
+
+PyObject *core_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  const char *device = NULL;
+  return PyArg_ParseTuple(arguments, "s", &device) ? open_handle(device, NULL, false, NULL, NULL) : NULL;
 }
 
 /* `major` is the offsets, or COO's rows. */

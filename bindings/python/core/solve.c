@@ -5,8 +5,8 @@
 #include <time.h>
 
 typedef struct {
-  PyObject *progress, *precondition;
-  array work; /* `precondition` finds r here, and leaves z */
+  PyObject *progress, *multiply, *precondition;
+  array work; /* the last two find their vector here, and leave their result */
   void *stream;
 } callbacks;
 
@@ -36,8 +36,8 @@ static int quiet_interval(const handle *self, const weft_solver_options *kind) {
   static const double ELEMENTS_BETWEEN_LOOKS = 4e9;
   weft_engine_facts engine;
   weft_matrix_facts a;
-  if (weft_engine_get_facts(self->engine, &engine) || weft_matrix_get_facts(self->matrix, &a) ||
-      engine.device.kind == WEFT_DEVICE_CPU)
+  if (!self->matrix || weft_engine_get_facts(self->engine, &engine) ||
+      weft_matrix_get_facts(self->matrix, &a) || engine.device.kind == WEFT_DEVICE_CPU)
     return 1;
   const double vectors = fmax(LEAST_VECTORS, BASIS_READS * (double)kind->restart);
   return (int)fmin(LONGEST_INTERVAL,
@@ -59,31 +59,49 @@ static int report(void *pointer, int64_t iterations, double relative_residual) {
   return stop || weft_engine_set_stream(c->engine, c->python->stream) != WEFT_OK;
 }
 
-static weft_status precondition(void *pointer, weft_engine *engine, const weft_vector *r, weft_vector *z) {
-  const callbacks *python = ((const context *)pointer)->python;
-  weft_status status = weft_vector_download(engine, r, 0, python->work.size, python->work.data);
+static weft_status apply(const callbacks *python, PyObject *function, weft_engine *engine,
+                         const weft_vector *x, weft_vector *y) {
+  weft_status status = weft_vector_download(engine, x, 0, python->work.size, python->work.data);
   if (status != WEFT_OK) return status;
   const PyGILState_STATE gil = PyGILState_Ensure();
-  PyObject *answer = PyErr_Occurred() ? NULL : PyObject_CallNoArgs(python->precondition);
+  PyObject *answer = PyErr_Occurred() ? NULL : PyObject_CallNoArgs(function);
   status = answer ? WEFT_OK : WEFT_ERROR_ARGUMENT;
   Py_XDECREF(answer);
   PyGILState_Release(gil);
   if (status == WEFT_OK) status = weft_engine_set_stream(engine, python->stream);
-  return status == WEFT_OK ? weft_vector_upload(engine, z, 0, python->work.size, python->work.data) : status;
+  return status == WEFT_OK ? weft_vector_upload(engine, y, 0, python->work.size, python->work.data) : status;
+}
+
+static weft_status multiply(void *pointer, weft_engine *engine, const weft_vector *x, weft_vector *y) {
+  const callbacks *python = ((const context *)pointer)->python;
+  return apply(python, python->multiply, engine, x, y);
+}
+
+static weft_status precondition(void *pointer, weft_engine *engine, const weft_vector *r, weft_vector *z) {
+  const callbacks *python = ((const context *)pointer)->python;
+  return apply(python, python->precondition, engine, r, z);
+}
+
+static weft_status make_operator(const handle *self, weft_op op, const array *b, context *c,
+                                 weft_operator **a) {
+  const weft_operator_callbacks in_python = {
+      .rows = b->size, .cols = b->size, .type = b->type, .apply = multiply, .context = c};
+  return self->matrix ? weft_operator_from_matrix(self->engine, self->matrix, op, b->type, a)
+                      : weft_operator_from_callbacks(self->engine, &in_python, a);
 }
 
 PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
   array b, x;
   callbacks python;
-  int method = 0, preconditioner = 0;
+  int op = 0, method = 0, preconditioner = 0;
   long long max_iterations = 0;
   weft_solver_options kind = {0};
   weft_solve_options options = {.progress = report};
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&piiiOO&ddLO", to_handle, &self, to_stream, &python.stream,
-                        to_array, &b, to_array, &x, &options.use_guess, &method, &kind.restart,
-                        &preconditioner, &python.precondition, to_array, &python.work, &options.rtol,
-                        &options.atol, &max_iterations, &python.progress))
+  if (!PyArg_ParseTuple(arguments, "O&O&iOO&O&piiiOO&ddLO", to_handle, &self, to_stream, &python.stream, &op,
+                        &python.multiply, to_array, &b, to_array, &x, &options.use_guess, &method,
+                        &kind.restart, &preconditioner, &python.precondition, to_array, &python.work,
+                        &options.rtol, &options.atol, &max_iterations, &python.progress))
     return NULL;
   context c = {&python, self->engine, 0};
   kind.method = method;
@@ -93,16 +111,19 @@ PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {
   options.max_iterations = max_iterations;
 
   visit v;
+  weft_operator *a = NULL;
   weft_solver *solver = NULL;
   weft_solve_result result = {0};
   weft_status status = visit_begin(&v, self, python.stream);
   self->solves++;
   if (status == WEFT_OK)
     options.progress_interval = python.progress == Py_None ? quiet_interval(self, &kind) : 1;
-  if (status == WEFT_OK) status = weft_solver_create(self->engine, self->matrix, &kind, &solver);
+  if (status == WEFT_OK) status = make_operator(self, op, &b, &c, &a);
+  if (status == WEFT_OK) status = weft_solver_for_operator(self->engine, a, &kind, &solver);
   if (status == WEFT_OK)
-    status = weft_solve(self->engine, solver, self->matrix, b.data, x.data, &options, &result);
+    status = weft_solve_operator(self->engine, solver, a, b.data, x.data, &options, &result);
   weft_solver_destroy(solver);
+  weft_operator_destroy(a);
   self->solves--;
   visit_end(&v);
   if (PyErr_Occurred() || (status != WEFT_OK && status != WEFT_ERROR_NOT_CONVERGED))

@@ -5,8 +5,26 @@ from typing import NewType
 
 Handle = NewType("Handle", object)
 
+F32: int
+F64: int
+CF32: int
+CF64: int
+OP_NONE: int
+OP_TRANSPOSE: int
+OP_ADJOINT: int
+OP_CONJUGATE: int
+METHOD_CG: int
+METHOD_BICGSTAB: int
+METHOD_GMRES: int
+PRECONDITIONER_NONE: int
+PRECONDITIONER_JACOBI: int
+PRECONDITIONER_CALLBACK: int
+
 def version() -> str: ...
 def device_count() -> int: ...
+def open(device: str, /) -> Handle:
+    """An engine without a matrix, for a solve with `multiply`."""
+
 def create(
     device: str,
     stream: int,
@@ -30,6 +48,8 @@ def export(handle: Handle, offsets: object, columns: object, values: object, /) 
 def solve(
     handle: Handle,
     stream: int,
+    op: int,
+    multiply: Callable[[], None],
     b: object,
     x: object,
     use_guess: bool,

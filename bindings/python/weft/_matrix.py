@@ -7,8 +7,13 @@ from ._pattern import NoSuchEntry
 from ._sparse import Encoded, Parts, encode, is_sparse, parts_of
 from ._types import Array, DType, check_cast, check_operand, promote
 
-# C's weft_op, by whether it transposes and whether it conjugates.
-_OPS = {(False, False): 0, (True, False): 1, (True, True): 2, (False, True): 3}
+# By whether it transposes and whether it conjugates.
+_OPS = {
+    (False, False): _core.OP_NONE,
+    (True, False): _core.OP_TRANSPOSE,
+    (True, True): _core.OP_ADJOINT,
+    (False, True): _core.OP_CONJUGATE,
+}
 
 
 class Matrix:

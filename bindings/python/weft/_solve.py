@@ -1,15 +1,14 @@
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from . import _core
 from ._arrays import Library, library_of
 from ._matrix import Matrix
-from ._sparse import encode
 from ._types import Array, DType, check_cast, promote
 
-# C's weft_method and weft_preconditioner.
-_METHODS = {"cg": 0, "bicgstab": 1, "gmres": 2}
-_NONE, _JACOBI, _CALLBACK = range(3)
+_METHODS = {"cg": _core.METHOD_CG, "bicgstab": _core.METHOD_BICGSTAB, "gmres": _core.METHOD_GMRES}
 
 
 class SolveInfo(NamedTuple):
@@ -38,9 +37,19 @@ def _vector(name: str, library: Library, given: Array, size: int, dtype: DType) 
 
 
 def _preconditioner_kind(given: Any) -> int:
-    if isinstance(given, str) and given != "jacobi":
+    if not isinstance(given, str):
+        return _core.PRECONDITIONER_NONE if given is None else _core.PRECONDITIONER_CALLBACK
+    if given != "jacobi":
         raise ValueError(f'M is "jacobi", an operator or a function, not {given!r}')
-    return _NONE if given is None else _JACOBI if isinstance(given, str) else _CALLBACK
+    return _core.PRECONDITIONER_JACOBI
+
+
+def _as_operator(a: Any) -> Any:
+    """A Matrix, or an operator that stays in Python."""
+    operator = a if isinstance(a, Matrix) or hasattr(a, "matvec") else Matrix(a)
+    if operator.shape[0] != operator.shape[1]:
+        raise ValueError(f"a has shape {tuple(operator.shape)}, and a solver needs a square one")
+    return operator
 
 
 def solve(
@@ -60,7 +69,7 @@ def solve(
     """Solves A x = b until |b - A x| <= max(rtol |b|, atol), and returns x as the same kind of array as b.
 
     Args:
-        a: A Matrix, or what one can be made from.
+        a: A Matrix, what one can be made from, or a LinearOperator.
         method: "cg" needs a Hermitian, positive definite matrix; "bicgstab" and "gmres" do not.
         x0: A first guess.
         rtol, atol: If both are zero, rtol is 1e-8, or 1e-4 in single precision.
@@ -77,28 +86,31 @@ def solve(
         raise ValueError(f"method is one of {', '.join(_METHODS)}, not {method!r}")
     if maxiter == 0 or restart == 0:
         raise ValueError("maxiter and restart must be at least 1")
-    matrix = a if isinstance(a, Matrix) else Matrix(a)
-    size = matrix.shape[0]
+    a = _as_operator(a)
+    size = a.shape[0]
     library = library_of(b)
-    dtype = promote(matrix.dtype, library.dtype(library.accept(b)))
+    dtype = promote(np.dtype(a.dtype), library.dtype(library.accept(b)))
     b = library.plain(_vector("b", library, b, size, dtype), dtype)
     x = library.empty(b, size)
     if x0 is not None:
         library.assign(x, _vector("x0", library, x0, size, dtype))
-    # The solvers take a matrix as it is stored, and vectors of its type.
-    as_stored = dtype == matrix.dtype and not matrix._op
-    encoded = matrix._encoded if as_stored else encode(matrix._export(), matrix.device, dtype, False)
+    handle, op = (a._encoded.handle, a._op) if isinstance(a, Matrix) else (_core.open(library.device(b)), _core.OP_NONE)
 
     kind = _preconditioner_kind(M)
-    work = library.empty(b, size if kind == _CALLBACK else 0)
+    work = library.empty(b, size if kind == _core.PRECONDITIONER_CALLBACK or not isinstance(a, Matrix) else 0)
+
+    def multiply() -> None:
+        library.assign(work, _vector("the operator's result", library, a.matvec(work), size, dtype))
 
     def precondition() -> None:
         z = M(work) if callable(M) else M @ work
         library.assign(work, _vector("the preconditioner's result", library, z, size, dtype))
 
     failure, result = _core.solve(
-        encoded.handle,
+        handle,
         library.stream(b),
+        op,
+        multiply,
         library.capsule(b),
         library.capsule(x),
         x0 is not None,

@@ -6,11 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
+
 Array = Any  # of NumPy, CuPy or PyTorch
 DType = np.dtype[Any]
 
-# By their values in C's weft_type.
-VALUE_TYPES: dict[int, DType] = {3: np.dtype("f4"), 4: np.dtype("f8"), 5: np.dtype("c8"), 6: np.dtype("c16")}
+VALUE_TYPES: dict[int, DType] = {
+    _core.F32: np.dtype("f4"),
+    _core.F64: np.dtype("f8"),
+    _core.CF32: np.dtype("c8"),
+    _core.CF64: np.dtype("c16"),
+}
 
 
 def value_type(dtype: Any) -> DType:

@@ -60,7 +60,8 @@ weft_status check_csr(const weft_csr *csr, weft_csr *checked) {
   TRY(RESERVED_IS_ZERO(csr));
   input_matrix input = input_csr(csr);
   TRY(check_input(&input));
-  *checked = csr_of_input(&input);
+  const csr_matrix view = csr_of_input(&input);
+  *checked = csr_as_public(&view);
   return WEFT_OK;
 }
 
@@ -73,4 +74,22 @@ weft_status check_csr_on_host(const weft_csr *csr) {
   TRY(check_on_host("row_offsets", csr->row_offsets));
   TRY(check_on_host("columns", csr->columns));
   return check_on_host("values", csr->values);
+}
+
+weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix) {
+  TRY(REQUIRED(engine));
+  if (!matrix) return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
+  if (same_device(engine->device, matrix->device)) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "the matrix was made for another device than this engine's, which is %s",
+              engine->facts.device.id);
+}
+
+weft_status check_vector_type(weft_type type, weft_type matrix_type) {
+  if (!precision_of(type))
+    return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %d, not WEFT_F32, WEFT_F64, WEFT_CF32 or WEFT_CF64",
+                (int)type);
+  if (real_type(type) >= real_type(matrix_type) && is_complex_type(type) >= is_complex_type(matrix_type))
+    return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %s, which cannot hold the matrix's %s values",
+              weft_type_name(type), weft_type_name(matrix_type));
 }

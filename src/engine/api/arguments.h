@@ -5,7 +5,7 @@
 #include <weft/matrix.h>
 
 #include "base/error.h"
-#include "base/input.h"
+#include "matrix/matrix.h"
 
 /* Has the value of a status, whose message names the argument as the code does. */
 #define REQUIRED(pointer) ((pointer) ? WEFT_OK : FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", #pointer))
@@ -15,6 +15,12 @@
 weft_status check_reserved(const char *owner, const int64_t *reserved, size_t count);
 
 weft_status check_op(weft_op op);
+
+/* Fails if either is NULL, or if they are on different devices. */
+weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix);
+
+/* For the type of the vectors that a matrix is multiplied by. */
+weft_status check_vector_type(weft_type type, weft_type matrix_type);
 
 /* As in C, a complex number is aligned like its parts. */
 static inline size_t value_alignment(const precision *p) { return p->parts == 2 ? p->size / 2 : p->size; }

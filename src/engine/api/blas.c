@@ -29,7 +29,7 @@ static weft_status run_vectors(weft_engine *engine, vector_work work, const weft
   const bool in_place = first.low == second.low && incx == incy;
   if (!reduces && !in_place) TRY(check_no_overlap(&second, &first));
   if ((!reduces && work.n == 0) || (in_place && work.routine == DENSE_COPY)) return WEFT_OK;
-  return dense_backend_of(engine->device)->vectors(engine->backend, &work);
+  return engine->device.table->dense->vectors(engine->backend, &work);
 }
 
 /* Direction means nothing to a routine of one vector, though BLAS then does nothing. */
@@ -132,7 +132,7 @@ static weft_status run_product(product_call *call, const void *alpha, const void
   work->b = call->b.view;
   work->c = call->c.view;
   put_in_blas_terms(work);
-  return dense_backend_of(rules->engine->device)->matrices(rules->engine->backend, work);
+  return rules->engine->device.table->dense->matrices(rules->engine->backend, work);
 }
 
 /* In these three, `count` is NULL unless the call is batched. */

@@ -5,7 +5,6 @@
 #include "api/arguments.h"
 #include "api/vector.h"
 #include "base/memory.h"
-#include "cuda/backend.h"
 
 enum { VALUE_BYTES = 4096, NAME_BYTES = 128, FAILURE_BYTES = 512, READ_BYTES = 1 << 16 };
 
@@ -48,7 +47,7 @@ static weft_status make_module(const weft_engine *engine, backend_module *loaded
   if (status == WEFT_OK)
     **module = (weft_module){.references = 1, .device = engine->device, .backend = loaded};
   else
-    cuda_user_kernels.unload(loaded);
+    engine->device.table->user_kernels->unload(loaded);
   return status;
 }
 
@@ -73,7 +72,8 @@ weft_status weft_module_load(weft_engine *engine, const char *path, weft_module 
   TRY(REQUIRED(path));
   FILE *file = fopen(path, "rbe");
   weft_status status = file ? read_all(file, &image, &bytes) : FAIL(WEFT_ERROR_IO, "%s", strerror(errno));
-  if (status == WEFT_OK) status = cuda_user_kernels.load(engine->backend, image, bytes, &loaded);
+  if (status == WEFT_OK)
+    status = engine->device.table->user_kernels->load(engine->backend, image, bytes, &loaded);
   if (file) fclose(file);
   free(image);
   return status == WEFT_OK ? make_module(engine, loaded, module)
@@ -85,13 +85,13 @@ weft_status weft_module_compile(weft_engine *engine, const char *source, const c
   backend_module *loaded = NULL;
   TRY(check_module_call(engine, module));
   TRY(REQUIRED(source));
-  TRY(cuda_user_kernels.compile(engine->backend, source, options, &loaded));
+  TRY(engine->device.table->user_kernels->compile(engine->backend, source, options, &loaded));
   return make_module(engine, loaded, module);
 }
 
 void weft_module_destroy(weft_module *module) {
   if (!module || --module->references) return;
-  cuda_user_kernels.unload(module->backend);
+  module->device.table->user_kernels->unload(module->backend);
   free(module);
 }
 
@@ -105,7 +105,7 @@ weft_status weft_kernel_find(weft_module *module, const char *name, weft_kernel 
   found->module = module;
   module->references++;
   snprintf(found->name, sizeof found->name, "%s", name);
-  const weft_status status = cuda_user_kernels.find(module->backend, name, &found->backend);
+  const weft_status status = module->device.table->user_kernels->find(module->backend, name, &found->backend);
   if (status == WEFT_OK)
     *kernel = found;
   else
@@ -160,8 +160,8 @@ static weft_status push_vector(weft_kernel *kernel, const weft_vector *vector, b
   vector_storage *storage = vector->storage;
   uint64_t handle = (uintptr_t)vector->data;
   if (as_texture)
-    TRY(cuda_user_kernels.texture(storage->hold, &storage->textures, vector->type, vector->data, vector->size,
-                                  &handle));
+    TRY(storage->device.table->user_kernels->texture(storage->hold, &storage->textures, vector->type,
+                                                     vector->data, vector->size, &handle));
   TRY(push_value(kernel, &handle, sizeof handle, sizeof handle));
   storage_retain(storage);
   kernel->held[kernel->so_far.held_count++] = storage;
@@ -205,10 +205,10 @@ static weft_status launch_pushed(weft_engine *engine, const weft_kernel *kernel,
   TRY(REQUIRED(launch));
   TRY(RESERVED_IS_ZERO(launch));
   if (kernel->so_far.status != WEFT_OK) return FAIL(kernel->so_far.status, "%s", kernel->failure);
-  if (engine->device.table != device.table || engine->device.ordinal != device.ordinal)
+  if (!same_device(engine->device, device))
     return FAIL(WEFT_ERROR_ARGUMENT, "its module was loaded for another device");
-  return cuda_user_kernels.launch(engine->backend, kernel->backend, launch, kernel->arguments,
-                                  kernel->so_far.count);
+  return engine->device.table->user_kernels->launch(engine->backend, kernel->backend, launch,
+                                                    kernel->arguments, kernel->so_far.count);
 }
 
 weft_status weft_kernel_launch(weft_engine *engine, weft_kernel *kernel, const weft_launch *launch) {

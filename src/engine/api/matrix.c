@@ -3,7 +3,6 @@
 
 #include "api/arguments.h"
 #include "base/forks.h"
-#include "base/memory.h"
 #include "matrix/encodings.h"
 
 static weft_status check_options(const weft_matrix_options *options, const input_matrix *input) {
@@ -27,7 +26,6 @@ static weft_status check_place(const weft_engine *engine, const char *name, cons
 static weft_status create(weft_engine *engine, input_matrix input, const weft_matrix_options *options,
                           weft_matrix **result) {
   static const weft_matrix_options defaults;
-  weft_matrix *matrix = NULL;
   if (!options) options = &defaults;
   TRY(check_input(&input));
   TRY(check_options(options, &input));
@@ -35,15 +33,7 @@ static weft_status create(weft_engine *engine, input_matrix input, const weft_ma
     TRY(check_place(engine, input.along[axis].name, input.along[axis].data));
   TRY(check_place(engine, "values", input.values));
   input.symmetry = options->symmetry;
-
-  TRY(ALLOCATE(matrix, 1));
-  *matrix = (weft_matrix){.options = *options, .deriving = PTHREAD_MUTEX_INITIALIZER};
-  const weft_status status = encodings_create(engine, matrix, &input);
-  if (status == WEFT_OK)
-    *result = matrix;
-  else
-    weft_matrix_destroy(matrix);
-  return status;
+  return matrix_create(engine, &input, options, result);
 }
 
 static weft_status begin_creating(const weft_engine *engine, weft_matrix **matrix) {
@@ -94,7 +84,7 @@ weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const
 
 weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   TRY(check_pair(engine, matrix));
-  if (matrix->input_nnz == 0) return WEFT_OK;
+  if (matrix->source.count == 0) return WEFT_OK;
   TRY(check_array("values", values, true, value_alignment(matrix->precision)));
   TRY(check_place(engine, "values", values));
   forks_defer(); /* so that a child has the old values or the new */
@@ -129,7 +119,12 @@ weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
   TRY(REQUIRED(arrays));
   weft_csr_arrays checked = *arrays;
   TRY(check_arrays(engine, matrix, &checked));
-  return engine->device.table->to_csr(engine->backend, matrix->encodings[ORIGINAL]->encoded.matrix, &checked);
+  csr_matrix csr = {0};
+  weft_status status =
+      matrix_decode(engine, matrix, variant_for(WEFT_OP_NONE, matrix->facts.value_type), ROWS_SORTED, &csr);
+  if (status == WEFT_OK) status = engine->device.table->csr.write(engine->backend, &csr, &checked);
+  csr_free(&csr);
+  return status;
 }
 
 weft_status weft_matrix_prepare(weft_engine *engine, const weft_matrix *matrix, weft_op op) {
@@ -147,8 +142,5 @@ weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *
 }
 
 void weft_matrix_destroy(weft_matrix *matrix) {
-  if (!matrix) return;
-  encodings_destroy(matrix);
-  pthread_mutex_destroy(&matrix->deriving);
-  free(matrix);
+  if (matrix) counted_release(&matrix->owners);
 }

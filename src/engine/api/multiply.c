@@ -92,16 +92,6 @@ weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const 
   return multiply(engine, a, &c, "y");
 }
 
-static weft_status check_vector_type(weft_type type, weft_type matrix_type) {
-  if (!precision_of(type))
-    return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %d, not WEFT_F32, WEFT_F64, WEFT_CF32 or WEFT_CF64",
-                (int)type);
-  if (real_type(type) >= real_type(matrix_type) && is_complex_type(type) >= is_complex_type(matrix_type))
-    return WEFT_OK;
-  return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %s, which cannot hold the matrix's %s values",
-              weft_type_name(type), weft_type_name(matrix_type));
-}
-
 /* Replaces a leading dimension of 0 by the least. */
 static weft_status check_leading(const char *name, const product *work, int64_t rows, int64_t *ld) {
   const int64_t most_elements = INT64_C(1) << 56; /* so that no count of bytes overflows */
@@ -193,13 +183,13 @@ weft_status weft_multiply_prepare(weft_engine *engine, const weft_matrix *a, con
 
 static weft_status validate(const weft_csr *csr, const call *c, const void *y_before,
                             weft_validation *validation) {
-  const input_matrix given = input_csr(csr);
-  const bool as_given = csr->values && !c->variant.transposed && !c->variant.conjugated;
-  host_csr changed = {0};
-  const weft_status status = as_given ? WEFT_OK : rearrange(&given, c->variant, false, &changed);
-  const weft_csr a = as_given ? *csr : host_csr_view(&changed);
+  const input_matrix input = input_csr(csr);
+  const bool as_it_is = csr->values && !c->variant.transposed && !c->variant.conjugated;
+  csr_matrix changed = {0};
+  const weft_status status = as_it_is ? WEFT_OK : host_sort(&input, c->variant, false, &changed);
+  const weft_csr a = as_it_is ? *csr : csr_as_public(&changed);
   if (status == WEFT_OK) *validation = reference_validate(&a, &c->work, y_before);
-  host_csr_free(&changed);
+  csr_free(&changed);
   return status;
 }
 

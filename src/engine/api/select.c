@@ -7,8 +7,8 @@
 static weft_status report_bad_index(weft_engine *engine, const weft_vector *indices, int64_t position,
                                     int64_t rows) {
   union {
-    int32_t narrow;
-    int64_t wide;
+    int32_t i32;
+    int64_t i64;
   } index;
   TRY(weft_vector_get(engine, indices, position, &index));
   return FAIL(WEFT_ERROR_ARGUMENT,
@@ -43,7 +43,7 @@ weft_status weft_take_rows(weft_engine *engine, weft_order order, int64_t rows, 
                           .source = from.view,
                           .out = to.view,
                           .bad_position = bad_position ? bad_position : &own_position};
-  TRY(dense_backend_of(engine->device)->take(engine->backend, &work));
+  TRY(engine->device.table->dense->take(engine->backend, &work));
   if (bad_position && engine->facts.device.kind == WEFT_DEVICE_CUDA &&
       pointer_find(bad_position).kind != MEMORY_HOST)
     return WEFT_OK;
@@ -63,7 +63,7 @@ static weft_status find_maxima(weft_engine *engine, weft_comparison by, maxima_w
     return FAIL(WEFT_ERROR_ARGUMENT, "complex numbers have no order: compare them WEFT_BY_MAGNITUDE");
   if (work.cols == 0) return FAIL(WEFT_ERROR_ARGUMENT, "there is no maximum of no elements");
   work.by_magnitude = by == WEFT_BY_MAGNITUDE;
-  return work.rows ? dense_backend_of(engine->device)->maxima(engine->backend, &work) : WEFT_OK;
+  return work.rows ? engine->device.table->dense->maxima(engine->backend, &work) : WEFT_OK;
 }
 
 weft_status weft_argmax(weft_engine *engine, weft_comparison by, int64_t n, const weft_vector *x,

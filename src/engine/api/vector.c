@@ -4,28 +4,13 @@
 
 #include "api/arguments.h"
 #include "base/memory.h"
-#include "cpu/dense/dense.h"
-#include "cuda/backend.h"
 #include "driver/pointer.h"
 
-static bool is_gpu(device_handle device) { return device.table == &cuda_backend; }
-
-const dense_backend *dense_backend_of(device_handle device) {
-  return is_gpu(device) ? &cuda_dense_backend : &cpu_dense_backend;
-}
-
-void storage_retain(vector_storage *storage) { storage->references++; }
-
-void storage_release(vector_storage *storage) {
-  if (--storage->references) return;
-  if (storage->textures) cuda_user_kernels.drop_textures(storage->hold, storage->textures);
-  dense_backend_of(storage->device)->let_go(storage->hold, storage->block);
-  free(storage);
-}
+static bool is_gpu(const weft_engine *engine) { return engine->facts.device.kind == WEFT_DEVICE_CUDA; }
 
 weft_status check_vector(device_handle device, const char *name, const weft_vector *vector) {
   if (!vector) return FAIL(WEFT_ERROR_ARGUMENT, "%s is NULL", name);
-  if (vector->storage->device.table != device.table || vector->storage->device.ordinal != device.ordinal)
+  if (!same_device(vector->storage->device, device))
     return FAIL(WEFT_ERROR_ARGUMENT, "%s was made for another device", name);
   return WEFT_OK;
 }
@@ -35,7 +20,7 @@ static weft_status check_memory(const weft_engine *engine, const char *name, con
                                 weft_type type, bool may_be_on_host) {
   const precision *p = precision_of(type);
   TRY(check_array(name, array, true, p ? value_alignment(p) : weft_type_size(type)));
-  if (!is_gpu(engine->device)) return check_on_host(name, array);
+  if (!is_gpu(engine)) return check_on_host(name, array);
   const pointer_facts memory = pointer_find(array);
   if (memory.kind == MEMORY_HOST && may_be_on_host) return WEFT_OK;
   if (memory.kind == MEMORY_HOST ||
@@ -60,45 +45,18 @@ static weft_status check_new(const weft_engine *engine, weft_type *type, int64_t
   return WEFT_OK;
 }
 
-/* Makes a vector with storage of its own, which has no memory yet. */
-static weft_status make(weft_engine *engine, weft_type type, int64_t size, weft_vector **vector) {
-  vector_storage *storage = NULL;
-  TRY(ALLOCATE(storage, 1));
-  *storage = (vector_storage){.references = 1,
-                              .device = engine->device,
-                              .hold = dense_backend_of(engine->device)->hold(engine->backend)};
-  const weft_status status = ALLOCATE(*vector, 1);
-  if (status == WEFT_OK)
-    **vector = (weft_vector){.storage = storage, .size = size, .type = type};
-  else
-    storage_release(storage);
-  return status;
-}
-
 weft_status weft_vector_create(weft_engine *engine, weft_type type, int64_t size, const void *data,
                                weft_vector **vector) {
-  weft_vector *made = NULL;
   TRY(check_new(engine, &type, size, vector));
-  if (!is_gpu(engine->device)) TRY(check_on_host("data", data));
-  TRY(make(engine, type, size, &made));
-  const weft_status status =
-      dense_backend_of(engine->device)
-          ->allocate(engine->backend, (size_t)size * weft_type_size(type), data, &made->storage->block);
-  made->data = made->storage->block;
-  if (status == WEFT_OK)
-    *vector = made;
-  else
-    weft_vector_destroy(made);
-  return status;
+  if (!is_gpu(engine)) TRY(check_on_host("data", data));
+  return vector_create(engine, type, size, data, vector);
 }
 
 weft_status weft_vector_wrap(weft_engine *engine, weft_type type, int64_t size, void *data,
                              weft_vector **vector) {
   TRY(check_new(engine, &type, size, vector));
   if (size) TRY(check_memory(engine, "data", data, type, false));
-  TRY(make(engine, type, size, vector));
-  (*vector)->data = data;
-  return WEFT_OK;
+  return vector_wrap(engine, type, size, data, vector);
 }
 
 static weft_status check_range(const weft_vector *vector, int64_t offset, int64_t count) {
@@ -123,12 +81,6 @@ weft_status weft_vector_view(const weft_vector *whole, int64_t offset, int64_t s
   return WEFT_OK;
 }
 
-void weft_vector_destroy(weft_vector *vector) {
-  if (!vector) return;
-  storage_release(vector->storage);
-  free(vector);
-}
-
 void *weft_vector_data(const weft_vector *vector) { return vector ? vector->data : NULL; }
 
 int64_t weft_vector_size(const weft_vector *vector) { return vector ? vector->size : 0; }
@@ -143,11 +95,10 @@ static weft_status transfer(weft_engine *engine, const weft_vector *vector, int6
   TRY(check_range(vector, offset, count));
   if (count == 0) return WEFT_OK;
   TRY(check_array(name, outside, true, 1));
-  if (!is_gpu(engine->device)) TRY(check_on_host(name, outside));
+  if (!is_gpu(engine)) TRY(check_on_host(name, outside));
   void *inside = element(vector, offset);
-  return dense_backend_of(engine->device)
-      ->transfer(engine->backend, upload ? inside : outside, upload ? outside : inside,
-                 (size_t)count * weft_type_size(vector->type));
+  return engine_transfer(engine, upload ? inside : outside, upload ? outside : inside,
+                         (size_t)count * weft_type_size(vector->type));
 }
 
 weft_status weft_vector_upload(weft_engine *engine, weft_vector *vector, int64_t offset, int64_t count,

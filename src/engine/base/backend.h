@@ -41,11 +41,39 @@ static inline int64_t runs_span(dense_runs runs) {
 /* Copies the runs within host memory, and leaves what is between them alone. */
 void runs_copy(dense_runs runs, size_t element_bytes, void *to, const void *from);
 
-/* Where a back end leaves an encoding. It fills in the facts' nnz, and those from `layout` on. */
+/* The order of the entries within the rows of a decoded matrix. */
+typedef enum {
+  ROWS_AS_ENCODED, /* as they were encoded, if the encoding `decodes_in_order`. Only for the matrix itself */
+  ROWS_IN_ANY_ORDER,
+  ROWS_SORTED /* by column, with duplicates in their order */
+} row_order;
+
+typedef struct {
+  csr_matrix *csr; /* an owner, whose arrays the encoder may take over, or the user's unchecked arrays */
+  bool spmm, column_major;
+  value_source source; /* of later values */
+  const weft_matrix_options *options;
+} encode_request;
+
+/* Where a back end leaves an encoding. It fills in the facts from `layout` on. */
 typedef struct {
   backend_matrix *matrix;
   weft_matrix_facts facts;
+  bool decodes_in_order;
 } encoded_matrix;
+
+/* Each is complete on return, and leaves a result that is to be freed even if it fails. */
+typedef struct {
+  /* Checks the input, and makes CSR of that variant of it: sorted, with duplicates in their order.
+   * `was_sorted` says that no entry has moved, as far as that is known. */
+  weft_status (*sort)(backend_engine *engine, const input_matrix *input, matrix_variant variant,
+                      bool with_origins, csr_matrix *sorted, bool *was_sorted);
+
+  /* Adds the duplicates of a sorted owner without origins, in their order. */
+  weft_status (*merge)(backend_engine *engine, csr_matrix *a);
+
+  weft_status (*write)(backend_engine *engine, const csr_matrix *a, const weft_csr_arrays *arrays);
+} csr_backend;
 
 typedef struct {
   /* Fails, saying why, if there is no device. */
@@ -60,24 +88,19 @@ typedef struct {
   /* Fails if nothing can be prepared just now. It takes no lock. */
   weft_status (*may_prepare)(backend_engine *engine);
 
-  /* `encode` checks the arrays' contents and makes an original. The next three read one: to encode a variant
-   * of it, to make a new original from other values in the order of the given ones, and to write it out. All
-   * four are complete on return. */
-  weft_status (*encode)(backend_engine *engine, const input_matrix *input, const weft_matrix_options *options,
-                        encoded_matrix *encoded);
-  weft_status (*derive)(backend_engine *engine, const backend_matrix *original, matrix_variant variant,
-                        const weft_matrix_options *options, encoded_matrix *encoded);
-  weft_status (*encode_again)(backend_engine *engine, const backend_matrix *original, const void *values,
-                              const weft_matrix_options *options, encoded_matrix *encoded);
-  weft_status (*to_csr)(backend_engine *engine, const backend_matrix *original,
-                        const weft_csr_arrays *arrays);
+  /* Both are complete on return. What is decoded is an encoding for SpMV; free the CSR even if that fails. */
+  weft_status (*encode)(backend_engine *engine, const encode_request *request, encoded_matrix *encoded);
+  weft_status (*decode)(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
+                        row_order order, bool with_origins, csr_matrix *decoded);
 
   /* Fails if new values could not take the place of this encoding's, since a graph uses it. */
   weft_status (*may_replace)(backend_engine *engine, const backend_matrix *matrix);
 
-  /* Gives an updatable original, which comes first, and its variants new values in place. */
+  /* Gives the encodings of an updatable matrix new values in place, and says whether a graph has captured
+   * that.
+   */
   weft_status (*refresh)(backend_engine *engine, backend_matrix *const *matrices, int count,
-                         const void *values);
+                         const void *values, bool *captured);
   void (*release)(backend_matrix *matrix);
 
   /* A binding goes before its engine and its matrix do. `unbind` waits for the binding's work in flight,
@@ -86,6 +109,11 @@ typedef struct {
   void (*unbind)(backend_binding *binding);
 
   weft_status (*multiply)(backend_binding *binding, const product *work);
+
+  csr_backend csr;
+  const struct dense_backend *dense;
+  const struct sweep_backend *sweeps;
+  const struct user_kernel_backend *user_kernels; /* NULL on the CPU */
 } backend;
 
 #endif

@@ -71,7 +71,7 @@ typedef struct {
 /* A hold on a device, which keeps its memory valid after the engine has gone. */
 typedef struct backend_hold backend_hold;
 
-typedef struct {
+typedef struct dense_backend {
   backend_hold *(*hold)(backend_engine *engine);
   /* Waits for work in flight and frees `block`, unless that is NULL, and lets the device go. */
   void (*let_go)(backend_hold *hold, void *block);

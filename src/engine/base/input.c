@@ -14,17 +14,30 @@ bool input_is_csr(const input_matrix *input) {
   return input->along[AXIS_ROW].compressed && input->symmetry == WEFT_SYMMETRY_GENERAL;
 }
 
-weft_csr csr_of_input(const input_matrix *input) {
-  return (weft_csr){.rows = input->size[AXIS_ROW],
-                    .cols = input->size[AXIS_COLUMN],
-                    .nnz = input->nnz,
-                    .row_offsets = input->along[AXIS_ROW].data,
-                    .columns = input->along[AXIS_COLUMN].data,
-                    .values = input->values,
-                    .offset_type = input->along[AXIS_ROW].type,
-                    .column_type = input->along[AXIS_COLUMN].type,
-                    .value_type = input->type,
-                    .index_base = input->base};
+input_matrix input_of(const csr_matrix *a) {
+  const weft_csr csr = csr_as_public(a);
+  return input_csr(&csr);
+}
+
+input_matrix input_transposed(input_matrix input) {
+  const input_matrix before = input;
+  for (int axis = 0; axis < AXES; axis++) {
+    input.size[axis] = before.size[!axis];
+    input.along[axis] = before.along[!axis];
+  }
+  return input;
+}
+
+static index_array array_of(const input_matrix *input, int axis) {
+  return (index_array){(void *)input->along[axis].data, input->along[axis].type == WEFT_I64, input->base};
+}
+
+csr_matrix csr_of_input(const input_matrix *input) {
+  csr_matrix view = csr_shape(input->size[AXIS_ROW], input->size[AXIS_COLUMN], input->nnz, input->type);
+  view.offsets = array_of(input, AXIS_ROW);
+  view.columns = array_of(input, AXIS_COLUMN);
+  view.values = (void *)input->values;
+  return view;
 }
 
 size_t input_bytes(const input_matrix *input, int axis) {
@@ -33,10 +46,24 @@ size_t input_bytes(const input_matrix *input, int axis) {
   return (size_t)(list->compressed ? input->size[axis] + 1 : input->nnz) * weft_type_size(list->type);
 }
 
-unsigned mirror_flips(weft_symmetry symmetry) {
+static unsigned mirror_flips(weft_symmetry symmetry) {
   switch (symmetry) {
   case WEFT_SYMMETRY_SKEW: return FLIP_REAL | FLIP_IMAGINARY;
   case WEFT_SYMMETRY_HERMITIAN: return FLIP_IMAGINARY;
   default: return 0;
   }
+}
+
+value_source source_of(const input_matrix *input) {
+  const csr_matrix shape = csr_shape(0, 0, 0, input->type);
+  return (value_source){.values = input->values,
+                        .count = input->nnz,
+                        .parts = shape.parts,
+                        .part_bytes = shape.part_bytes,
+                        .mirror_flips = mirror_flips(input->symmetry)};
+}
+
+value_source source_for(value_source source, matrix_variant variant) {
+  source.flips = variant.conjugated ? FLIP_IMAGINARY : 0;
+  return source;
 }

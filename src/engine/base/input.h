@@ -2,9 +2,7 @@
 #ifndef WEFT_BASE_INPUT_H
 #define WEFT_BASE_INPUT_H
 
-#include <weft/matrix.h>
-
-#include "base/precision.h"
+#include "base/csr.h"
 
 enum { AXIS_ROW, AXIS_COLUMN, AXES };
 
@@ -24,26 +22,39 @@ typedef struct {
   weft_symmetry symmetry;
 } input_matrix;
 
-input_matrix input_csr(const weft_csr *csr);
+/* A bit for each part of a value whose sign is to change. */
+enum { FLIP_REAL = 1, FLIP_IMAGINARY = 2 };
 
-/* Whether it can be encoded as it stands, and then its arrays. */
+/* The user's values, or ones if there are none. An entry's origin is its position among them, plus `count` if
+ * it is a mirror image. */
+typedef struct {
+  const void *values;
+  int64_t count;
+  int parts, part_bytes;
+  unsigned flips, mirror_flips;
+} value_source;
+
+/* What a call multiplies by: op(A) with its values in `type`, laid out for SpMV or for SpMM. */
+typedef struct {
+  weft_type type;
+  bool transposed, conjugated, spmm;
+  bool column_major; /* only for SpMM */
+} matrix_variant;
+
+#ifndef __cplusplus
+input_matrix input_csr(const weft_csr *csr);
+input_matrix input_of(const csr_matrix *a);
+input_matrix input_transposed(input_matrix input);
+
+/* Whether it can be encoded as it stands, and then a view of its arrays. */
 bool input_is_csr(const input_matrix *input);
-weft_csr csr_of_input(const input_matrix *input);
+csr_matrix csr_of_input(const input_matrix *input);
 
 /* Of one axis's array. */
 size_t input_bytes(const input_matrix *input, int axis);
 
-/* A bit for each part of a value whose sign is to change. */
-enum { FLIP_REAL = 1, FLIP_IMAGINARY = 2 };
-
-/* What turns a value into its mirror image's. */
-unsigned mirror_flips(weft_symmetry symmetry);
-
-/* What a call multiplies by: op(A) with its values in `type`, laid out for one column or for several. */
-typedef struct {
-  weft_type type;
-  bool transposed, conjugated, spmm;
-  bool column_major; /* only if several */
-} matrix_variant;
+value_source source_of(const input_matrix *input);
+value_source source_for(value_source source, matrix_variant variant);
+#endif
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
 
 enum { CACHE_LINE = 64 };
 
@@ -34,4 +35,10 @@ void *memory_zeroed(size_t count, size_t size) {
 void *memory_resize(void *block, size_t count, size_t size) {
   const size_t bytes = request(count, size);
   return reported(bytes ? realloc(block, bytes) : NULL, count, size);
+}
+
+void memory_prefer_huge_pages(void *block, size_t bytes) {
+  const size_t huge = 2 << 20, before = -(uintptr_t)block % huge;
+  if (bytes >= before + huge)
+    (void)madvise((char *)block + before, (bytes - before) / huge * huge, MADV_HUGEPAGE);
 }

@@ -18,6 +18,10 @@ void *memory_resize(void *block, size_t count, size_t size); /* on failure `bloc
 #define ALLOCATE_ZEROED(pointer, count)                                                                      \
   (((pointer) = memory_zeroed((size_t)(count), sizeof *(pointer))) ? WEFT_OK : WEFT_ERROR_MEMORY)
 
+/* Huge pages are quicker to fill, and to write or read in no order. Where there are none, this does nothing.
+ */
+void memory_prefer_huge_pages(void *block, size_t bytes);
+
 /* For tests of error paths: makes the nth allocation from now fail (0: none), and returns what was left of
  * the previous countdown. */
 long memory_fail_at(long nth);

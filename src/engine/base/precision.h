@@ -5,12 +5,16 @@
 #include <stdbool.h>
 #include <weft/types.h>
 
-/* X(name, weft_type, type of one part, parts). The build reads the names from these lines. */
-#define PRECISIONS(X)                                                                                        \
-  X(f32, WEFT_F32, float, 1)                                                                                 \
-  X(f64, WEFT_F64, double, 1)                                                                                \
-  X(cf32, WEFT_CF32, float, 2)                                                                               \
-  X(cf64, WEFT_CF64, double, 2)
+/* X(name, weft_type, type of one part, parts, extra). The build reads the names from these lines. */
+#define PRECISIONS_WITH(X, extra)                                                                            \
+  X(f32, WEFT_F32, float, 1, extra)                                                                          \
+  X(f64, WEFT_F64, double, 1, extra)                                                                         \
+  X(cf32, WEFT_CF32, float, 2, extra)                                                                        \
+  X(cf64, WEFT_CF64, double, 2, extra)
+
+/* The same without the last argument. */
+#define PRECISIONS(X) PRECISIONS_WITH(CALL_WITH_PRECISION, X)
+#define CALL_WITH_PRECISION(name, type, part, parts, X) X(name, type, part, parts)
 
 /* The length of a table indexed by weft_type. */
 enum { TYPE_COUNT = WEFT_CF64 + 1 };
@@ -27,6 +31,20 @@ const precision *precision_of(weft_type type);
 /* A complex scalar is zero only if both parts are. */
 bool scalar_is_zero(weft_type type, const void *scalar);
 bool scalar_is_finite(weft_type type, const void *scalar);
+
+static inline bool is_single_type(weft_type type) { return type == WEFT_F32 || type == WEFT_CF32; }
+static inline int parts_of(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64 ? 2 : 1; }
+
+/* Values as an array of their real and imaginary parts. */
+static inline double part_at(const void *values, weft_type type, int64_t position) {
+  return is_single_type(type) ? ((const float *)values)[position] : ((const double *)values)[position];
+}
+static inline void set_part(void *values, weft_type type, int64_t position, double part) {
+  if (is_single_type(type))
+    ((float *)values)[position] = (float)part;
+  else
+    ((double *)values)[position] = part;
+}
 
 static inline bool is_index_type(weft_type type) { return type == WEFT_I32 || type == WEFT_I64; }
 

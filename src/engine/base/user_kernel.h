@@ -23,7 +23,7 @@ typedef struct {
 
 enum { MAX_USER_ARGUMENTS = 256 };
 
-typedef struct {
+typedef struct user_kernel_backend {
   /* The image ends in a zero byte, which `bytes` does not count. */
   weft_status (*load)(backend_engine *engine, const void *image, size_t bytes, backend_module **loaded);
   weft_status (*compile)(backend_engine *engine, const char *source, const char *const *options,

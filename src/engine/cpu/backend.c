@@ -1,15 +1,19 @@
 #include "cpu/backend.h"
 
 #include "base/memory.h"
+#include "cpu/csr/check.h"
+#include "cpu/csr/merge.h"
+#include "cpu/csr/sort.h"
+#include "cpu/dense/dense.h"
 #include "cpu/device.h"
-#include "cpu/layouts/matrix.h"
-#include "cpu/layouts/multiply.h"
 #include "cpu/layouts/spmm.h"
+#include "cpu/layouts/spmv.h"
+#include "cpu/sweeps.h"
 
 typedef struct {
   const cpu_encoding *a;
-  cpu_binding *slices; /* NULL for several columns */
-} operator_binding;
+  void *scratch;
+} binding;
 
 static weft_status device_count(int *count) {
   *count = 1;
@@ -47,38 +51,103 @@ static weft_status may_replace(backend_engine *engine, const backend_matrix *mat
 
 static void close_engine(backend_engine *engine) { (void)engine; }
 
-static void unbind(backend_binding *binding) {
-  operator_binding *bound = (operator_binding *)binding;
-  if (bound->slices) cpu_unbind(bound->slices);
-  free(bound);
+static void release(backend_matrix *matrix) {
+  cpu_encoding *a = (cpu_encoding *)matrix;
+  a->layout->release(a);
+  free(a);
 }
 
-static weft_status bind(backend_engine *engine, const backend_matrix *matrix, backend_binding **binding) {
+static weft_status encode(backend_engine *engine, const encode_request *request, encoded_matrix *encoded) {
   (void)engine;
-  operator_binding *bound = NULL;
-  TRY(ALLOCATE_ZEROED(bound, 1));
-  bound->a = (const cpu_encoding *)matrix;
-  const weft_status status =
-      bound->a->slices ? cpu_bind(bound->a->slices, isa_best(), &bound->slices) : WEFT_OK;
+  const cpu_layout *layout = request->spmm ? &cpu_spmm_layout : &cpu_spmv_layout;
+  const input_matrix input = input_of(request->csr);
+  if (!request->csr->release) TRY(input_check(&input));
+  cpu_encoding *a = memory_zeroed(1, layout->bytes);
+  if (!a) return WEFT_ERROR_MEMORY;
+  *a = (cpu_encoding){layout, {request->source, precision_of(input.type)}, request->csr->rows, input.type};
+  encoded->facts.gather = WEFT_GATHER_PLAIN;
+  const weft_status status = layout->encode(a, request, encoded);
   if (status == WEFT_OK)
-    *binding = (backend_binding *)bound;
+    encoded->matrix = (backend_matrix *)a;
   else
-    unbind((backend_binding *)bound);
+    release((backend_matrix *)a);
   return status;
 }
 
-static weft_status multiply(backend_binding *binding, const product *work) {
-  const operator_binding *bound = (const operator_binding *)binding;
-  const cpu_encoding *a = bound->a;
-  const weft_type type = a->slices ? a->slices->type : a->rows.type;
-  if (work->y_in && !scalar_is_zero(type, work->beta))
-    runs_copy(runs_of(work, a->slices ? a->slices->rows : a->rows.rows, work->ldy), weft_type_size(type),
-              work->y, work->y_in);
-  if (bound->slices)
-    cpu_multiply(bound->slices, work);
-  else
-    cpu_spmm(&a->rows, work);
+/* Sorting gives origins in what it sorted, which has origins of its own. */
+static weft_status decode(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
+                          row_order order, bool with_origins, csr_matrix *decoded) {
+  (void)engine;
+  const cpu_encoding *a = (const cpu_encoding *)matrix;
+  const int64_t *origins = NULL;
+  TRY(a->layout->decode(a, decoded, &origins));
+  if (order == ROWS_AS_ENCODED) return WEFT_OK;
+  csr_matrix unsorted = *decoded;
+  const input_matrix input = input_of(&unsorted);
+  const weft_status status = host_sort(&input, variant, with_origins, decoded);
+  for (int64_t k = 0; status == WEFT_OK && with_origins && origins && k < decoded->nnz; k++)
+    host_origins(decoded)[k] = origins[host_origins(decoded)[k]];
+  csr_free(&unsorted);
+  return status;
+}
+
+static weft_status refresh(backend_engine *engine, backend_matrix *const *matrices, int count,
+                           const void *values, bool *captured) {
+  (void)engine;
+  for (int i = 0; i < count; i++) {
+    const cpu_encoding *a = (const cpu_encoding *)matrices[i];
+    value_feed feed = a->feed;
+    feed.from.values = values;
+    a->layout->refresh(a, &feed);
+  }
+  *captured = false;
   return WEFT_OK;
+}
+
+static void unbind(backend_binding *bound) {
+  binding *self = (binding *)bound;
+  if (self->scratch) self->a->layout->unbind(self->scratch);
+  free(self);
+}
+
+static weft_status bind(backend_engine *engine, const backend_matrix *matrix, backend_binding **bound) {
+  (void)engine;
+  binding *self = NULL;
+  TRY(ALLOCATE_ZEROED(self, 1));
+  self->a = (const cpu_encoding *)matrix;
+  const weft_status status = self->a->layout->bind ? self->a->layout->bind(self->a, &self->scratch) : WEFT_OK;
+  if (status == WEFT_OK)
+    *bound = (backend_binding *)self;
+  else
+    unbind((backend_binding *)self);
+  return status;
+}
+
+static weft_status multiply(backend_binding *bound, const product *work) {
+  const binding *self = (const binding *)bound;
+  const cpu_encoding *a = self->a;
+  if (work->y_in && !scalar_is_zero(a->type, work->beta))
+    runs_copy(runs_of(work, a->rows, work->ldy), weft_type_size(a->type), work->y, work->y_in);
+  a->layout->multiply(a, self->scratch, work);
+  return WEFT_OK;
+}
+
+static weft_status sort(backend_engine *engine, const input_matrix *input, matrix_variant variant,
+                        bool with_origins, csr_matrix *sorted, bool *was_sorted) {
+  (void)engine;
+  *was_sorted = false;
+  TRY(input_check(input));
+  return host_sort(input, variant, with_origins, sorted);
+}
+
+static weft_status merge(backend_engine *engine, csr_matrix *a) {
+  host_merge(a, (int64_t[2]){0});
+  return succeed(engine);
+}
+
+static weft_status write_csr(backend_engine *engine, const csr_matrix *a, const weft_csr_arrays *arrays) {
+  (void)engine;
+  return host_write(a, arrays);
 }
 
 const backend cpu_backend = {.device_count = device_count,
@@ -88,13 +157,14 @@ const backend cpu_backend = {.device_count = device_count,
                              .synchronize = succeed,
                              .close = close_engine,
                              .may_prepare = succeed,
-                             .encode = cpu_encoding_encode,
-                             .derive = cpu_encoding_derive,
-                             .encode_again = cpu_encoding_encode_again,
-                             .to_csr = cpu_encoding_to_csr,
+                             .encode = encode,
+                             .decode = decode,
                              .may_replace = may_replace,
-                             .refresh = cpu_encoding_refresh,
-                             .release = cpu_encoding_release,
+                             .refresh = refresh,
+                             .release = release,
                              .bind = bind,
                              .unbind = unbind,
-                             .multiply = multiply};
+                             .multiply = multiply,
+                             .csr = {sort, merge, write_csr},
+                             .dense = &cpu_dense_backend,
+                             .sweeps = &cpu_sweep_backend};

@@ -22,8 +22,3 @@ static weft_status no_engine(int ordinal, backend_engine **engine) {
 }
 
 const backend cuda_backend = {.device_count = no_count, .device_facts = no_facts, .open = no_engine};
-
-/* No engine can reach these. */
-const dense_backend cuda_dense_backend;
-const pass_backend cuda_pass_backend;
-const user_kernel_backend cuda_user_kernels;

@@ -1,7 +1,39 @@
 #include "cuda/backend.h"
 
+#include "cuda/csr/entries.h"
+#include "cuda/csr/merge.h"
+#include "cuda/csr/owner.h"
+#include "cuda/dense/dense.h"
 #include "cuda/layouts/binding.h"
-#include "cuda/layouts/matrix.h"
+#include "cuda/layouts/decode.h"
+#include "cuda/layouts/encode.h"
+#include "cuda/layouts/refresh.h"
+#include "cuda/sweeps.h"
+#include "cuda/user_kernel.h"
+
+static weft_status sort(backend_engine *engine, const input_matrix *input, matrix_variant variant,
+                        bool with_origins, csr_matrix *sorted, bool *was_sorted) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, sort_input(self, input, variant, with_origins, sorted, was_sorted));
+}
+
+static weft_status merge(backend_engine *engine, csr_matrix *a) {
+  cuda_engine *self = as_cuda_engine(engine);
+  csr_matrix merged = {0};
+  TRY(cuda_engine_begin(self));
+  const weft_status status = cuda_engine_end(self, merge_duplicates(self, a, &merged));
+  const bool replaces = status == WEFT_OK && merged.release;
+  csr_free(replaces ? a : &merged);
+  if (replaces) *a = merged;
+  return status;
+}
+
+static weft_status write_out(backend_engine *engine, const csr_matrix *a, const weft_csr_arrays *arrays) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, write_csr(self, a, arrays));
+}
 
 const backend cuda_backend = {.device_count = device_count,
                               .device_facts = device_facts,
@@ -10,13 +42,15 @@ const backend cuda_backend = {.device_count = device_count,
                               .synchronize = cuda_engine_synchronize,
                               .close = cuda_engine_close,
                               .may_prepare = cuda_may_prepare,
-                              .encode = cuda_matrix_encode,
-                              .derive = cuda_matrix_derive,
-                              .encode_again = cuda_matrix_encode_again,
-                              .to_csr = cuda_matrix_to_csr,
-                              .may_replace = cuda_matrix_may_replace,
-                              .refresh = cuda_matrix_refresh,
-                              .release = cuda_matrix_release,
+                              .encode = cuda_encode,
+                              .decode = cuda_decode,
+                              .may_replace = cuda_may_replace,
+                              .refresh = cuda_refresh,
+                              .release = cuda_release,
                               .bind = cuda_bind,
                               .unbind = cuda_unbind,
-                              .multiply = cuda_multiply};
+                              .multiply = cuda_multiply,
+                              .csr = {sort, merge, write_out},
+                              .dense = &cuda_dense_backend,
+                              .sweeps = &cuda_sweep_backend,
+                              .user_kernels = &cuda_user_kernels};

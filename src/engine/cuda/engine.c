@@ -11,6 +11,7 @@ static void destroy(counted *owners) {
     device_leave(&visit);
   }
   device_release(self->gpu);
+  free(self->sweeps);
   free(self);
 }
 
@@ -134,6 +135,7 @@ static weft_status move_to(cuda_engine *engine, CUstream stream) {
 weft_status cuda_engine_set_stream(backend_engine *engine, void *stream) {
   cuda_engine *self = as_cuda_engine(engine);
   if (stream == self->stream && handle_number(stream) == self->last_handle) return WEFT_OK;
+  TRY(recorder_refuse("change streams"));
   TRY(device_enter(self->gpu, &self->visit));
   const weft_status status = move_to(self, stream);
   device_leave(&self->visit);
@@ -150,12 +152,13 @@ weft_status cuda_engine_synchronize(backend_engine *engine) {
 
 static weft_status begin(cuda_engine *engine) {
   capture_state state;
+  TRY(recorder_admit(engine));
   TRY(find_capture(engine->stream, &state));
   if (state.blocked)
     return FAIL(WEFT_ERROR_ARGUMENT,
                 "the engine is on the default stream, which cannot be used while another "
                 "stream is being captured: call weft_engine_set_stream");
-  engine->must_wait = false;
+  engine->must_wait = engine->keeps_pool = false;
   return follow(engine, engine->stream, &state);
 }
 
@@ -179,7 +182,7 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
   } else if (borrowed || engine->must_wait) {
     status = first_failure(status, cu.StreamSynchronize(engine->stream));
     mark_note_reached(&engine->mark);
-    if (borrowed) device_trim(engine->gpu);
+    if (borrowed && !engine->keeps_pool) device_trim(engine->gpu);
   } else {
     status = first_failure(status, mark_set(&engine->mark, engine->stream));
   }
@@ -188,7 +191,7 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
 }
 
 weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *action) {
-  if (!engine->capturing) return WEFT_OK;
+  if (!engine->capturing) return recorder_refuse(action);
   return FAIL(WEFT_ERROR_ARGUMENT, "cannot %s while the stream is being captured into a CUDA graph", action);
 }
 
@@ -207,6 +210,7 @@ weft_status cuda_engine_dense_scratch(cuda_engine *engine, size_t bytes, void **
   if (engine->capturing) {
     TRY(capture_scratch(engine->capturing, need, &usable));
   } else if (!scratch_holds(&engine->dense_scratch, need)) {
+    TRY(recorder_refuse("allocate device memory"));
     if (engine->dense_scratch.zeroed)
       device_return(engine->gpu, engine->stream, engine->dense_scratch.zeroed);
     TRY(scratch_allocate(engine->gpu, need, &engine->dense_scratch));
@@ -245,6 +249,7 @@ weft_status cuda_engine_reserve(cuda_engine *engine, kept_buffer *buffer, size_t
 }
 
 weft_status cuda_engine_copy(cuda_engine *engine, void *to, const void *from, size_t bytes) {
+  TRY(recorder_refuse("copy memory"));
   return bytes ? CU(MemcpyAsync, device_address(to), device_address(from), bytes, engine->stream) : WEFT_OK;
 }
 
@@ -255,12 +260,13 @@ weft_status cuda_engine_read(cuda_engine *engine, void *host, const void *from, 
 }
 
 weft_status cuda_engine_fill(cuda_engine *engine, void *to, unsigned char byte, size_t bytes) {
+  TRY(recorder_refuse("fill memory"));
   return bytes ? CU(MemsetD8Async, device_address(to), byte, bytes, engine->stream) : WEFT_OK;
 }
 
 texture cuda_engine_texture(cuda_engine *engine, const void *elements, const pointer_facts *memory,
                             int64_t count, size_t texel_bytes) {
-  if (engine->capturing || call_stack_is_recording()) return (texture){0};
+  if (engine->capturing || recorder_is_on()) return (texture){0};
   return texture_cache_get(&engine->textures, engine->stream, elements, memory, count, texel_bytes);
 }
 

@@ -5,7 +5,7 @@
 #include "base/backend.h"
 #include "base/precision.h"
 #include "cuda/capture.h"
-#include "driver/call_stack.h"
+#include "cuda/recorder.h"
 #include "driver/cublas.h"
 #include "driver/mark.h"
 #include "driver/memory.h"
@@ -20,6 +20,12 @@ typedef struct {
 } kept_buffer;
 
 typedef struct {
+  const void *sweep;
+  weft_type type;
+  kernel loaded;
+} loaded_sweep;
+
+typedef struct {
   counted owners; /* the program's handle, and the graphs that it was captured into */
   device *gpu;
   CUstream stream;
@@ -27,12 +33,14 @@ typedef struct {
   kept_buffer staged_x, staged_y;
   cublas_handle blas; /* these three are made at first use */
   scratch dense_scratch;
-  kernel pass_kernels[TYPE_COUNT];
+  loaded_sweep *sweeps;
+  int sweep_count;
 
   /* From cuda_engine_begin() to cuda_engine_end(). */
   device_visit visit;
   capture *capturing; /* unless NULL, nothing may be borrowed, read back or waited for */
   bool must_wait;     /* the call reads or writes host memory, and so is complete on return */
+  bool keeps_pool;    /* the next call is likely to borrow as much, and a later one trims */
   void *borrowed[MAX_BORROWED];
   int borrowed_count;
 
@@ -63,7 +71,8 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status);
 
 /* Everything below is called between the two. */
 
-/* Fails if the stream is being captured, with "cannot `action` while ...", and leaves the capture valid. */
+/* Fails if the stream is being captured or the launches recorded, with "cannot `action` while ...", and
+ * leaves the capture valid. */
 weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *action);
 
 /* If the stream is being captured, makes the graph an owner of the object. */

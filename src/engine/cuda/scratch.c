@@ -27,11 +27,6 @@ weft_status scratch_allocate(const device *gpu, scratch_size size, scratch *made
 }
 
 void scratch_free(const device *gpu, scratch *made) {
-  device_visit visit;
-  if (!made->zeroed || device_enter(gpu, &visit) != WEFT_OK) return;
-  device_return(gpu, gpu->chores, made->zeroed);
-  cu.StreamSynchronize(gpu->chores);
-  device_trim(gpu);
-  device_leave(&visit);
+  if (made->zeroed) device_return_idle(gpu, &made->zeroed, 1);
   *made = (scratch){0};
 }

@@ -1,11 +1,11 @@
-/* The user's own kernels, through the module cache and the call stack. */
+#include "cuda/user_kernel.h"
+
 #include <elf.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "cuda/backend.h"
 #include "cuda/engine.h"
 #include "driver/compiler.h"
 

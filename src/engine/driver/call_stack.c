@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 /* The `extra` of a launch or a node. */
 #define PACKED(stack)                                                                                        \
   {                                                                                                          \
@@ -30,9 +32,16 @@ void call_stack_push(call_stack *stack, const void *value, size_t size, size_t a
 
 static unsigned extent(int count) { return count ? (unsigned)count : 1; }
 
+weft_status launch_list_reserve(launch_list *list, int count) {
+  if (count <= list->capacity) return WEFT_OK;
+  noted_launch *longer = memory_resize(list->launches, 2 * (size_t)count, sizeof *longer);
+  if (!longer) return WEFT_ERROR_MEMORY;
+  *list = (launch_list){list->count, 2 * count, longer};
+  return WEFT_OK;
+}
+
 static weft_status note(const call_stack *stack, const kernel *target, const launch_shape *shape) {
-  if (recording->count == MOST_NOTED)
-    return FAIL(WEFT_ERROR_UNSUPPORTED, "more than %d launches cannot be recorded", MOST_NOTED);
+  TRY(launch_list_reserve(recording, recording->count + 1));
   noted_launch *noted = &recording->launches[recording->count++];
   noted->target = *target;
   noted->shape = *shape;
@@ -71,8 +80,6 @@ void call_stack_record(launch_list *list) {
   if (list) list->count = 0;
   recording = list;
 }
-
-bool call_stack_is_recording(void) { return recording != NULL; }
 
 weft_status call_stack_add_node(noted_launch *launch, CUgraph graph, CUgraphNode *last) {
   /* A CUgraphEdgeData, which older headers lack: from the programmatic port, and of the programmatic type. */

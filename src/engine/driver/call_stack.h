@@ -1,4 +1,4 @@
-/* The call stack: the one place that packs a kernel's arguments and launches it. It never allocates. */
+/* The call stack: the one place that packs a kernel's arguments and launches it. A launch never allocates. */
 #ifndef WEFT_DRIVER_CALL_STACK_H
 #define WEFT_DRIVER_CALL_STACK_H
 
@@ -41,16 +41,16 @@ typedef struct {
   call_stack stack;
 } noted_launch;
 
-enum { MOST_NOTED = 16 };
-
+/* Starts zeroed, and grows. Free its launches. */
 typedef struct {
-  int count;
-  noted_launch launches[MOST_NOTED];
+  int count, capacity;
+  noted_launch *launches;
 } launch_list;
+
+weft_status launch_list_reserve(launch_list *list, int count);
 
 /* Empties `list`, and notes this thread's launches in it until the call is made with NULL. */
 void call_stack_record(launch_list *list);
-bool call_stack_is_recording(void);
 
 /* Adds a launch to a graph, after the node `*last` unless that is NULL, and makes it the last. */
 weft_status call_stack_add_node(noted_launch *launch, CUgraph graph, CUgraphNode *last);

@@ -11,6 +11,7 @@ typedef struct {
   int compute_major, compute_minor;
   int multiprocessors;
   int threads_per_multiprocessor;
+  int clock_khz, memory_clock_khz, memory_bus_bits;
   int l2_bytes;
   int shared_per_block; /* bytes, after kernel_allow_shared() */
   int shared_per_multiprocessor;

@@ -58,3 +58,13 @@ void device_return(const device *gpu, CUstream stream, void *block) {
 void device_trim(const device *gpu) {
   if (gpu->pool) cu.MemPoolTrimTo(gpu->pool, POOL_KEEPS_BYTES);
 }
+
+void device_return_idle(const device *gpu, void *const *blocks, int count) {
+  device_visit visit;
+  if (device_enter(gpu, &visit) != WEFT_OK) return;
+  for (int i = 0; i < count; i++)
+    if (blocks[i]) device_return(gpu, gpu->chores, blocks[i]);
+  cu.StreamSynchronize(gpu->chores);
+  device_trim(gpu);
+  device_leave(&visit);
+}

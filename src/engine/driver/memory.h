@@ -14,4 +14,8 @@ weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void
 void device_return(const device *gpu, CUstream stream, void *block);
 void device_trim(const device *gpu);
 
+/* Returns borrowed blocks that no work uses any more, and trims. It enters the device, waits for none of the
+ * program's streams, and skips NULL. */
+void device_return_idle(const device *gpu, void *const *blocks, int count);
+
 #endif

@@ -2,12 +2,8 @@
 #ifndef WEFT_DRIVER_MODULE_H
 #define WEFT_DRIVER_MODULE_H
 
+#include "base/module.h"
 #include "driver/device.h"
-
-typedef struct {
-  const void *image; /* a fatbin, a cubin or PTX */
-  CUlibrary library; /* NULL until loaded; one serves every device */
-} module;
 
 /* A kernel, loaded for one device and valid while that device is held. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "driver/replay.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Building a graph costs about what it saves in this many times. */
@@ -47,11 +48,18 @@ static weft_status launch_plainly(launch_list *list, int times, CUstream stream)
   return WEFT_OK;
 }
 
+static void drop_graph(replay *self) {
+  if (self->graph) cu.GraphExecDestroy(self->graph);
+  self->graph = NULL;
+  self->times = 0;
+}
+
 weft_status replay_run(replay *self, const launch_list *launches, int times, CUstream stream) {
   if (!same_launches(&self->kept, launches)) {
-    replay_close(self);
+    TRY(launch_list_reserve(&self->kept, launches->count));
+    drop_graph(self);
     self->kept.count = launches->count;
-    memcpy(self->kept.launches, launches->launches, (size_t)launches->count * sizeof(noted_launch));
+    for (int i = 0; i < launches->count; i++) self->kept.launches[i] = launches->launches[i];
   }
   self->times += times;
   if (!self->graph && times >= self->copies && self->times >= TIMES_WORTH_A_GRAPH) {
@@ -65,7 +73,6 @@ weft_status replay_run(replay *self, const launch_list *launches, int times, CUs
 }
 
 void replay_close(replay *self) {
-  if (self->graph) cu.GraphExecDestroy(self->graph);
-  self->graph = NULL;
-  self->times = 0;
+  drop_graph(self);
+  free(self->kept.launches);
 }

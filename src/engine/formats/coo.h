@@ -15,20 +15,6 @@ typedef struct {
   char *values;
 } coo;
 
-static inline bool is_single(weft_type type) { return type == WEFT_F32 || type == WEFT_CF32; }
-static inline int parts_of(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64 ? 2 : 1; }
-
-/* Values as an array of their real and imaginary parts. */
-static inline double part_at(const void *values, weft_type type, int64_t position) {
-  return is_single(type) ? ((const float *)values)[position] : ((const double *)values)[position];
-}
-static inline void set_part(void *values, weft_type type, int64_t position, double part) {
-  if (is_single(type))
-    ((float *)values)[position] = (float)part;
-  else
-    ((double *)values)[position] = part;
-}
-
 /* Resizes the block that the pointer at `array` points to. On failure the pointer stays. */
 weft_status resize_array(void *array, int64_t count, size_t size);
 

@@ -47,10 +47,10 @@ static inline weft_status read_position(const market_header *h, cursor *t, int32
 }
 
 static inline weft_status read_value(const market_header *h, cursor *t, weft_type type, double value[2]) {
-  if (h->numbers > 0) TRY(text_real(t, "value", is_single(type), &value[0]));
+  if (h->numbers > 0) TRY(text_real(t, "value", is_single_type(type), &value[0]));
   if (h->numbers < 2) return WEFT_OK;
   const bool kept = parts_of(type) == 2;
-  TRY(text_real(t, "imaginary part", kept && is_single(type), &value[1]));
+  TRY(text_real(t, "imaginary part", kept && is_single_type(type), &value[1]));
   if (kept || value[1] == 0) return WEFT_OK;
   return FAIL(WEFT_ERROR_FORMAT, "the value has an imaginary part, which %s cannot hold: choose c%s",
               weft_type_name(type), weft_type_name(type));

@@ -8,6 +8,7 @@
 
 /* An encoding's list only grows until it goes, so that a multiply can walk it without the lock. When
  * an engine goes, its entry stays behind, vacant, for the next engine. */
+typedef struct binding binding;
 struct binding {
   weft_engine *_Atomic engine; /* NULL if vacant */
   backend_binding *backend;

@@ -2,7 +2,7 @@
 #ifndef WEFT_MATRIX_BINDINGS_H
 #define WEFT_MATRIX_BINDINGS_H
 
-#include "api/handles.h"
+#include "matrix/matrix.h"
 
 /* The pair's binding, made at first use. Finding one takes no lock. */
 weft_status bindings_get(weft_engine *engine, encoding *matrix, backend_binding **bound);

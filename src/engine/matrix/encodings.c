@@ -1,6 +1,5 @@
 #include "matrix/encodings.h"
 
-#include "api/arguments.h"
 #include "base/forks.h"
 #include "base/memory.h"
 #include "matrix/bindings.h"
@@ -29,25 +28,6 @@ static matrix_variant variant_of(const weft_matrix *matrix, int key) {
                           .column_major = key & KEY_COLUMN_MAJOR};
 }
 
-weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix) {
-  TRY(REQUIRED(engine));
-  if (!matrix) return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");
-  if (engine->device.table == matrix->device.table && engine->device.ordinal == matrix->device.ordinal)
-    return WEFT_OK;
-  return FAIL(WEFT_ERROR_ARGUMENT, "the matrix was made for another device than this engine's, which is %s",
-              engine->facts.device.id);
-}
-
-/* One with its shape and type, for a back end to fill in. */
-static weft_status encoding_new(const weft_matrix *matrix, int key, encoding **made) {
-  const matrix_variant variant = variant_of(matrix, key);
-  const int64_t size[AXES] = {matrix->facts.rows, matrix->facts.cols};
-  TRY(ALLOCATE_ZEROED(*made, 1));
-  (*made)->encoded.facts = (weft_matrix_facts){
-      .rows = size[variant.transposed], .cols = size[!variant.transposed], .value_type = variant.type};
-  return WEFT_OK;
-}
-
 static void encoding_destroy(const weft_matrix *matrix, encoding *doomed) {
   if (!doomed) return;
   bindings_drop_encoding(doomed);
@@ -55,27 +35,107 @@ static void encoding_destroy(const weft_matrix *matrix, encoding *doomed) {
   free(doomed);
 }
 
-weft_status encodings_create(weft_engine *engine, weft_matrix *matrix, const input_matrix *input) {
+/* Uses `csr` up. Destroy `made` even if this fails. */
+static weft_status encode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
+                          csr_matrix *csr, encoding **made) {
+  const encode_request request = {csr, variant.spmm, variant.column_major,
+                                  source_for(matrix->source, variant), &matrix->options};
+  TRY(ALLOCATE_ZEROED(*made, 1));
+  (*made)->encoded.facts =
+      (weft_matrix_facts){.rows = csr->rows, .cols = csr->cols, .nnz = csr->nnz, .value_type = csr->type};
+  return engine->device.table->encode(engine->backend, &request, &(*made)->encoded);
+}
+
+static void pattern_free(input_pattern *pattern) {
+  for (int axis = 0; axis < AXES; axis++) weft_vector_destroy(pattern->arrays[axis]);
+}
+
+static weft_status keep_pattern(weft_engine *engine, const input_matrix *input, input_pattern *pattern) {
+  pattern->input = *input;
+  for (int axis = 0; axis < AXES; axis++) {
+    index_list *list = &pattern->input.along[axis];
+    const int64_t count = (int64_t)(input_bytes(input, axis) / weft_type_size(list->type));
+    TRY(vector_create(engine, list->type, count, list->data, &pattern->arrays[axis]));
+    list->data = pattern->arrays[axis]->data;
+  }
+  return WEFT_OK;
+}
+
+/* Destroy `made` and free `pattern` even if this fails. */
+static weft_status encode_original(weft_engine *engine, const weft_matrix *matrix, const input_matrix *input,
+                                   encoding **made, input_pattern *pattern) {
+  weft_status status = WEFT_OK;
+  const matrix_variant itself = variant_of(matrix, ORIGINAL);
+  const bool updatable = matrix->options.updatable;
+  csr_matrix csr = {0};
+  bool in_order = true;
+  if (input_is_csr(input))
+    csr = csr_of_input(input);
+  else
+    TRY_OR_DONE(engine->device.table->csr.sort(engine->backend, input, itself, updatable, &csr, &in_order));
+  TRY_OR_DONE(encode(engine, matrix, itself, &csr, made));
+  if (updatable || !input->nnz || (in_order && (*made)->encoded.decodes_in_order)) goto done;
+  TRY_OR_DONE(keep_pattern(engine, input, pattern));
+  (*made)->encoded.facts.update_bytes +=
+      (int64_t)(input_bytes(input, AXIS_ROW) + input_bytes(input, AXIS_COLUMN));
+done:
+  csr_free(&csr);
+  return status;
+}
+
+static void destroy(counted *owners) {
+  weft_matrix *matrix = (weft_matrix *)owners;
+  for (int key = 0; key < VARIANTS; key++) encoding_destroy(matrix, matrix->encodings[key]);
+  pattern_free(&matrix->pattern);
+  pthread_mutex_destroy(&matrix->deriving);
+  free(matrix);
+}
+
+weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
+                          weft_matrix **created) {
+  weft_matrix *matrix = NULL;
   encoding *original = NULL;
   backend_binding *bound = NULL;
-  matrix->device = engine->device;
-  matrix->precision = precision_of(input->type);
-  matrix->input_nnz = input->nnz;
-  matrix->facts = (weft_matrix_facts){
-      .rows = input->size[AXIS_ROW], .cols = input->size[AXIS_COLUMN], .value_type = input->type};
-  TRY(encoding_new(matrix, ORIGINAL, &original));
+  TRY(ALLOCATE(matrix, 1));
+  *matrix = (weft_matrix){.owners = {1, destroy},
+                          .device = engine->device,
+                          .precision = precision_of(input->type),
+                          .facts.value_type = input->type,
+                          .options = *options,
+                          .deriving = PTHREAD_MUTEX_INITIALIZER,
+                          .source = source_of(input)};
+  weft_status status = encode_original(engine, matrix, input, &original, &matrix->pattern);
   matrix->encodings[ORIGINAL] = original;
-  TRY(engine->device.table->encode(engine->backend, input, &matrix->options, &original->encoded));
+  if (status == WEFT_OK) status = bindings_get(engine, original, &bound);
+  if (status != WEFT_OK) {
+    counted_release(&matrix->owners);
+    return status;
+  }
   matrix->facts = original->encoded.facts;
-  return bindings_get(engine, original, &bound);
+  *created = matrix;
+  return WEFT_OK;
+}
+
+weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
+                          row_order order, csr_matrix *decoded) {
+  return engine->device.table->decode(engine->backend, matrix->encodings[ORIGINAL]->encoded.matrix, variant,
+                                      order, false, decoded);
 }
 
 /* Destroy `made` even if this fails. */
 static weft_status derive(weft_engine *engine, const weft_matrix *matrix, const encoding *original, int key,
                           encoding **made) {
-  TRY(encoding_new(matrix, key, made));
-  return engine->device.table->derive(engine->backend, original->encoded.matrix, variant_of(matrix, key),
-                                      &matrix->options, &(*made)->encoded);
+  const matrix_variant variant = variant_of(matrix, key);
+  csr_matrix csr = {0};
+  if (matrix->update_was_captured)
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "a graph that was captured with an update of this matrix would not reach the "
+                "encoding that this call needs: call weft_matrix_prepare before the capture");
+  weft_status status = engine->device.table->decode(engine->backend, original->encoded.matrix, variant,
+                                                    ROWS_IN_ANY_ORDER, matrix->options.updatable, &csr);
+  if (status == WEFT_OK) status = encode(engine, matrix, variant, &csr, made);
+  csr_free(&csr);
+  return status;
 }
 
 /* An encoding is complete on the device before any other thread sees it. */
@@ -103,21 +163,41 @@ weft_status encodings_bind(weft_engine *engine, const weft_matrix *matrix, matri
   return bindings_get(engine, found, bound);
 }
 
-static weft_status refresh(weft_engine *engine, const weft_matrix *matrix, const void *values) {
+static weft_status refresh(weft_engine *engine, weft_matrix *matrix, const void *values) {
   backend_matrix *held[VARIANTS];
   int count = 0;
   for (int key = 0; key < VARIANTS; key++)
     if (matrix->encodings[key]) held[count++] = matrix->encodings[key]->encoded.matrix;
-  return engine->device.table->refresh(engine->backend, held, count, values);
+  bool captured = false;
+  const weft_status status = engine->device.table->refresh(engine->backend, held, count, values, &captured);
+  matrix->update_was_captured |= captured;
+  return status;
+}
+
+static weft_status encode_original_again(weft_engine *engine, const weft_matrix *matrix, const void *values,
+                                         encoding **made, input_pattern *pattern) {
+  weft_status status = WEFT_OK;
+  csr_matrix decoded = {0};
+  input_matrix input = matrix->pattern.input;
+  if (!input.nnz) {
+    TRY_OR_DONE(matrix_decode(engine, matrix, variant_of(matrix, ORIGINAL), ROWS_AS_ENCODED, &decoded));
+    input = input_of(&decoded);
+  }
+  input.values = values;
+  status = encode_original(engine, matrix, &input, made, pattern);
+done:
+  csr_free(&decoded);
+  return status;
 }
 
 /* A successor for each encoding, prepared for this engine. */
 static weft_status encode_again(weft_engine *engine, const weft_matrix *matrix, const void *values,
-                                encoding **next) {
+                                encoding **next, input_pattern *pattern) {
   backend_binding *bound = NULL;
-  TRY(encoding_new(matrix, ORIGINAL, &next[ORIGINAL]));
-  TRY(engine->device.table->encode_again(engine->backend, matrix->encodings[ORIGINAL]->encoded.matrix, values,
-                                         &matrix->options, &next[ORIGINAL]->encoded));
+  for (int key = 0; key < VARIANTS; key++)
+    if (matrix->encodings[key])
+      TRY(engine->device.table->may_replace(engine->backend, matrix->encodings[key]->encoded.matrix));
+  TRY(encode_original_again(engine, matrix, values, &next[ORIGINAL], pattern));
   for (int key = 0; key < VARIANTS; key++) {
     if (!matrix->encodings[key]) continue;
     if (key != ORIGINAL) TRY(derive(engine, matrix, next[ORIGINAL], key, &next[key]));
@@ -128,19 +208,16 @@ static weft_status encode_again(weft_engine *engine, const weft_matrix *matrix, 
 
 weft_status encodings_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   if (matrix->options.updatable) return refresh(engine, matrix, values);
-  for (int key = 0; key < VARIANTS; key++)
-    if (matrix->encodings[key])
-      TRY(engine->device.table->may_replace(engine->backend, matrix->encodings[key]->encoded.matrix));
   encoding *next[VARIANTS] = {0};
-  const weft_status status = encode_again(engine, matrix, values, next);
-  if (status == WEFT_OK) matrix->facts = next[ORIGINAL]->encoded.facts;
+  input_pattern pattern = {0};
+  const weft_status status = encode_again(engine, matrix, values, next, &pattern);
   for (int key = 0; key < VARIANTS; key++) {
     encoding_destroy(matrix, status == WEFT_OK ? matrix->encodings[key] : next[key]);
     if (status == WEFT_OK) matrix->encodings[key] = next[key];
   }
-  return status;
-}
-
-void encodings_destroy(weft_matrix *matrix) {
-  for (int key = 0; key < VARIANTS; key++) encoding_destroy(matrix, matrix->encodings[key]);
+  pattern_free(status == WEFT_OK ? &matrix->pattern : &pattern);
+  if (status != WEFT_OK) return status;
+  matrix->pattern = pattern;
+  matrix->facts = next[ORIGINAL]->encoded.facts;
+  return WEFT_OK;
 }

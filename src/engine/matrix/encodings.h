@@ -1,8 +1,9 @@
-/* A matrix holds an encoding for each variant that a call has needed. */
+/* Which encodings a matrix has, and when one is derived or renewed. It holds one for each variant that a call
+ * has needed: the original is made from the input, and the others from what that decodes to. */
 #ifndef WEFT_MATRIX_ENCODINGS_H
 #define WEFT_MATRIX_ENCODINGS_H
 
-#include "api/handles.h"
+#include "matrix/matrix.h"
 
 static inline bool op_transposes(weft_op op) { return op == WEFT_OP_TRANSPOSE || op == WEFT_OP_ADJOINT; }
 
@@ -12,11 +13,14 @@ static inline matrix_variant variant_for(weft_op op, weft_type type) {
                           .conjugated = op == WEFT_OP_ADJOINT || op == WEFT_OP_CONJUGATE};
 }
 
-/* Fails if either is NULL, or if they are on different devices. */
-weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix);
+/* The input and the options have been checked, but for the arrays' contents. Release the matrix's `owners`.
+ */
+weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
+                          weft_matrix **created);
 
-/* Makes the original, in a matrix that has nothing but its options yet. */
-weft_status encodings_create(weft_engine *engine, weft_matrix *matrix, const input_matrix *input);
+/* The matrix as CSR in the engine's memory. Free that even if this fails. */
+weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
+                          row_order order, csr_matrix *decoded);
 
 /* The engine's binding to that variant, both made at first use. Any thread may call it, and finding them
  * takes no lock. `facts` may be NULL. */
@@ -25,8 +29,5 @@ weft_status encodings_bind(weft_engine *engine, const weft_matrix *matrix, matri
 
 /* Gives every encoding the new values, or on failure none. */
 weft_status encodings_update(weft_engine *engine, weft_matrix *matrix, const void *values);
-
-/* Waits for work in flight. */
-void encodings_destroy(weft_matrix *matrix);
 
 #endif

@@ -1,9 +1,8 @@
-/* What kernels are told about a CSR matrix, a product and stored values. Shared with the host. */
+/* What kernels are told about a product and stored values. Shared with the host. */
 #ifndef WEFT_KERNELS_COMMON_VIEWS_H
 #define WEFT_KERNELS_COMMON_VIEWS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/input.h"
 
 #ifdef __CUDACC__
 #define SHARED_FUNCTION __host__ __device__ constexpr
@@ -17,38 +16,13 @@ enum { WARP = 32, ENCODER_THREADS = 256 };
 
 SHARED_FUNCTION int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
-/* An array of 32- or 64-bit integers, each read less `base`. */
-typedef struct {
-  void *data;
-  bool is_64;
-  int base;
-} index_array;
-
 /* In an array of positions in the user's CSR arrays: no entry. All its bits are set. */
 enum { NO_ENTRY = -1 };
-
-/* Rows of the user's entries. The offsets count in `order`, which holds positions in `columns` and `values`;
- * without one they are those positions. So an encoder can pick or rearrange entries without copying them. */
-typedef struct {
-  int64_t rows, cols, nnz;
-  index_array offsets, order, columns;
-  const void *values;
-  int parts, part_bytes; /* of a value */
-} csr_view;
 
 /* The bits of a value's real and imaginary parts, each widened with zeros. */
 typedef struct {
   uint64_t part[2];
 } value_bits;
-
-/* The user's values, or ones if there are none. An entry's origin is its position among them, plus `count` if
- * it is a mirror image. Flips are as in base/input.h. */
-typedef struct {
-  const void *values;
-  int64_t count;
-  int parts, part_bytes;
-  unsigned flips, mirror_flips;
-} value_source;
 
 /* y = alpha A x + beta y_in: the first parameter of every kernel that a multiply launches. */
 typedef struct {

@@ -4,12 +4,7 @@
 
 #include "kernels/common/warp.cuh"
 
-/* The subtraction wraps, because the survey reads indices that have not been checked yet. */
-DEVICE int64_t at(const index_array &array, int64_t i) {
-  const int64_t held =
-      array.is_64 ? static_cast<const int64_t *>(array.data)[i] : static_cast<const int32_t *>(array.data)[i];
-  return int64_t(uint64_t(held) - uint64_t(array.base));
-}
+DEVICE int64_t at(const index_array &array, int64_t i) { return index_in(&array, i); }
 
 DEVICE void put(const index_array &array, int64_t i, int64_t value) {
   if (array.is_64)
@@ -18,17 +13,17 @@ DEVICE void put(const index_array &array, int64_t i, int64_t value) {
     static_cast<int32_t *>(array.data)[i] = int32_t(value);
 }
 
-DEVICE int64_t row_start(const csr_view &csr, int64_t row) { return at(csr.offsets, row); }
-DEVICE int64_t row_length(const csr_view &csr, int64_t row) {
+DEVICE int64_t row_start(const csr_matrix &csr, int64_t row) { return at(csr.offsets, row); }
+DEVICE int64_t row_length(const csr_matrix &csr, int64_t row) {
   return row_start(csr, row + 1) - row_start(csr, row);
 }
 
 /* Where the view's i-th entry is in the user's arrays. */
-DEVICE int64_t position_of(const csr_view &csr, int64_t i) { return csr.order.data ? at(csr.order, i) : i; }
+DEVICE int64_t position_of(const csr_matrix &csr, int64_t i) { return csr.order.data ? at(csr.order, i) : i; }
 
-DEVICE int column_at(const csr_view &csr, int64_t position) { return int(at(csr.columns, position)); }
+DEVICE int column_at(const csr_matrix &csr, int64_t position) { return int(at(csr.columns, position)); }
 
-DEVICE value_bits value_at(const csr_view &csr, int64_t position) {
+DEVICE value_bits value_at(const csr_matrix &csr, int64_t position) {
   const auto part = [&](int64_t i) -> uint64_t {
     return csr.part_bytes == 8 ? static_cast<const uint64_t *>(csr.values)[i]
                                : static_cast<const uint32_t *>(csr.values)[i];

@@ -41,7 +41,7 @@ KERNEL(gather_offsets, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a
   const int64_t row = thread_in_grid();
   if (row > a.csr.rows) return;
   const auto row_of = [&](int64_t i) { return a.list.index[a.row_axis][place_of(a, i)]; };
-  put(a.csr.offsets, row, last_at_most(-1, a.csr.nnz, row - 1, row_of) + 1 + a.csr.offsets.base);
+  put(a.csr.offsets, row, last_at_most(-1, a.csr.nnz, row - 1, row_of) + 1);
 }
 
 /* A thread an entry. */
@@ -49,10 +49,40 @@ KERNEL(gather_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a
   const int64_t i = thread_in_grid();
   if (i >= a.csr.nnz) return;
   const int64_t place = place_of(a, i);
-  if (a.csr.columns.data) put(a.csr.columns, i, a.list.index[!a.row_axis][place] + a.csr.columns.base);
-  if (a.origins.data) put(a.origins, i, a.list.origins.data ? at(a.list.origins, place) : place);
-  store_parts(const_cast<void *>(a.csr.values), i, fetch(a.list.values, place, a.csr.part_bytes), a.csr.parts,
-              a.csr.part_bytes);
+  if (a.csr.columns.data) put(a.csr.columns, i, a.list.index[!a.row_axis][place]);
+  if (a.csr.origins.data) put(a.csr.origins, i, a.list.origins.data ? at(a.list.origins, place) : place);
+  store_parts(a.csr.values, i, fetch(a.list.values, place, a.csr.part_bytes), a.csr.parts, a.csr.part_bytes);
+}
+
+KERNEL(convert_indices, ENCODER_THREADS, 1, const GRID_CONSTANT index_conversion a) {
+  if (thread_in_grid() < a.count) put(a.to, thread_in_grid(), at(a.from, thread_in_grid()) + a.to.base);
+}
+
+/* A thread an entry. */
+KERNEL(mark_new_columns, ENCODER_THREADS, 1, const GRID_CONSTANT entry_merging a) {
+  const int64_t i = thread_in_grid();
+  if (i < a.from.nnz) a.firsts[i] = i == 0 || column_at(a.from, i) != column_at(a.from, i - 1);
+}
+
+/* A thread a row. */
+KERNEL(mark_new_rows, ENCODER_THREADS, 1, const GRID_CONSTANT entry_merging a) {
+  const int64_t row = thread_in_grid();
+  if (row < a.from.rows && row_length(a.from, row)) a.firsts[row_start(a.from, row)] = 1;
+}
+
+/* A thread an entry, and a row. A sum of two floats rounds alike as a double and then a float. */
+KERNEL(merge_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_merging a) {
+  const int64_t i = thread_in_grid();
+  if (i <= a.from.rows) put(a.to.offsets, i, a.firsts[row_start(a.from, i)]);
+  if (i >= a.from.nnz || a.firsts[i + 1] == a.firsts[i]) return;
+  const int bytes = a.from.part_bytes;
+  value_bits sum = value_at(a.from, i);
+  for (int64_t k = i + 1; k < a.from.nnz && a.firsts[k + 1] == a.firsts[k]; k++)
+    for (int part = 0; part < 2; part++)
+      sum.part[part] = part_bits(
+          part_value(sum.part[part], bytes) + part_value(value_at(a.from, k).part[part], bytes), bytes);
+  put(a.to.columns, a.firsts[i], column_at(a.from, i));
+  store_parts(a.to.values, a.firsts[i], sum, a.to.parts, bytes);
 }
 
 /* Padding has no origin, and stays zero. */

@@ -35,9 +35,19 @@ typedef struct {
   entry_list list;
   index_array order;
   int row_axis;
-  csr_view csr;
-  index_array origins; /* optional */
+  csr_matrix csr;
 } entry_gathering;
+
+typedef struct {
+  index_array from, to;
+  int64_t count;
+} index_conversion;
+
+/* Adds the duplicates of sorted CSR. */
+typedef struct {
+  csr_matrix from, to;
+  int64_t *firsts; /* 1 for the first of each run of duplicates; once summed, the merged entries before it */
+} entry_merging;
 
 /* The values of an updatable layout, and each one's origin. A block takes the same stretch of each plane, as
  * those values lie near each other in the user's array. */

@@ -1,6 +1,5 @@
 #include "kernels/csr/csr.cuh"
 #include "kernels/csr/survey.h"
-#include "kernels/layouts/segments.h"
 
 DEVICE void note_broken_runs(survey_counts *counts, unsigned broken) {
   if (broken & ~counts->broken_runs) atomicOr(&counts->broken_runs, broken);
@@ -68,9 +67,9 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   const int64_t first = a.csr.nnz / gridDim.x * blockIdx.x,
                 end = smaller(first + LOCALITY_STRETCH, a.csr.nnz);
   unsigned sectors = 0, lines = 0;
-  for (int64_t stride = first; stride < end; stride += int64_t(ENCODER_THREADS) * GRAIN_coarse)
-    for (int k = 0; k < GRAIN_coarse; k++) {
-      const int64_t i = stride + int64_t(thread_in_block()) * GRAIN_coarse + k;
+  for (int64_t stride = first; stride < end; stride += int64_t(ENCODER_THREADS) * LANE_ENTRIES)
+    for (int k = 0; k < LANE_ENTRIES; k++) {
+      const int64_t i = stride + int64_t(thread_in_block()) * LANE_ENTRIES + k;
       const uint64_t byte = i < end ? uint64_t(at(a.csr.columns, i)) * value_bytes : 0;
       const unsigned alike = __match_any_sync(ALL_LANES, unsigned(byte / LINE_BYTES));
       if (i >= end) continue;

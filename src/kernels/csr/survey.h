@@ -9,6 +9,10 @@
  * on at once. */
 enum { LOCALITY_STRETCH = 8192, LOCALITY_SAMPLES = 128, SECTOR_BYTES = 32, LINE_BYTES = 128 };
 
+/* Runs of consecutive columns are looked for up to this length, and lines are counted as if a lane took so
+ * many consecutive entries. */
+enum { LONGEST_RUN = 3, LANE_ENTRIES = 8 };
+
 /* Zeroed to begin with. */
 typedef struct {
   unsigned long long falling_offset, bad_column; /* the complement of the first such position */
@@ -17,16 +21,16 @@ typedef struct {
   unsigned broken_runs;     /* bit n: the rows are not made of runs of n consecutive columns */
   unsigned sampled_entries;
   unsigned sampled_sectors; /* of x, distinct in each stretch */
-  unsigned sampled_lines;   /* of x, distinct in each warp-wide gather of the segments kernel */
+  unsigned sampled_lines;   /* of x, distinct in each gather of a warp */
 } survey_counts;
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   survey_counts *counts;
 } survey_view;
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   uint32_t *bits;
 } row_marking;
 

@@ -13,6 +13,13 @@ SHARED_FUNCTION int loads_at_once(int element_bytes) { return 64 / element_bytes
 /* A take also has indices to hold. */
 SHARED_FUNCTION int takes_at_once(int element_bytes) { return element_bytes == 16 ? 4 : 8; }
 
+/* The lanes that share some work: the least power of two from `least` that covers `count`, up to a warp. */
+SHARED_FUNCTION int lanes_for(int64_t count, int least) {
+  int lanes = least;
+  while (lanes < count && lanes < WARP) lanes *= 2;
+  return lanes;
+}
+
 typedef struct {
   matrix_work work;
   int lanes; /* that share an item: a power of two, and at least k */

@@ -3,17 +3,6 @@
 #define WEFT_KERNELS_LAYOUTS_DECODE_H
 
 #include "kernels/csr/entries.h"
-#include "kernels/layouts/diagonals.h"
-#include "kernels/layouts/segments.h"
-#include "kernels/layouts/tiles.h"
-
-/* What decoding needs beside a segments_view. */
-typedef struct {
-  index_form form;
-  int slots, run;
-  int32_t panel_rows;
-  const uint16_t *used_slots;
-} segments_shape;
 
 /* A thread takes a stored value, and fills one place of the list from `first` on. */
 typedef struct {
@@ -21,12 +10,6 @@ typedef struct {
   int64_t first, count;
   value_codec codec;
   index_array origins; /* of the stored values, if the matrix is updatable */
-  segments_shape shape;
-  union {
-    segments_view segments;
-    tiles_view tiles;
-    diagonals_view diagonals;
-  } view;
 } decoding;
 
 #endif

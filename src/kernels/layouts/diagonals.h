@@ -52,7 +52,7 @@ typedef struct {
 enum { LONGEST_DIAGONAL_ROW = 64 };
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   diagonal_set set;
   bool mirrors; /* the second pass, which checks mirrored diagonals against the stored ones */
   void *masks;
@@ -72,7 +72,7 @@ typedef struct {
 } sampled_entry;
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   int rows;
   sampled_entry *entries;
 } row_sampling;

@@ -1,8 +1,8 @@
-/* Encodes diagonals. A sample only proposes them: each entry is then checked, bit for bit. */
-#include "kernels/csr/csr.cuh"
+/* Encodes and decodes diagonals. A sample only proposes them: each entry is then checked, bit for bit. */
+#include "kernels/layouts/decode.cuh"
 #include "kernels/layouts/diagonals.h"
 
-DEVICE bool has_entry(const csr_view &csr, int64_t row, int64_t column, const value_bits &value) {
+DEVICE bool has_entry(const csr_matrix &csr, int64_t row, int64_t column, const value_bits &value) {
   if (row >= csr.rows || row_length(csr, row) > LONGEST_DIAGONAL_ROW) return false;
   for (int64_t i = row_start(csr, row); i < row_start(csr, row + 1); i++)
     if (column_at(csr, i) == column) return value_at(csr, i) == value;
@@ -84,4 +84,17 @@ KERNEL(order_leftovers, ENCODER_THREADS, 1, const GRID_CONSTANT diagonals_encodi
   int64_t k = i - a.leftovers[row];
   for (uint64_t taken = a.taken[row]; taken && __ffsll((long long)taken) - 1 <= k; taken &= taken - 1) k++;
   put(a.order, i, row_start(a.csr, row) + k);
+}
+
+KERNEL(decode_diagonals, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
+       const GRID_CONSTANT diagonals_view view) {
+  if (thread_in_grid() >= a.count) return;
+  const int64_t row = thread_in_grid() / view.set.count;
+  const int d = int(thread_in_grid() % view.set.count);
+  if (!(load_parts(view.masks, row, 1, view.mask_bytes).part[0] >> d & 1)) return put_nothing(a);
+  put_indices(a, row, row + view.set.offset[d]);
+  if (d < view.set.stored_end)
+    put_stored(a, view.values, view.set.start[d] + row + view.set.shift[d]);
+  else
+    put_value(a, view.set.constant[d]);
 }

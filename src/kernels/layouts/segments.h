@@ -20,6 +20,7 @@
 #ifndef WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 #define WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 
+#include "kernels/csr/survey.h"
 #include "kernels/layouts/relay.h"
 
 typedef enum { INDEX_full, INDEX_paged, INDEX_local } index_form;
@@ -52,7 +53,7 @@ SHARED_FUNCTION int lane_slots(segment_grain grain, int value_bytes) {
   SEGMENT_KERNELS_OF(X, integer)                                                                             \
   SEGMENT_KERNELS_OF(X, halved) SEGMENT_KERNELS_OF(X, plain) X(plain, paged, fine, 2) X(plain, paged, fine, 3)
 
-enum { SEGMENT_THREADS = 1024, LONGEST_RUN = 3 };
+enum { SEGMENT_THREADS = 1024 };
 
 /* With local indices, the matrix is cut into panels of `panel_width` columns and row r of panel p is stored
  * as row p * rows + r. No group lies in two panels. */
@@ -71,6 +72,19 @@ typedef struct {
   const relay_link *links; /* or else, unless this is NULL, to a relay; a warp then takes one group */
 } segments_view;
 
+/* What decoding needs beside a segments_view. */
+typedef struct {
+  index_form form;
+  int slots, run;
+  int32_t panel_rows;
+  const uint16_t *used_slots;
+} segments_shape;
+
+typedef struct {
+  segments_view view;
+  segments_shape shape;
+} stored_segments;
+
 /* The encoder's kernels. Rows are placed a chunk at a time, and each chunk starts a new group. */
 enum { CHUNK_ROWS = 8192 };
 
@@ -80,7 +94,7 @@ typedef struct {
 } segment_counts;
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   int64_t panel_rows, panel_chunks, chunks, groups;
   int slots, run, panel_width;
   index_form form;
@@ -100,7 +114,7 @@ typedef struct {
 
 /* Lists the rows that are not empty. */
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   int64_t *counts; /* of each 32 rows; once summed, before them */
   int32_t *list;
   index_array offsets;
@@ -108,7 +122,7 @@ typedef struct {
 
 /* Finds the offsets of the panels' rows in entries that are sorted by panel. */
 typedef struct {
-  csr_view whole, cut;
+  csr_matrix whole, cut;
   int panel_width;
 } panel_cutting;
 

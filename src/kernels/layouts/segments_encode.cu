@@ -1,5 +1,6 @@
-/* Encodes segments: rows are placed, then slots are filled with their sources, then indices are written. */
-#include "kernels/csr/csr.cuh"
+/* Encodes and decodes segments: rows are placed, then slots are filled with their sources, then indices are
+ * written. */
+#include "kernels/layouts/decode.cuh"
 #include "kernels/layouts/segments.h"
 
 /* With LIST, writes out the rows that are not empty; without, counts them. */
@@ -215,4 +216,35 @@ KERNEL(link_blocks, ENCODER_THREADS, 1, const GRID_CONSTANT relay_planning a) {
                            int32_t(unit / a.block_units)};
   for (int block = link.first_block + lane_id(); block < link.last_block; block += WARP)
     a.links[block] = link;
+}
+
+DEVICE unsigned slot_column(const segments_view &view, const segments_shape &shape, int64_t lane, int k) {
+  const auto index_from = [&](const void *array, int64_t of_lane) {
+    const int bytes = index_bytes(shape.form);
+    return unsigned(load_parts(array, place_in_shares(of_lane, k, shape.slots, bytes), 1, bytes).part[0]);
+  };
+  const unsigned index = index_from(view.indices, lane);
+  if (shape.form != INDEX_paged) return index;
+  const unsigned page = view.pages[lane / WARP * GROUP_PAGES + index % GROUP_PAGES];
+  if (!(page & SPILLED)) return page + (index >> PAGE_BITS);
+  return index_from(view.spills, int64_t(page - SPILLED) * WARP + lane % WARP) << 16 | index;
+}
+
+KERNEL(decode_segments, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
+       const GRID_CONSTANT stored_segments stored) {
+  if (thread_in_grid() >= a.count) return;
+  const segments_view &view = stored.view;
+  const segments_shape &shape = stored.shape;
+  const int64_t slot = thread_in_grid() / shape.run, lane = slot / shape.slots, group = lane / WARP;
+  const int k = int(slot % shape.slots);
+  const int rank = (view.marks[lane] >> RANK_SHIFT) + __popc(view.marks[lane] & ((1U << k) - 1));
+  if (slot - group * WARP * shape.slots >= shape.used_slots[group] ||
+      (view.empties && view.empties[group * WARP + rank % WARP] >> rank / WARP & 1))
+    return put_nothing(a);
+  const int64_t stored_row = int64_t(view.rows.units[group].first_row) + rank,
+                row = stored_row % shape.panel_rows;
+  put_indices(a, view.rows.row_list ? view.rows.row_list[row] : row,
+              stored_row / shape.panel_rows * view.panel_width + slot_column(view, shape, lane, k) +
+                  thread_in_grid() % shape.run);
+  put_from_share(a, view.values, shape.slots * shape.run);
 }

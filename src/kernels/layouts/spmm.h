@@ -1,13 +1,14 @@
-/* Slices, the layout for several columns. Rows are cut into pieces, and an empty row is one piece. The
- * pieces of each window are sorted by length, and 32 that follow each other are a slice, stored a depth at a
- * time:
+/* The layout for SpMM, a sorted sliced ELL. Rows are cut into pieces, and an empty row is one piece. The
+ * pieces of each window are sorted by length, and 32 that follow each other are a slice, stored side by side:
  *
  *   piece     0 1 2 3 ...
- *   depth 0    a d f g        A team of lanes takes a piece, each lane a few columns of X. The team of a
- * whole depth 1    b e . .        row writes Y. The pieces of a longer row leave partial sums, which a second
- * launch depth 2    c . . .        adds in their order.
+ *   depth 0   a d f g
+ *   depth 1   b e . .
+ *   depth 2   c . . .
  *
- * Padding is never read. Shared with the host. */
+ * A team of lanes takes a piece, each lane a few columns of a strip of X. The team of a whole row writes Y.
+ * The pieces of a longer row leave partial sums, which a second launch adds in their order. Padding is never
+ * read. Shared with the host. */
 #ifndef WEFT_KERNELS_LAYOUTS_SPMM_H
 #define WEFT_KERNELS_LAYOUTS_SPMM_H
 
@@ -66,7 +67,7 @@ typedef struct {
 } slice_counts;
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   int piece_length;
   int64_t pieces;
   int64_t *row_pieces; /* each row's pieces; once summed, its first */

@@ -48,7 +48,7 @@ typedef struct {
 
 /* The encoder's kernels. A bucket is the entries of one tile, round and window. */
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   int32_t tiles, rounds, windows, accumulators;
   int64_t *row_counts; /* each row's accumulators; once summed, its first */
   int32_t *row_accumulators;

@@ -1,5 +1,6 @@
-/* Encodes tiles: rows are dealt to accumulators, accumulators cut into tiles, and entries put in buckets. */
-#include "kernels/csr/csr.cuh"
+/* Encodes and decodes tiles: rows are dealt to accumulators, accumulators cut into tiles, and entries put in
+ * buckets. */
+#include "kernels/layouts/decode.cuh"
 #include "kernels/layouts/tiles.h"
 
 KERNEL(count_accumulators, ENCODER_THREADS, 1, const GRID_CONSTANT tiles_encoding a) {
@@ -139,4 +140,22 @@ KERNEL(finish_buckets, TILE_SORT_THREADS, 1, const GRID_CONSTANT tiles_encoding 
     for (unsigned done = 0; done + TILE_GROUP < count; done += SORTED_PIECE)
       sort_piece(a, first_group + done / TILE_GROUP, smaller<unsigned>(count - done, SORTED_PIECE));
   }
+}
+
+/* The order within a round is left to chance, but no two of its entries have one accumulator. */
+KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
+       const GRID_CONSTANT tiles_view view) {
+  if (thread_in_grid() >= a.count) return;
+  const int64_t group = thread_in_grid() / TILE_GROUP;
+  const unsigned index = view.indices[thread_in_grid()];
+  a.list.ties[thread_in_grid()] = int32_t(index >> WINDOW_BITS);
+  if (index == ~0U) return put_nothing(a);
+  const int64_t tile =
+      last_at_most(0, view.rows.count, group, [&](int64_t t) { return view.starts[t].group; });
+  const tile_start start = view.starts[tile];
+  const int64_t row = last_at_most(start.row, int64_t(view.starts[tile + 1].row) + 1,
+                                   start.accumulator + int64_t(index >> WINDOW_BITS),
+                                   [&](int64_t r) { return view.row_accumulators[r]; });
+  put_indices(a, row, view.headers[group] % (1U << ROUND_SHIFT) << WINDOW_BITS | index % (1U << WINDOW_BITS));
+  put_from_share(a, view.values, TILE_SLOTS);
 }

@@ -5,7 +5,7 @@ constexpr unsigned NO_TABLE = 1U << CODEC_constant | 1U << CODEC_dictionary;
 
 DEVICE bool same_bits(double a, double b) { return __double_as_longlong(a) == __double_as_longlong(b); }
 
-DEVICE unsigned codecs_ruled_out(const csr_view &csr, const value_bits &value) {
+DEVICE unsigned codecs_ruled_out(const csr_matrix &csr, const value_bits &value) {
   unsigned unfit = value.part[1] ? 1U << CODEC_integer : 0;
   for (const uint64_t bits : value.part) {
     const double part = part_value(bits, csr.part_bytes);
@@ -21,7 +21,7 @@ DEVICE unsigned home_slot(const value_bits &value) {
 }
 
 /* Adds a value to a table unless it is there, and returns false if there are too many. */
-DEVICE bool remember(const csr_view &csr, unsigned long long *slots, unsigned *distinct, int64_t position) {
+DEVICE bool remember(const csr_matrix &csr, unsigned long long *slots, unsigned *distinct, int64_t position) {
   const value_bits value = value_at(csr, position);
   for (unsigned slot = home_slot(value);; slot = (slot + 1) % VALUE_SLOTS) {
     const unsigned long long held = atomicCAS(&slots[slot], 0ULL, (unsigned long long)position + 1);
@@ -31,7 +31,7 @@ DEVICE bool remember(const csr_view &csr, unsigned long long *slots, unsigned *d
   }
 }
 
-DEVICE bool is_known(const csr_view &csr, const unsigned long long *slots, const value_bits &value) {
+DEVICE bool is_known(const csr_matrix &csr, const unsigned long long *slots, const value_bits &value) {
   for (unsigned slot = home_slot(value); slots[slot]; slot = (slot + 1) % VALUE_SLOTS)
     if (value_at(csr, int64_t(slots[slot] - 1)) == value) return true;
   return false;

@@ -22,7 +22,7 @@ typedef struct {
 
 /* Slot s of a layout holds the `run` values from sources[s] on. Slots are in the order group, lane, slot. */
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   value_survey *survey;
   value_codec codec;
   index_array sources;

@@ -3,15 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-value_feed feed_of(const input_matrix *input, matrix_variant variant) {
-  return (value_feed){.values = input->values,
-                      .count = input->nnz,
-                      .from = precision_of(input->type),
-                      .to = precision_of(variant.type),
-                      .flips = variant.conjugated ? FLIP_IMAGINARY : 0,
-                      .mirror_flips = mirror_flips(input->symmetry)};
-}
-
 /* A conversion would lose a subnormal number if the program has set them to count as zero. */
 static double widened(float part) {
   uint32_t bits = 0;
@@ -21,23 +12,23 @@ static double widened(float part) {
 }
 
 void feed_value(const value_feed *feed, int64_t origin, char *to) {
-  const bool mirrored = origin >= feed->count;
-  const unsigned flips = feed->flips ^ (mirrored ? feed->mirror_flips : 0);
-  const int64_t first = (origin - (mirrored ? feed->count : 0)) * feed->from->parts;
-  const bool from_single = feed->from->size == feed->from->parts * sizeof(float);
+  const bool mirrored = origin >= feed->from.count;
+  const unsigned flips = feed->from.flips ^ (mirrored ? feed->from.mirror_flips : 0);
+  const int64_t first = (origin - (mirrored ? feed->from.count : 0)) * feed->from.parts;
+  const bool from_single = feed->from.part_bytes == sizeof(float);
   const bool to_single = feed->to->size == feed->to->parts * sizeof(float);
   for (int i = 0; i < feed->to->parts; i++) {
-    const bool held = feed->values && i < feed->from->parts,
-               flipped = i < feed->from->parts && flips >> i & 1;
+    const bool held = feed->from.values && i < feed->from.parts,
+               flipped = i < feed->from.parts && flips >> i & 1;
     if (from_single) {
-      float part = held ? ((const float *)feed->values)[first + i] : (float)!i;
+      float part = held ? ((const float *)feed->from.values)[first + i] : (float)!i;
       if (flipped) part = -part;
       if (to_single)
         ((float *)to)[i] = part;
       else
         ((double *)to)[i] = widened(part);
     } else {
-      const double part = held ? ((const double *)feed->values)[first + i] : !i;
+      const double part = held ? ((const double *)feed->from.values)[first + i] : !i;
       ((double *)to)[i] = flipped ? -part : part;
     }
   }

@@ -32,13 +32,13 @@ static format format_of(weft_type type) {
   return (format){false, p->parts == 2, DBL_EPSILON, DBL_TRUE_MIN, DBL_MAX};
 }
 
-static inline long double part_at(const format *f, const void *parts, int64_t i) {
+static inline long double long_part_at(const format *f, const void *parts, int64_t i) {
   return f->single ? ((const float *)parts)[i] : ((const double *)parts)[i];
 }
 
 static inline number at(const format *f, const void *array, int64_t i) {
-  if (!f->is_complex) return (number){part_at(f, array, i), 0};
-  return (number){part_at(f, array, 2 * i), part_at(f, array, 2 * i + 1)};
+  if (!f->is_complex) return (number){long_part_at(f, array, i), 0};
+  return (number){long_part_at(f, array, 2 * i), long_part_at(f, array, 2 * i + 1)};
 }
 
 static inline number plus(number a, number b) { return (number){a.re + b.re, a.im + b.im}; }

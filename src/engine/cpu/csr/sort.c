@@ -1,117 +1,205 @@
+/* A counting sort by row. Each thread owns a range of rows and picks its entries from the whole list, which
+ * keeps their order and needs neither atomics nor a table of counts for each thread. */
 #include "cpu/csr/sort.h"
 
+#include "base/input_faults.h"
 #include "base/memory.h"
 #include "base/threads.h"
-#include "cpu/csr/check.h"
 #include "cpu/csr/feed.h"
+#include "cpu/csr/sort_rows.h"
 
-/* Fewer entries than this are sorted sooner than threads wake. */
-enum { PARALLEL_ENTRIES = 1 << 16 };
+enum { BATCH = 512, ENTRIES_PER_SHARE = 1 << 14 };
+
+/* What a pass over the list places. With none, it counts. */
+enum { COLUMNS = 1, VALUES = 2, ORIGINS = 4 };
 
 typedef struct {
-  int64_t origin;
-  int32_t column;
-} placed_entry;
+  const input_matrix *input;
+  value_feed feed;
+  bool copies; /* the values need no change, but for a mirror image */
+  csr_matrix *a;
+  row_shares shares;
+} sorting;
 
-weft_status host_csr_allocate(host_csr *a) {
-  TRY(ALLOCATE(a->offsets, a->rows + 1));
-  TRY(ALLOCATE(a->columns, a->nnz));
-  return ALLOCATE(a->values, (size_t)a->nnz * weft_type_size(a->type));
-}
+/* Reads one axis's indices, a batch after another. */
+typedef struct {
+  const input_matrix *input;
+  int axis;
+  int64_t line; /* that the last entry was in, if the axis is compressed */
+  int32_t batch[BATCH];
+} index_reader;
 
-void host_csr_free(host_csr *a) {
-  free(a->offsets);
-  free(a->columns);
-  free(a->values);
-  free(a->origins);
-  *a = (host_csr){0};
-}
-
-weft_csr host_csr_view(const host_csr *a) {
-  return (weft_csr){.rows = a->rows,
-                    .cols = a->cols,
-                    .nnz = a->nnz,
-                    .row_offsets = a->offsets,
-                    .columns = a->columns,
-                    .values = a->values,
-                    .offset_type = WEFT_I64,
-                    .column_type = WEFT_I32,
-                    .value_type = a->type};
-}
-
-/* Entry k's index on an axis, given that of the entry before it. */
-static int64_t next_index(const input_matrix *input, int axis, int64_t k, int64_t last) {
-  const index_list *list = &input->along[axis];
-  if (!list->compressed) return index_at(list->data, list->type, k) - input->base;
-  while (index_at(list->data, list->type, last + 1) - input->base <= k) last++;
-  return last;
-}
-
-/* Counts each row's entries in `next`, and unless `placed` is NULL puts them there. */
-static weft_status deal(const input_matrix *input, bool transposed, int64_t *next, placed_entry *placed) {
-  int64_t index[AXES] = {0}, first_on_side[2] = {-1, -1};
-  for (int64_t k = 0; k < input->nnz; k++) {
-    for (int axis = 0; axis < AXES; axis++) index[axis] = next_index(input, axis, k, index[axis]);
-    const bool mirrored = input->symmetry && index[AXIS_ROW] != index[AXIS_COLUMN];
-    const bool below = index[AXIS_ROW] > index[AXIS_COLUMN];
-    if (mirrored && first_on_side[below] < 0) first_on_side[below] = k;
-    for (int image = 0; image <= mirrored; image++) {
-      const bool swapped = image != transposed;
-      const int64_t place = next[index[swapped]]++;
-      if (placed) placed[place] = (placed_entry){k + image * input->nnz, (int32_t)index[!swapped]};
-    }
+static const int32_t *read_batch(index_reader *r, int64_t first, int count) {
+  const index_list list = r->input->along[r->axis];
+  const int base = r->input->base;
+  if (!list.compressed && list.type == WEFT_I32 && !base) return (const int32_t *)list.data + first;
+  for (int i = 0; i < count; i++) {
+    while (list.compressed && index_at(list.data, list.type, r->line + 1) - base <= first + i) r->line++;
+    r->batch[i] = (int32_t)(list.compressed ? r->line : index_at(list.data, list.type, first + i) - base);
   }
-  if (first_on_side[0] < 0 || first_on_side[1] < 0) return WEFT_OK;
-  return fault_both_triangles(first_on_side[0], first_on_side[1]);
+  return r->batch;
 }
 
-static int by_column(const void *a, const void *b) {
-  const placed_entry *left = a, *right = b;
-  if (left->column != right->column) return left->column < right->column ? -1 : 1;
-  return (left->origin > right->origin) - (left->origin < right->origin);
+static int batch_length(const input_matrix *input, int64_t first) {
+  return input->nnz - first < BATCH ? (int)(input->nnz - first) : BATCH;
 }
 
-static void sort_row(placed_entry *entries, int64_t length) {
-  int64_t sorted = 1;
-  while (sorted < length && entries[sorted - 1].column <= entries[sorted].column) sorted++;
-  if (sorted < length) qsort(entries, (size_t)length, sizeof *entries, by_column);
-}
-
-static void fill_rows(value_feed feed, placed_entry *placed, const host_csr *a) {
-#pragma omp parallel for schedule(dynamic, 256) num_threads(threads_if(a->nnz >= PARALLEL_ENTRIES))
-  for (int64_t row = 0; row < a->rows; row++) {
-    sort_row(placed + a->offsets[row], a->offsets[row + 1] - a->offsets[row]);
-    for (int64_t i = a->offsets[row]; i < a->offsets[row + 1]; i++) {
-      a->columns[i] = placed[i].column;
-      if (a->origins) a->origins[i] = placed[i].origin;
-      feed_value(&feed, placed[i].origin, a->values + (size_t)i * feed.to->size);
+static weft_status check_triangle(const input_matrix *input) {
+  index_reader rows = {input, AXIS_ROW, .line = 0}, columns = {input, AXIS_COLUMN, .line = 0};
+  int64_t above = -1, below = -1;
+  for (int64_t first = 0; input->symmetry && first < input->nnz; first += BATCH) {
+    const int count = batch_length(input, first);
+    const int32_t *row = read_batch(&rows, first, count), *column = read_batch(&columns, first, count);
+    for (int i = 0; i < count; i++) {
+      if (row[i] < column[i] && above < 0) above = first + i;
+      if (row[i] > column[i] && below < 0) below = first + i;
     }
+    if (above >= 0 && below >= 0) return fault_both_triangles(above, below);
+  }
+  return WEFT_OK;
+}
+
+static void place_value(const sorting *s, int64_t origin, char *to) {
+  const size_t size = s->feed.to->size;
+  const bool mirrored = origin >= s->input->nnz;
+  if (s->copies && !(mirrored && s->feed.from.mirror_flips))
+    copy_value(to, (const char *)s->feed.from.values + (origin - (mirrored ? s->input->nnz : 0)) * size,
+               size);
+  else
+    feed_value(&s->feed, origin, to);
+}
+
+/* Takes the entries, or their mirror images, that fall in one share. offsets[row] is the row's next free
+ * place. Each stage is a loop of its own that prefetches for the next, so that the cache misses of a batch
+ * overlap. Picking has no branch, which shuffled entries would mispredict. */
+static void visit(const sorting *s, bool mirrored, int share, int what) {
+  index_reader rows = {s->input, mirrored, .line = 0}, columns = {s->input, !mirrored, .line = 0};
+  const int64_t first_row = s->shares.first[share], height = s->shares.first[share + 1] - first_row;
+  int64_t *offsets = host_offsets(s->a), *origins = host_origins(s->a);
+  int32_t *placed_columns = host_columns(s->a);
+  char *values = s->a->values;
+  const size_t size = value_size(s->a);
+  for (int64_t first = 0; first < s->input->nnz; first += BATCH) {
+    const int length = batch_length(s->input, first);
+    const int32_t *row = read_batch(&rows, first, length);
+    const int32_t *column = mirrored || what & COLUMNS ? read_batch(&columns, first, length) : row;
+    const int64_t origin = first + (mirrored ? s->input->nnz : 0);
+    int picked[BATCH], count = 0;
+    int64_t places[BATCH];
+    for (int k = 0; k < length; k++) {
+      picked[count] = k;
+      count += ((uint64_t)(row[k] - first_row) < (uint64_t)height) & !(mirrored && row[k] == column[k]);
+    }
+    for (int i = 0; i < count; i++) __builtin_prefetch(&offsets[row[picked[i]]], 1);
+    for (int i = 0; i < count; i++) {
+      places[i] = offsets[row[picked[i]]]++;
+      if (what & COLUMNS) __builtin_prefetch(placed_columns + places[i], 1);
+      if (what & VALUES) __builtin_prefetch(values + places[i] * size, 1);
+      if (what & ORIGINS) __builtin_prefetch(origins + places[i], 1);
+    }
+    for (int i = 0; what & COLUMNS && i < count; i++) placed_columns[places[i]] = column[picked[i]];
+    for (int i = 0; what & VALUES && i < count; i++)
+      place_value(s, origin + picked[i], values + places[i] * size);
+    for (int i = 0; what & ORIGINS && i < count; i++) origins[places[i]] = origin + picked[i];
   }
 }
 
-weft_status rearrange(const input_matrix *input, matrix_variant variant, bool with_origins,
-                      host_csr *result) {
-  weft_status status = WEFT_OK;
-  int64_t *counts = NULL;
-  placed_entry *placed = NULL;
-  *result = (host_csr){.rows = input->size[variant.transposed],
-                       .cols = input->size[!variant.transposed],
-                       .type = variant.type};
-  TRY_OR_DONE(ALLOCATE_ZEROED(counts, result->rows));
-  TRY_OR_DONE(deal(input, variant.transposed, counts, NULL));
-  for (int64_t row = 0; row < result->rows; row++) result->nnz += counts[row];
-  TRY_OR_DONE(ALLOCATE(placed, result->nnz));
-  TRY_OR_DONE(host_csr_allocate(result));
-  if (with_origins) TRY_OR_DONE(ALLOCATE(result->origins, result->nnz));
+static void run_pass(const sorting *s, int what) {
+#pragma omp parallel for num_threads(s->shares.count)
+  for (int i = 0; i < s->shares.count; i++) {
+    visit(s, false, i, what);
+    if (s->input->symmetry) visit(s, true, i, what);
+  }
+}
 
-  /* offsets[row + 1] is first the row's start, and as its entries arrive becomes its end. */
-  result->offsets[0] = 0;
-  for (int64_t row = 0, start = 0; row < result->rows; start += counts[row++])
-    result->offsets[row + 1] = start;
-  TRY_OR_DONE(deal(input, variant.transposed, result->offsets + 1, placed));
-  fill_rows(feed_of(input, variant), placed, result);
-done:
-  free(counts);
-  free(placed);
-  return status;
+static weft_status place(const sorting *s, int what) {
+  csr_matrix *a = s->a;
+  int64_t *offsets = host_offsets(a);
+  if (what & COLUMNS) TRY(host_allocate_scattered(a->nnz, sizeof(int32_t), &a->columns.data));
+  if (what & VALUES) TRY(host_allocate_scattered(a->nnz, value_size(a), &a->values));
+  if (what & ORIGINS) TRY(host_allocate_scattered(a->nnz, sizeof(int64_t), &a->origins.data));
+  run_pass(s, what);
+  memmove(offsets + 1, offsets, a->rows * sizeof *offsets); /* each row's end is the next's start */
+  offsets[0] = 0;
+  return WEFT_OK;
+}
+
+/* Fills in the offsets, and makes shares with equal numbers of entries. */
+static weft_status count_rows(sorting *s) {
+  csr_matrix *a = s->a;
+  row_shares *shares = &s->shares;
+  int64_t *offsets = NULL;
+  TRY(ALLOCATE_ZEROED(offsets, a->rows + 1));
+  a->offsets.data = offsets;
+  memory_prefer_huge_pages(offsets, a->rows * sizeof *offsets);
+  const int64_t worthwhile = s->input->nnz / ENTRIES_PER_SHARE + 1;
+  const int threads = threads_if(worthwhile > 1);
+  shares->count = threads < MAX_SHARES ? threads : MAX_SHARES;
+  if (worthwhile < shares->count) shares->count = (int)worthwhile;
+  for (int i = 0; i <= shares->count; i++) shares->first[i] = a->rows * i / shares->count;
+  run_pass(s, 0);
+
+  for (int64_t row = 0; row <= a->rows; row++) {
+    const int64_t length = offsets[row];
+    offsets[row] = a->nnz;
+    a->nnz += length;
+  }
+  for (int64_t i = 1, row = 0; i < shares->count; i++) {
+    while (offsets[row] < a->nnz / shares->count * i) row++;
+    shares->first[i] = row;
+  }
+  return WEFT_OK;
+}
+
+static sorting begin(const input_matrix *input, matrix_variant variant, csr_matrix *sorted) {
+  *sorted = host_csr(input->size[AXIS_ROW], input->size[AXIS_COLUMN], 0, variant.type);
+  return (sorting){.input = input,
+                   .feed = {source_for(source_of(input), variant), precision_of(variant.type)},
+                   .copies = input->values && variant.type == input->type && !variant.conjugated,
+                   .a = sorted};
+}
+
+weft_status host_sort(const input_matrix *input, matrix_variant variant, bool with_origins,
+                      csr_matrix *sorted) {
+  const input_matrix turned = variant.transposed ? input_transposed(*input) : *input;
+  sorting s = begin(&turned, variant, sorted);
+  const size_t size = value_size(sorted);
+  bool has_duplicates = false;
+  TRY(check_triangle(input));
+  TRY(count_rows(&s));
+  TRY(place(&s, COLUMNS | (with_origins ? ORIGINS : VALUES)));
+  if (!with_origins) return sort_rows(sorted, sorted->values, size, &s.shares, &has_duplicates);
+
+  TRY(sort_rows(sorted, sorted->origins.data, sizeof(int64_t), &s.shares, &has_duplicates));
+  TRY(host_allocate_scattered(sorted->nnz, size, &sorted->values));
+#pragma omp parallel for num_threads(s.shares.count)
+  for (int64_t k = 0; k < sorted->nnz; k++)
+    place_value(&s, host_origins(sorted)[k], (char *)sorted->values + k * size);
+  return WEFT_OK;
+}
+
+static bool is_by_rows(const input_matrix *input) {
+  const int32_t *row = input->along[AXIS_ROW].data;
+  for (int64_t k = 1; !input->symmetry && k < input->nnz; k++)
+    if (row[k] < row[k - 1]) return false;
+  return !input->symmetry;
+}
+
+weft_status host_sort_using_up(const input_matrix *input, int32_t **columns, char **values,
+                               csr_matrix *sorted, bool *has_duplicates) {
+  sorting s = begin(input, (matrix_variant){.type = input->type}, sorted);
+  TRY(count_rows(&s));
+  if (is_by_rows(input)) {
+    sorted->columns.data = *columns;
+    sorted->values = *values;
+    *values = NULL;
+  } else {
+    TRY(place(&s, VALUES));
+    free(*values);
+    *values = NULL;
+    TRY(place(&s, COLUMNS));
+    free(*columns);
+  }
+  *columns = NULL;
+  return sort_rows(sorted, sorted->values, value_size(sorted), &s.shares, has_duplicates);
 }

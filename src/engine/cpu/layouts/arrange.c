@@ -100,7 +100,7 @@ static void take_slices(packer *p, remainder_of_row *rows, int32_t count, const 
   if (l.count) pack_slice(p, l.pieces, l.count);
 }
 
-/* Each pass takes what the rows have before the end of the next panel that is in use. An entry that is out of
+/* Each turn takes what the rows have before the end of the next panel that is in use. An entry that is out of
  * order is taken late, which costs speed and nothing else. */
 static void take_panels(packer *p, int64_t panel_columns, int32_t count, const workspace *w) {
   for (int64_t limit = 0; count > 0;) {
@@ -109,12 +109,12 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
     for (remainder_of_row *r = w->rows; r < w->rows + count; r++) {
       span before = {r->entries.start, r->entries.start};
       while (before.end < r->entries.end && csr_column(p->csr, before.end) < limit) before.end++;
-      if (before.end > before.start) w->pass[taken++] = (remainder_of_row){before, r->row};
+      if (before.end > before.start) w->in_panel[taken++] = (remainder_of_row){before, r->row};
       if (before.end == r->entries.end) continue;
       if (csr_column(p->csr, before.end) < next) next = csr_column(p->csr, before.end);
       w->rows[left++] = (remainder_of_row){{before.end, r->entries.end}, r->row};
     }
-    take_slices(p, w->pass, taken, w);
+    take_slices(p, w->in_panel, taken, w);
     count = left;
     if (count) limit = (next / panel_columns + 1) * panel_columns;
   }

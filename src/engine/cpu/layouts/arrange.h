@@ -13,7 +13,7 @@ typedef struct {
 
 /* One thread's room to work in. Each array has an element for each row of the tallest band. */
 typedef struct {
-  remainder_of_row *rows, *pass;
+  remainder_of_row *rows, *in_panel;
   piece *pieces, *sorted;
   dictionary dictionary;
 } workspace;

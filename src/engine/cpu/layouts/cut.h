@@ -2,7 +2,9 @@
 #ifndef WEFT_CPU_LAYOUTS_CUT_H
 #define WEFT_CPU_LAYOUTS_CUT_H
 
-#include "cpu/layouts/plan.h"
+#include <weft/matrix.h>
+
+#include "cpu/layouts/slices.h"
 
 int64_t count_bands(const weft_csr *csr, const cpu_plan *plan);
 

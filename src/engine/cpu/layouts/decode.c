@@ -84,7 +84,7 @@ static void decode_bands(const cpu_matrix *a, int64_t *next, int32_t *columns, v
                          columns,
                          values,
                          renewal,
-                         renewal && !renewal->origins ? renewal->feed.values : NULL};
+                         renewal && !renewal->origins ? renewal->feed.from.values : NULL};
       if (renewal && t == band)
         memcpy(d.next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *next);
       const char *at = d.dictionary.data + padded((size_t)t->dictionary_size * d.dictionary.format.size);

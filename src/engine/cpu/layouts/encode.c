@@ -3,7 +3,6 @@
 #include <omp.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
 #include "base/threads.h"
@@ -36,7 +35,7 @@ static weft_status cut_tasks(encoder *e) {
 static void find_workspace(const encoder *e, workspace *w) {
   const int64_t rows = e->a->max_band_rows;
   w->rows = e->rows + 2 * rows * omp_get_thread_num();
-  w->pass = w->rows + rows;
+  w->in_panel = w->rows + rows;
   w->pieces = e->pieces + 2 * rows * omp_get_thread_num();
   w->sorted = w->pieces + rows;
 }
@@ -77,12 +76,6 @@ static void measure_tasks(encoder *e) {
     t[1].cost_before += t->cost_before;
     t[1].partial = t->partial + (t->parts > 1 ? t->rows + apart : 0);
   }
-}
-
-/* Huge pages are quicker both to fill and to read. Where there are none, the advice does nothing. */
-static void ask_for_huge_pages(char *block, size_t bytes) {
-  const size_t huge = 2 << 20, before = -(uintptr_t)block % huge;
-  if (bytes >= before + huge) madvise(block + before, (bytes - before) / huge * huge, MADV_HUGEPAGE);
 }
 
 static void write_tasks(const encoder *e) {
@@ -140,7 +133,7 @@ weft_status cpu_encode(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **m
   measure_tasks(&e);
   const size_t bytes = (size_t)e.a->tasks[e.a->task_count].start;
   TRY_OR_DONE(ALLOCATE(e.a->streams, bytes));
-  ask_for_huge_pages(e.a->streams, bytes);
+  memory_prefer_huge_pages(e.a->streams, bytes);
   write_tasks(&e);
   describe(&e, facts);
   *matrix = e.a;

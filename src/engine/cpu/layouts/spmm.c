@@ -1,9 +1,10 @@
 #include "cpu/layouts/spmm.h"
 
 #include <fenv.h>
-#include <string.h>
+#include <stdio.h>
 
 #include "base/threads.h"
+#include "cpu/csr/host.h"
 #include "cpu/typed.h"
 
 /* Columns are summed WIDEST at a time, over a block of rows whose entries stay in the cache meanwhile. */
@@ -13,7 +14,7 @@ enum { WIDEST = 8, BLOCK_WORK = 2048 };
 enum { PARALLEL_PRODUCTS = 1 << 15 };
 
 typedef struct {
-  const host_csr *a;
+  const csr_matrix *a;
   const product *work;
   const void *x; /* NULL if alpha is zero */
   bool reads_y;
@@ -33,11 +34,11 @@ typedef struct {
 static void (*const multiply_rows[TYPE_COUNT])(const job *, int64_t, int64_t) = {PRECISIONS(LIST)};
 
 /* Blocks have equal work, in which a row counts as one entry. */
-static int64_t first_row_of(const host_csr *a, int64_t block) {
+static int64_t first_row_of(const csr_matrix *a, int64_t block) {
   int64_t low = 0, high = a->rows;
   while (low < high) {
     const int64_t middle = (low + high) / 2;
-    if (a->offsets[middle] + middle < block * BLOCK_WORK)
+    if (host_offsets(a)[middle] + middle < block * BLOCK_WORK)
       low = middle + 1;
     else
       high = middle;
@@ -45,7 +46,14 @@ static int64_t first_row_of(const host_csr *a, int64_t block) {
   return low;
 }
 
-void cpu_spmm(const host_csr *a, const product *work) {
+typedef struct {
+  cpu_encoding common;
+  csr_matrix csr;
+} plain_matrix;
+
+static void multiply(const cpu_encoding *common, void *scratch, const product *work) {
+  (void)scratch;
+  const csr_matrix *a = &((const plain_matrix *)common)->csr;
   job j = {.a = a,
            .work = work,
            .x = scalar_is_zero(a->type, work->alpha) ? NULL : work->x,
@@ -68,3 +76,31 @@ void cpu_spmm(const host_csr *a, const product *work) {
     fesetmode(&programs_mode);
   }
 }
+
+static weft_status encode(cpu_encoding *common, const encode_request *request, encoded_matrix *encoded) {
+  weft_matrix_facts *facts = &encoded->facts;
+  const csr_matrix a = ((plain_matrix *)common)->csr = *request->csr;
+  *request->csr = csr_view_of(&a);
+  facts->bytes =
+      (a.rows + 1) * (int64_t)sizeof(int64_t) + a.nnz * (int64_t)(sizeof(int32_t) + value_size(&a));
+  facts->update_bytes = a.origins.data ? a.nnz * (int64_t)sizeof(int64_t) : 0;
+  (void)snprintf(facts->encoding, sizeof facts->encoding, "CSR");
+  (void)snprintf(facts->reason, sizeof facts->reason, "it is for several columns");
+  return WEFT_OK;
+}
+
+static void release(cpu_encoding *common) { csr_free(&((plain_matrix *)common)->csr); }
+
+static void refresh(const cpu_encoding *common, const value_feed *feed) {
+  enum { PARALLEL_ENTRIES = 1 << 14 };
+  const csr_matrix *a = &((const plain_matrix *)common)->csr;
+#pragma omp parallel for num_threads(threads_if(a->nnz >= PARALLEL_ENTRIES))
+  for (int64_t k = 0; k < a->nnz; k++)
+    feed_value(feed, host_origins(a)[k], (char *)a->values + (size_t)k * feed->to->size);
+}
+
+const cpu_layout cpu_spmm_layout = {.bytes = sizeof(plain_matrix),
+                                    .encode = encode,
+                                    .release = release,
+                                    .refresh = refresh,
+                                    .multiply = multiply};

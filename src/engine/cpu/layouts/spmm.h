@@ -1,11 +1,10 @@
-/* The multiply for several columns. */
+/* The layout for several columns, which is CSR itself. One thread sums a row, so any number of them gives the
+ * same bits. */
 #ifndef WEFT_CPU_LAYOUTS_SPMM_H
 #define WEFT_CPU_LAYOUTS_SPMM_H
 
-#include "base/backend.h"
-#include "cpu/csr/sort.h"
+#include "cpu/layouts/layout.h"
 
-/* In place: it does not look at y_in. One thread sums a row, so any number of them gives the same bits. */
-void cpu_spmm(const host_csr *a, const product *work);
+extern const cpu_layout cpu_spmm_layout;
 
 #endif

@@ -1,4 +1,4 @@
-/* Included by several.c once for each precision, which PRECISION names. */
+/* Included by spmm.c once for each precision, which PRECISION names. */
 #define TYPED(name) JOIN(name##_, PRECISION)
 #define PART TYPED(part)
 #define PARTS TYPED(PARTS)
@@ -12,11 +12,11 @@ static inline void TYPED(add_product)(PART *sum, const PART *a, const PART *b) {
 /* Columns [first, first + width) of one row. The width is a constant, so the sums stay in registers. */
 static inline __attribute__((always_inline)) void
 TYPED(multiply_row)(const job *j, int64_t row, int64_t first, int width, int64_t x_column_stride) {
-  const host_csr *a = j->a;
+  const csr_matrix *a = j->a;
   PART sums[WIDEST * PARTS] = {0};
-  for (int64_t k = a->offsets[row]; j->x && k < a->offsets[row + 1]; k++) {
+  for (int64_t k = host_offsets(a)[row]; j->x && k < host_offsets(a)[row + 1]; k++) {
     const PART *x =
-        (const PART *)j->x + (a->columns[k] * j->x_strides[AXIS_ROW] + first * x_column_stride) * PARTS;
+        (const PART *)j->x + (host_columns(a)[k] * j->x_strides[AXIS_ROW] + first * x_column_stride) * PARTS;
     for (int64_t c = 0; c < width; c++) TYPED(add_product)
     (sums + c * PARTS, (const PART *)a->values + k * PARTS, x + c * x_column_stride * PARTS);
   }
@@ -24,7 +24,8 @@ TYPED(multiply_row)(const job *j, int64_t row, int64_t first, int width, int64_t
     PART *y =
         (PART *)j->work->y + (row * j->y_strides[AXIS_ROW] + (first + c) * j->y_strides[AXIS_COLUMN]) * PARTS;
     PART result[PARTS] = {0};
-    if (a->offsets[row + 1] > a->offsets[row]) TYPED(add_product)(result, j->work->alpha, sums + c * PARTS);
+    if (host_offsets(a)[row + 1] > host_offsets(a)[row])
+      TYPED(add_product)(result, j->work->alpha, sums + c * PARTS);
     if (j->reads_y) TYPED(add_product)(result, j->work->beta, y);
     memcpy(y, result, sizeof result);
   }

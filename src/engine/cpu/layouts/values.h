@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "cpu/csr/host.h"
 #include "cpu/layouts/slices.h"
 
 typedef struct {
@@ -24,16 +25,6 @@ static inline bool has_doubles(value_format format) { return format.size == form
 
 static inline const char *value_address(const value_array *values, int64_t position) {
   return values->data + (size_t)position * values->format.size;
-}
-
-/* Constant sizes make these plain moves. */
-static inline void copy_value(void *to, const void *from, size_t size) {
-  if (size == 8)
-    memcpy(to, from, 8);
-  else if (size == 4)
-    memcpy(to, from, 4);
-  else
-    memcpy(to, from, 16);
 }
 
 static inline bits value_at(const value_array *values, int64_t position) {

@@ -1,6 +1,6 @@
 #include "cuda/csr/scan.h"
 
-#include "kernels/common/scan.h"
+#include "kernels/csr/scan.h"
 #include "modules/scan.h"
 
 int64_t striding_blocks(const cuda_engine *engine, int64_t count) {

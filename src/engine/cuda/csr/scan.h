@@ -15,10 +15,6 @@ int64_t striding_blocks(const cuda_engine *engine, int64_t count);
 /* Borrows `count` integers that can hold `largest`. */
 weft_status borrow_indices(cuda_engine *engine, int64_t count, int64_t largest, index_array *array);
 
-static inline size_t indices_bytes(const index_array *array, int64_t count) {
-  return (size_t)count * (array->is_64 ? sizeof(int64_t) : sizeof(int32_t));
-}
-
 /* Replaces each of `length` counts by the sum of those before it, and puts the sum of all after the last and,
  * unless it is NULL, in the host's `total`. */
 weft_status scan_counts(cuda_engine *engine, int64_t *counts, int64_t length, int64_t *total);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "cuda/backend.h"
+#include "cuda/dense/select.h"
 #include "cuda/engine.h"
 #include "kernels/dense/dense.h"
 #include "modules/products.h"
@@ -43,6 +43,7 @@ static weft_status allocate(backend_engine *engine, size_t bytes, const void *fr
 /* Without a workspace, cuBLAS would share one between graphs, or make each allocate whenever it runs. Its
  * size can decide the algorithm, so a plain call gets the same. */
 static weft_status prepare_cublas(cuda_engine *engine, size_t workspace_bytes, cublas_call *call) {
+  TRY(recorder_refuse("call cuBLAS"));
   if (!engine->blas) {
     TRY(cuda_engine_refuse_capture(engine, "make an engine's first call to cuBLAS"));
     TRY(cublas_open(&engine->blas));
@@ -72,12 +73,6 @@ static weft_status vectors(backend_engine *engine, const vector_work *work) {
   cuda_engine *self = as_cuda_engine(engine);
   TRY(cuda_engine_begin(self));
   return cuda_engine_end(self, run_vectors(self, work));
-}
-
-int lanes_for(int64_t count, int least) {
-  int lanes = least;
-  while (lanes < count && lanes < WARP) lanes *= 2;
-  return lanes;
 }
 
 static weft_status run_by_element(cuda_engine *engine, const matrix_work *work) {

@@ -1,7 +1,7 @@
-/* take and argmax. */
+#include "cuda/dense/select.h"
+
 #include <stdio.h>
 
-#include "cuda/dense/dense.h"
 #include "cuda/engine.h"
 #include "kernels/dense/dense.h"
 #include "modules/select.h"

@@ -3,9 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A diagonal costs every row, and an entry left off costs about three stored ones. A constant costs a third
- * of that again. These are shares of the rows, and of the diagonal's entries. */
-static const double STORED_FILL = 0.3, CONSTANT_FILL = 0.1, AGREEMENT = 0.9;
+#include "cuda/layouts/tuning.h"
 
 /* An offset that is on a tenth of the rows turns up long before this many others have. */
 enum { CANDIDATE_BITS = 10, CANDIDATES = 1 << CANDIDATE_BITS, MOST_PROBES = 8 };

@@ -25,10 +25,6 @@ weft_status encoder_keep(encoder *e, size_t bytes, void **block) {
   return keep(e->matrix, bytes, &e->matrix->bytes, block);
 }
 
-weft_status encoder_keep_for_updates(encoder *e, size_t bytes, void **block) {
-  return keep(e->matrix, bytes, &e->matrix->update_bytes, block);
-}
-
 weft_status encoder_add_launch(encoder *e, launch_recipe next) {
   TRY(check_room(e->matrix->launch_count, MOST_LAUNCHES, "launches"));
   e->matrix->launches[e->matrix->launch_count++] = next;
@@ -73,7 +69,7 @@ static weft_status keep_map(encoder *e, int64_t length, values_view *view) {
   TRY(check_room(matrix->map_count, MOST_MAPS, "maps of values"));
   view->origins = e->origins;
   view->map.is_64 = 2 * matrix->source.count > INT32_MAX;
-  TRY(encoder_keep_for_updates(e, indices_bytes(&view->map, length), &view->map.data));
+  TRY(keep(matrix, indices_bytes(&view->map, length), &matrix->update_bytes, &view->map.data));
   matrix->maps[matrix->map_count++] =
       (update_map){.origins = view->map,
                    .stored = view->stored,

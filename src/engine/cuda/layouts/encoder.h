@@ -3,32 +3,22 @@
 #define WEFT_CUDA_LAYOUTS_ENCODER_H
 
 #include "cuda/csr/scan.h"
-#include "cuda/layouts/matrix.h"
-#include "cuda/layouts/plan.h"
+#include "cuda/layouts/encoding.h"
+#include "cuda/layouts/estimate.h"
 
 typedef struct {
   cuda_engine *engine;
   const survey *found;
-  const plan *plan;
+  const plan *plan; /* NULL for SpMM */
   cuda_matrix *matrix;
   value_store values; /* all but `data` */
   weft_matrix_facts *facts;
-  bool updatable;
-  index_array origins; /* of the CSR entries in the user's values; without them, their own positions */
+  bool updatable, column_major;
+  index_array origins; /* as csr_matrix has them */
 } encoder;
-
-weft_status encode_segments(encoder *e);
-weft_status encode_panels(encoder *e);
-weft_status encode_diagonals(encoder *e);
-weft_status encode_tiles(encoder *e);
-weft_status encode_spmm(encoder *e, bool column_major); /* which has no plan */
-
-/* Segments for some of the matrix's entries, whose products are added to what earlier launches left in y. */
-weft_status encode_remainder(encoder *e, csr_view entries);
 
 /* Device memory that the matrix keeps. */
 weft_status encoder_keep(encoder *e, size_t bytes, void **block);
-weft_status encoder_keep_for_updates(encoder *e, size_t bytes, void **block);
 #define KEEP(e, pointer, count) encoder_keep(e, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
 
 weft_status encoder_add_launch(encoder *e, launch_recipe next);

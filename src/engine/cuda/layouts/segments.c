@@ -1,9 +1,9 @@
-/* Encodes segments, and panels, which are segments of a matrix cut by columns. kernels/layouts/segments.h
- * draws them.
- */
+/* Segments, the general layout. */
+#include "cuda/layouts/segments.h"
+
+#include <math.h>
+
 #include "modules/segments.h"
-#include "cuda/layouts/encoder.h"
-#include "cuda/layouts/launches.h"
 #include "modules/segments_encode.h"
 
 #define KERNEL_ENTRY(codec, form, grain, run)                                                                \
@@ -12,13 +12,92 @@
 static const char *const kernels[CODEC_COUNT][INDEX_local + 1][2][LONGEST_RUN] = {
     SEGMENT_KERNELS(KERNEL_ENTRY)};
 
-/* What is encoded, and where its products go. */
-typedef struct {
-  csr_view csr;
-  const int32_t *row_list;
-  int panels, panel_width; /* the width is 0 unless x is read from shared memory */
-  launch_output output;
-} segment_source;
+int shared_room(const planner *p) {
+  return p->limits->shared_per_block - (DICTIONARY_ENTRIES + WARP) * p->value_bytes;
+}
+
+int warp_stage(const planner *p) { return lane_slots(GRAIN_coarse, p->value_bytes) * WARP * p->value_bytes; }
+
+int warps_within(const planner *p, double wanted, double room) {
+  return (int)fmin(wanted, room / warp_stage(p));
+}
+
+/* A small matrix is a matter of latency, so its plan goes by what one multiprocessor gets. */
+static segment_plan plan_small(const planner *p, segment_plan made) {
+  const matrix_profile *m = p->matrix;
+  const double entries_each = p->nnz / p->limits->multiprocessors;
+  const bool slow_gathers = m->lines > SLOW_GATHER_LINES;
+  /* More warps spread the work of very short rows, and hide slow reads of x. */
+  if (p->nnz < VERY_SHORT_ROW * p->rows ||
+      (slow_gathers && entries_each < ONE_BLOCK_SLOW_GROUPS * GRAIN_fine * WARP))
+    made.grain = GRAIN_fine;
+  const double groups_each = entries_each / (lane_slots(made.grain, p->value_bytes) * made.run * WARP);
+  /* One block a multiprocessor starts soonest and shares x the most, while the next multiply's block fits
+   * beside it. Past that, small blocks balance best. */
+  const int warps = groups_each < (slow_gathers ? ONE_BLOCK_SLOW_GROUPS : ONE_BLOCK_GROUPS)
+                        ? SEGMENT_THREADS / WARP
+                        : (int)(groups_each < MIDDLING_GROUPS ? MIDDLING_WARPS : SMALL_WARPS);
+  made.schedule = (segment_schedule){.warps = warps, .turns = 1, .relay = true};
+  if (made.padding > 0) made.padding = SMALL_PADDING;
+  if (m->longest_row <= GRAIN_fine * SEGMENT_THREADS)
+    made.block_padding = warps > MIDDLING_WARPS ? LARGE_BLOCK_PADDING : SMALL_BLOCK_PADDING;
+  /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
+  if (p->stored_bytes == 0 && m->sectors < SCATTERED) made.spills = -1;
+  return made;
+}
+
+static segment_schedule schedule_large(const planner *p, weft_gather gather, double bytes) {
+  const bool many = p->nnz / p->limits->multiprocessors > MANY_ENTRIES;
+  /* A texture, and many writes to y, do best when the whole device moves through the matrix together. */
+  if (gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > HEAVY_Y_SHARE * bytes)
+    return (segment_schedule){.warps = (int)SMALL_WARPS, .turns = 1};
+  /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x. */
+  if (many && p->matrix->longest_row > GRAIN_coarse * WARP)
+    return (segment_schedule){.warps = (int)LONG_ROW_WARPS, .turns = (int)LONG_ROW_TURNS};
+  /* Large values keep a warp waiting long enough that starting a block for it costs nothing. */
+  if (many && p->stored_bytes >= (int)sizeof(double) && p->matrix->sectors < SCATTERED)
+    return (segment_schedule){.warps = (int)BRIEF_WARPS, .turns = 1};
+  return (segment_schedule){.warps = SEGMENT_THREADS / WARP};
+}
+
+static plan estimate(const planner *p, const plan *general) {
+  (void)general;
+  const matrix_profile *m = p->matrix;
+  const int run = m->codec == CODEC_plain ? m->run : 1;
+  const double index_cost = m->sectors < SCATTERED ? PAGED_INDEX_BYTES : FULL_INDEX_BYTES;
+  const double matrix_bytes = p->nnz * (p->stored_bytes + index_cost / run),
+               bytes = matrix_bytes + p->vector_bytes;
+  const double memory = bytes / p->bytes_a_cycle, l2 = gather_cycles(p) + L2_CYCLES_A_BYTE * bytes,
+               l1 = L1_CYCLES_A_SLOT * p->nnz / run;
+  const bool crossing = m->longest_row > GRAIN_coarse * WARP;
+  plan made = start_plan(p, matrix_bytes);
+  made.microseconds = microseconds(p, fmax(memory, fmax(l2, l1)) + CYCLES_A_LINE * m->lines * p->nnz,
+                                   !crossing  ? 1
+                                   : p->small ? RELAY_LAUNCHES
+                                              : FINALIZE_LAUNCHES);
+
+  /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
+  if (!p->small && (TEXTURE_L2_SHARE * l2 > memory || (l1 > memory && p->value_bytes >= (int)sizeof(double))))
+    made.gather = WEFT_GATHER_TEXTURE;
+  const double whole_padding =
+      matrix_bytes > HUGE_L2_SIZES * p->limits->l2_bytes ? HUGE_PADDING : WHOLE_ROW_PADDING;
+  made.segments = (segment_plan){.grain = run > 1 ? GRAIN_fine : GRAIN_coarse,
+                                 .run = run,
+                                 .padding = crossing ? 0 : whole_padding,
+                                 .spills = SPILLS_ALLOWED,
+                                 .lists_rows = (double)m->empty_rows > p->nnz / ENTRIES_AN_EMPTY_ROW,
+                                 .schedule = schedule_large(p, made.gather, bytes)};
+  if (p->small) made.segments = plan_small(p, made.segments);
+  made.segments.schedule.warps = warps_within(p, made.segments.schedule.warps, shared_room(p));
+  return made;
+}
+
+/* Unpadded, segments are always small enough. */
+static bool economise(plan *made) {
+  const bool padded = made->segments.padding + made->segments.block_padding > 0;
+  made->segments.padding = made->segments.block_padding = 0;
+  return padded;
+}
 
 #define RUN_WARPS(e, name, view, warps)                                                                      \
   RUN_THREADS((e)->engine, &segments_encode_module, name, view, (warps)*WARP)
@@ -113,25 +192,25 @@ static weft_status plan_relay(encoder *e, segments_view *view) {
   return RUN_WARPS(e, "link_blocks", planning, (int64_t)view->rows.count);
 }
 
-static weft_status add_launches(encoder *e, segments_view view, const char *name, launch_output output,
-                                bool crossing, segments_shape held) {
-  if (crossing && e->plan->segments.schedule.relay) TRY(plan_relay(e, &view));
-  view.finalized = crossing && !view.links;
-  TRY(encoder_add_launch(e, (launch_recipe){.module = &segments_modules[e->matrix->type],
-                                            .kernel = name,
-                                            .shape = shape_of(e, &view),
-                                            .output = output,
-                                            .reads_x = true,
-                                            .holds = WEFT_LAYOUT_SEGMENTS,
-                                            .segments = held,
-                                            .view.segments = view,
-                                            .view_bytes = sizeof view}));
-  if (!view.finalized) return WEFT_OK;
-  e->matrix->partial_count = 2 * (int64_t)view.rows.count;
-  return encoder_add_launch(e, finalize_launch(e->matrix, &view.rows, output));
+static weft_status add_launches(encoder *e, stored_segments stored, const char *name, launch_output output,
+                                bool crossing) {
+  segments_view *view = &stored.view;
+  if (crossing && e->plan->segments.schedule.relay) TRY(plan_relay(e, view));
+  view->finalized = crossing && !view->links;
+  const decoding_recipe decoding = {.module = &segments_encode_module,
+                                    .kernel = "decode_segments",
+                                    .places = (int64_t)view->rows.count * WARP * stored.shape.slots *
+                                              stored.shape.run,
+                                    .values = view->values.data};
+  TRY(encoder_add_launch(e, WITH_VIEW(stored, .module = &segments_modules[e->matrix->type], .kernel = name,
+                                      .shape = shape_of(e, view), .output = output, .reads_x = true,
+                                      .view_bytes = sizeof *view, .decoding = decoding)));
+  if (!view->finalized) return WEFT_OK;
+  e->matrix->partial_count = 2 * (int64_t)view->rows.count;
+  return encoder_add_launch(e, finalize_launch(e->matrix, &view->rows, output));
 }
 
-static weft_status encode_source(encoder *e, const segment_source *source) {
+weft_status encode_segment_source(encoder *e, const segment_source *source) {
   const matrix_profile *profile = &e->found->profile;
   const segment_plan *chosen = &e->plan->segments;
   segments_encoding built = {.csr = source->csr,
@@ -165,12 +244,13 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
       .cols = (int32_t)profile->cols,
       .most_rows = counts.most_rows,
       .block_groups = built.whole_groups > 1 ? built.whole_groups : block_groups(e, built.groups)};
-  TRY(add_launches(
-      e, view, kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
-      source->output, counts.crossing_rows,
-      (segments_shape){built.form, built.slots, built.run, (int32_t)built.panel_rows, built.used_slots}));
+  const segments_shape shape = {built.form, built.slots, built.run, (int32_t)built.panel_rows,
+                                built.used_slots};
+  TRY(add_launches(e, (stored_segments){view, shape},
+                   kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
+                   source->output, counts.crossing_rows));
   e->facts->groups += built.groups;
-  if (e->plan->layout == WEFT_LAYOUT_DIAGONALS) return WEFT_OK;
+  if (source->is_part) return WEFT_OK;
   e->facts->values_per_thread = built.slots * built.run;
   encoder_describe(e, ", %d-bit indices", 8 * index_bytes(built.form));
   if (built.run > 1) encoder_describe(e, " for runs of %d", built.run);
@@ -178,7 +258,7 @@ static weft_status encode_source(encoder *e, const segment_source *source) {
   return WEFT_OK;
 }
 
-weft_status encode_remainder(encoder *e, csr_view entries) {
+weft_status encode_remainder(encoder *e, csr_matrix entries, bool is_part) {
   const int64_t warps = entries.rows / WARP + 1;
   row_listing listing = {.csr = entries};
   TRY(BORROW(e->engine, listing.counts, warps + 1));
@@ -188,33 +268,24 @@ weft_status encode_remainder(encoder *e, csr_view entries) {
   TRY(borrow_indices(e->engine, entries.rows + 1, entries.nnz, &listing.offsets));
   TRY(RUN_WARPS(e, "list_filled_rows", listing, warps));
   entries.offsets = listing.offsets;
-  return encode_source(
-      e,
-      &(segment_source){.csr = entries, .row_list = listing.list, .panels = 1, .output = LAUNCH_ADDS_TO_Y});
+  return encode_segment_source(e, &(segment_source){.csr = entries,
+                                                    .row_list = listing.list,
+                                                    .panels = 1,
+                                                    .output = LAUNCH_ADDS_TO_Y,
+                                                    .is_part = is_part});
 }
 
-weft_status encode_segments(encoder *e) {
+static weft_status encode(encoder *e) {
+  e->matrix->keeps_order = true;
   if (!e->plan->segments.lists_rows)
-    return encode_source(e, &(segment_source){.csr = e->found->csr, .panels = 1});
+    return encode_segment_source(e, &(segment_source){.csr = e->found->csr, .panels = 1});
   TRY(encoder_add_launch(e, scale_launch(e->matrix)));
   encoder_describe(e, ", listed rows");
-  return encode_remainder(e, e->found->csr);
+  return encode_remainder(e, e->found->csr, false);
 }
 
-weft_status encode_panels(encoder *e) {
-  const csr_view *whole = &e->found->csr;
-  const int width = e->plan->panel_width, panels = (int)divide_up(whole->cols, width);
-  panel_cutting cutting = {.whole = *whole, .cut = *whole, .panel_width = width};
-  encoder_describe(e, ", %d panel%s", panels, panels > 1 ? "s" : "");
-  if (panels == 1)
-    return encode_source(e, &(segment_source){.csr = *whole, .panels = 1, .panel_width = width});
-
-  cutting.cut.rows = e->matrix->sum_count = whole->rows * panels;
-  TRY(sort_positions(e->engine, whole->columns, whole->nnz, (unsigned)width, panels, &cutting.cut.order));
-  TRY(borrow_indices(e->engine, cutting.cut.rows + 1, whole->nnz, &cutting.cut.offsets));
-  TRY(RUN_THREADS(e->engine, &segments_encode_module, "cut_panels", cutting, cutting.cut.rows + 1));
-  TRY(encode_source(
-      e, &(segment_source){
-             .csr = cutting.cut, .panels = panels, .panel_width = width, .output = LAUNCH_WRITES_SUMS}));
-  return encoder_add_launch(e, combine_launch(e->matrix, panels));
-}
+const cuda_layout segments_layout = {.id = WEFT_LAYOUT_SEGMENTS,
+                                     .estimate = estimate,
+                                     .economise = economise,
+                                     .encode = encode,
+                                     .multiply = launch_in_order};

@@ -1,4 +1,4 @@
-/* Brings a CSR matrix to the device, checks it, and measures what the planner weighs. */
+/* Brings CSR to the device, checks it, and measures what the planner weighs. */
 #ifndef WEFT_CUDA_LAYOUTS_SURVEY_H
 #define WEFT_CUDA_LAYOUTS_SURVEY_H
 
@@ -23,22 +23,15 @@ typedef struct {
 } matrix_profile;
 
 typedef struct {
-  csr_view csr;
+  csr_matrix csr;
   value_survey *values; /* on the device */
   matrix_profile profile;
-  bool sorted; /* no column falls within a row */
+  bool sorted;            /* no column falls within a row */
+  bool values_may_change; /* so no layout may count on what they are */
 } survey;
 
 /* `csr` is CSR. `codec` is CODEC_COUNT, or else the one to use, whatever the values are and will be. What
  * `found` points to is borrowed from the engine. */
 weft_status survey_matrix(cuda_engine *engine, const input_matrix *csr, value_codec codec, survey *found);
-
-/* Each brings the index array of an axis to the device. */
-weft_status stage_indices(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
-weft_status check_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
-
-/* Fails unless `first`, the complement of a position that a kernel has noted, is zero. */
-weft_status report_bad_index(cuda_engine *engine, const input_matrix *input, int axis,
-                             const index_array *staged, unsigned long long first);
 
 #endif

@@ -1,7 +1,10 @@
-/* Encodes tiles. kernels/layouts/tiles.h draws them. */
+/* Tiles. kernels/layouts/tiles.h draws them. */
+#include "kernels/layouts/tiles.h"
+
+#include <math.h>
+
+#include "cuda/layouts/layout.h"
 #include "modules/tiles.h"
-#include "cuda/layouts/encoder.h"
-#include "cuda/layouts/launches.h"
 #include "modules/tiles_encode.h"
 
 #define KERNEL_ENTRY(codec) [CODEC_##codec] = "tiles_" #codec,
@@ -9,6 +12,41 @@ static const char *const kernels[CODEC_COUNT] = {CODECS(KERNEL_ENTRY)};
 
 #define RUN_ENCODER(e, name, view, threads)                                                                  \
   RUN_THREADS((e)->engine, &tiles_encode_module, name, view, threads)
+
+typedef struct {
+  int accumulators, rounds; /* the most in a tile, and its rounds */
+  double waves, entries;    /* of tiles over the device, and of one */
+} tiling;
+
+static tiling tiling_for(const planner *p) {
+  tiling t = {.accumulators = (int)fmin(MOST_ACCUMULATORS,
+                                        (p->limits->shared_per_block - TILE_L1_BYTES) / p->value_bytes)};
+  t.waves =
+      fmax(1, ceil((p->rows - (double)p->matrix->empty_rows) / t.accumulators / p->limits->multiprocessors));
+  t.entries = fmax(1, p->nnz / t.waves / p->limits->multiprocessors);
+  t.rounds = (int)fmin(MOST_ROUNDS, fmax(LEAST_ROUNDS, t.entries / ROUND_ENTRIES));
+  return t;
+}
+
+static plan estimate(const planner *p, const plan *general) {
+  (void)general;
+  const tiling t = tiling_for(p);
+  const double matrix_bytes = p->nnz * (p->stored_bytes + TILE_INDEX_BYTES) + 4 * p->rows;
+  /* The fewer entries a tile has for each sector of x, the less sorting them saves. */
+  const double sectors = fmin(p->matrix->sectors, 1 / (1 + t.entries * SECTOR_BYTES / p->x_bytes));
+  /* A row whose columns are close together is dealt out to rounds far from them, which fills few groups. */
+  const double buckets = t.rounds * ceil((double)p->matrix->cols / (1 << WINDOW_BITS)) / t.entries;
+  const double padded = 1 + BUCKET_PADDING * buckets * (1 - p->matrix->sectors);
+  const double cycles = padded * (p->nnz * (TILE_CYCLES_AN_ENTRY + TILE_CYCLES_A_SECTOR * sectors) +
+                                  TILE_CYCLES_A_BYTE * matrix_bytes) +
+                        TILE_CYCLES_A_ROW * p->rows + (t.waves - 1) * p->x_bytes / p->bytes_a_cycle;
+  plan made = start_plan(p, matrix_bytes);
+  made.tile_accumulators = t.accumulators;
+  made.microseconds = buckets < MOST_BUCKETS ? microseconds(p, cycles, TILE_LAUNCHES) : INFINITY;
+  made.too_large =
+      p->nnz > UINT32_MAX || 2 * p->nnz / t.rounds + p->rows - (double)p->matrix->empty_rows > INT32_MAX;
+  return made;
+}
 
 static weft_status deal_rows(encoder *e, tiles_encoding *built) {
   const int64_t rows = built->csr.rows;
@@ -66,10 +104,11 @@ static weft_status fill_buckets(encoder *e, tiles_encoding *built, int64_t *grou
              .threads = TILE_SORT_THREADS);
 }
 
-weft_status encode_tiles(encoder *e) {
+static weft_status encode(encoder *e) {
   const matrix_profile *profile = &e->found->profile;
+  const planner p = planner_for(profile, &e->matrix->gpu->limits);
   tiles_encoding built = {.csr = e->found->csr,
-                          .rounds = e->plan->rounds,
+                          .rounds = tiling_for(&p).rounds,
                           .windows = (int32_t)divide_up(profile->cols, 1 << WINDOW_BITS)};
   value_store values;
   int64_t groups = 0;
@@ -86,16 +125,17 @@ weft_status encode_tiles(encoder *e) {
                            .indices = built.indices,
                            .values = values,
                            .rounds = built.rounds};
-  TRY(encoder_add_launch(e, (launch_recipe){.module = &tiles_modules[e->matrix->type],
-                                            .kernel = kernels[profile->codec],
-                                            .shape = {.blocks = built.tiles,
-                                                      .threads = tile_threads(profile->value_bytes),
-                                                      .shared_bytes = (size_t)largest * profile->value_bytes},
-                                            .reads_x = true,
-                                            .holds = WEFT_LAYOUT_TILES,
-                                            .tile_groups = groups,
-                                            .view.tiles = view,
-                                            .view_bytes = sizeof view}));
+  const decoding_recipe decoding = {.module = &tiles_encode_module,
+                                    .kernel = "decode_tiles",
+                                    .places = groups * TILE_GROUP,
+                                    .values = values.data,
+                                    .largest_tie = MOST_ACCUMULATORS};
+  const launch_shape shape = {.blocks = built.tiles,
+                              .threads = tile_threads(profile->value_bytes),
+                              .shared_bytes = (size_t)largest * profile->value_bytes};
+  TRY(encoder_add_launch(e, WITH_VIEW(view, .module = &tiles_modules[e->matrix->type],
+                                      .kernel = kernels[profile->codec], .shape = shape, .reads_x = true,
+                                      .decoding = decoding)));
   TRY(encoder_add_launch(e, finalize_launch(e->matrix, &view.rows, LAUNCH_WRITES_Y)));
   e->matrix->partial_count = 2 * (int64_t)built.tiles;
   e->facts->groups = groups;
@@ -103,3 +143,9 @@ weft_status encode_tiles(encoder *e) {
   encoder_describe(e, ", 32-bit indices, %d tiles of %d rounds", built.tiles, built.rounds);
   return WEFT_OK;
 }
+
+const cuda_layout tiles_layout = {.id = WEFT_LAYOUT_TILES,
+                                  .reason = "the columns are scattered, and sorting them saves reads of x",
+                                  .estimate = estimate,
+                                  .encode = encode,
+                                  .multiply = launch_in_order};

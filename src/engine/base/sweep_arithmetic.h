@@ -1,0 +1,104 @@
+/* Arithmetic on sums and on packs, in what C and CUDA C++ have in common. A back end includes this having
+ * defined:
+ *
+ *   SWEEP_FUNCTION  what a function is declared with
+ *   NOT_UNROLLED    what goes before a loop that should stay one
+ *   real, PARTS     the type of a value's parts, and how many it has
+ *   pack            a struct of `real part[PACK_BYTES / sizeof(real)]`
+ *   load(vector, i), store(vector, i, pack)   which may share out a sheet among its packs in any way
+ *   load_cold, store_cold                     the same for what is not worth keeping in a cache
+ *   prefetch(vector, i), keep_least(address, value) */
+#ifndef WEFT_BASE_SWEEP_ARITHMETIC_H
+#define WEFT_BASE_SWEEP_ARITHMETIC_H
+
+#include <float.h>
+#include <math.h>
+
+#include "base/sweep.h"
+
+enum { PACK_PARTS = PACK_BYTES / sizeof(real), IS_COMPLEX = PARTS == 2, IMAGINARY = PARTS - 1 };
+
+#define REAL_EPSILON (sizeof(real) == sizeof(float) ? (double)FLT_EPSILON : DBL_EPSILON)
+
+/* In a real precision the compiler then drops every imaginary part. */
+SWEEP_FUNCTION number64 number_of(double re, double im) {
+  const number64 made = {re, IS_COMPLEX ? im : 0};
+  return made;
+}
+
+SWEEP_FUNCTION number64 plus(number64 a, number64 b) { return number_of(a.re + b.re, a.im + b.im); }
+SWEEP_FUNCTION number64 negated(number64 a) { return number_of(-a.re, -a.im); }
+SWEEP_FUNCTION number64 conjugated(number64 a) { return number_of(a.re, -a.im); }
+SWEEP_FUNCTION number64 divided(number64 a, double by) { return number_of(a.re / by, a.im / by); }
+SWEEP_FUNCTION double magnitude(number64 a) { return IS_COMPLEX ? hypot(a.re, a.im) : fabs(a.re); }
+SWEEP_FUNCTION bool is_finite(double a) { return fabs(a) <= DBL_MAX; }
+
+SWEEP_FUNCTION number64 times(number64 a, number64 b) {
+  return number_of(IS_COMPLEX ? a.re * b.re - a.im * b.im : a.re * b.re, a.re * b.im + a.im * b.re);
+}
+
+SWEEP_FUNCTION number64 quotient(number64 a, number64 b) {
+  if (!IS_COMPLEX) return divided(a, b.re);
+  const double size = magnitude(b);
+  return divided(times(a, divided(conjugated(b), size)), size);
+}
+
+SWEEP_FUNCTION pack zeros() {
+  const pack made = {{0}};
+  return made;
+}
+
+/* Entry by entry. */
+SWEEP_FUNCTION pack product_of(pack a, pack b) {
+  pack made;
+  for (int k = 0; k < PACK_PARTS; k += PARTS) {
+    made.part[k] = a.part[k] * b.part[k];
+    if (IS_COMPLEX) {
+      made.part[k] -= a.part[k + IMAGINARY] * b.part[k + IMAGINARY];
+      made.part[k + IMAGINARY] = a.part[k] * b.part[k + IMAGINARY] + a.part[k + IMAGINARY] * b.part[k];
+    }
+  }
+  return made;
+}
+
+SWEEP_FUNCTION pack scaled(double factor, pack x) {
+  for (int k = 0; k < PACK_PARTS; k++) x.part[k] *= (real)factor;
+  return x;
+}
+
+/* y + factor x */
+SWEEP_FUNCTION pack plus_times(pack y, number64 factor, pack x) {
+  pack spread;
+  for (int k = 0; k < PACK_PARTS; k++) spread.part[k] = (real)(k % PARTS ? factor.im : factor.re);
+  const pack term = product_of(spread, x);
+  for (int k = 0; k < PACK_PARTS; k++) y.part[k] += term.part[k];
+  return y;
+}
+
+/* Adds the sum of conj(a) b. */
+SWEEP_FUNCTION void add_dot(number64 *sum, pack a, pack b) {
+  number64 terms[PACK_PARTS / PARTS];
+  for (int k = 0; k < PACK_PARTS; k += PARTS)
+    terms[k / PARTS] =
+        times(number_of(a.part[k], -a.part[k + IMAGINARY]), number_of(b.part[k], b.part[k + IMAGINARY]));
+  for (int k = 1; k < PACK_PARTS / PARTS; k++) terms[0] = plus(terms[0], terms[k]);
+  *sum = plus(*sum, terms[0]);
+}
+
+/* One thread's part of a sweep: `count` packs, from `first` on and `stride` apart. */
+typedef struct {
+  int64_t first;
+  int stride, count;
+  int group; /* of the sums */
+} share;
+
+#define EACH(i, mine)                                                                                        \
+  NOT_UNROLLED for (int64_t i = (mine).first, left = (mine).count; left > 0; left--, (i) += (mine).stride)
+
+/* How many of a sweep's sums that group makes. */
+SWEEP_FUNCTION int sums_of_group(const sweep_frame *frame, int at_a_time, int group) {
+  const int left = frame->to.sum_count - group * at_a_time;
+  return left < at_a_time ? left : at_a_time;
+}
+
+#endif

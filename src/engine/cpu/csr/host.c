@@ -1,0 +1,40 @@
+#include "cpu/csr/host.h"
+
+#include "base/memory.h"
+
+static void release(csr_matrix *a) {
+  free(a->offsets.data);
+  free(a->columns.data);
+  free(a->values);
+  free(a->origins.data);
+}
+
+csr_matrix host_csr(int64_t rows, int64_t cols, int64_t nnz, weft_type type) {
+  csr_matrix a = csr_shape(rows, cols, nnz, type);
+  a.offsets.is_64 = a.origins.is_64 = true;
+  a.release = release;
+  return a;
+}
+
+weft_status host_allocate_scattered(int64_t count, size_t size, void **array) {
+  *array = memory_allocate((size_t)count, size);
+  if (!*array) return WEFT_ERROR_MEMORY;
+  memory_prefer_huge_pages(*array, (size_t)count * size);
+  return WEFT_OK;
+}
+
+static void put_index(void *indices, weft_type type, int64_t position, int64_t index) {
+  if (type == WEFT_I64)
+    ((int64_t *)indices)[position] = index;
+  else
+    ((int32_t *)indices)[position] = (int32_t)index;
+}
+
+weft_status host_write(const csr_matrix *a, const weft_csr_arrays *arrays) {
+  for (int64_t row = 0; arrays->row_offsets && row <= a->rows; row++)
+    put_index(arrays->row_offsets, arrays->offset_type, row, host_offsets(a)[row] + arrays->index_base);
+  for (int64_t k = 0; arrays->columns && k < a->nnz; k++)
+    put_index(arrays->columns, arrays->column_type, k, host_columns(a)[k] + arrays->index_base);
+  if (arrays->values) memcpy(arrays->values, a->values, (size_t)a->nnz * value_size(a));
+  return WEFT_OK;
+}

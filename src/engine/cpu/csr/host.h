@@ -1,0 +1,34 @@
+/* An owner of CSR in host memory. */
+#ifndef WEFT_CPU_CSR_HOST_H
+#define WEFT_CPU_CSR_HOST_H
+
+#include <string.h>
+
+#include "base/csr.h"
+
+/* With no arrays yet. Freeing it frees those that it has been given. */
+csr_matrix host_csr(int64_t rows, int64_t cols, int64_t nnz, weft_type type);
+
+static inline int64_t *host_offsets(const csr_matrix *a) { return a->offsets.data; }
+static inline int32_t *host_columns(const csr_matrix *a) { return a->columns.data; }
+static inline int64_t *host_origins(const csr_matrix *a) { return a->origins.data; }
+static inline size_t value_size(const csr_matrix *a) { return (size_t)a->parts * (size_t)a->part_bytes; }
+
+/* An array that is written in no order. It is not initialised. */
+weft_status host_allocate_scattered(int64_t count, size_t size, void **array);
+
+weft_status host_write(const csr_matrix *a, const weft_csr_arrays *arrays);
+
+/* Constant sizes, so that each copy is one move. */
+static inline void copy_value(void *to, const void *from, size_t size) {
+  if (size == sizeof(double))
+    memcpy(to, from, sizeof(double));
+  else if (size == sizeof(float))
+    memcpy(to, from, sizeof(float));
+  else if (size == 2 * sizeof(double))
+    memcpy(to, from, 2 * sizeof(double));
+  else
+    memcpy(to, from, size);
+}
+
+#endif

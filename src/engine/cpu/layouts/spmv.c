@@ -1,0 +1,92 @@
+#include "cpu/layouts/spmv.h"
+
+#include "base/memory.h"
+#include "cpu/csr/read.h"
+#include "cpu/csr/sort.h"
+#include "cpu/layouts/encode.h"
+#include "cpu/layouts/multiply.h"
+
+typedef struct {
+  cpu_encoding common;
+  cpu_matrix *slices;
+  int64_t *offsets, *origins, *scratch; /* of an updatable matrix, as cpu_renewal has them */
+} sliced_matrix;
+
+static weft_status prepare_renewal(sliced_matrix *self, csr_matrix *a, weft_matrix_facts *facts) {
+  const weft_csr csr = csr_as_public(a);
+  TRY(ALLOCATE(self->scratch, a->rows));
+  TRY(ALLOCATE(self->offsets, a->rows + 1));
+  for (int64_t row = 0; row <= a->rows; row++) self->offsets[row] = csr_row_start(&csr, row);
+  self->origins = host_origins(a);
+  a->origins.data = NULL;
+  facts->update_bytes = (2 * a->rows + 1 + (self->origins ? a->nnz : 0)) * (int64_t)sizeof(int64_t);
+  return WEFT_OK;
+}
+
+static weft_status encode_values(sliced_matrix *self, csr_matrix *a, const weft_matrix_options *options,
+                                 weft_matrix_facts *facts) {
+  const weft_csr csr = csr_as_public(a);
+  cpu_plan plan = cpu_plan_for(&csr, options->layout, facts);
+  plan.updatable = options->updatable;
+  if (plan.updatable) TRY(prepare_renewal(self, a, facts));
+  return cpu_encode(&csr, &plan, &self->slices, facts);
+}
+
+/* The encoder reads every value, so ones are written out first. */
+static weft_status encode(cpu_encoding *common, const encode_request *request, encoded_matrix *encoded) {
+  sliced_matrix *self = (sliced_matrix *)common;
+  const weft_matrix_options *options = request->options;
+  if (options->layout && options->layout != WEFT_LAYOUT_SLICES && options->layout != WEFT_LAYOUT_PANELS)
+    return FAIL(WEFT_ERROR_UNSUPPORTED, "the CPU has no %s layout", weft_layout_name(options->layout));
+  encoded->decodes_in_order = request->csr->values != NULL;
+  if (request->csr->values) return encode_values(self, request->csr, options, &encoded->facts);
+
+  const input_matrix input = input_of(request->csr);
+  csr_matrix filled = {0};
+  weft_status status = host_sort(&input, (matrix_variant){.type = input.type}, options->updatable, &filled);
+  if (status == WEFT_OK) status = encode_values(self, &filled, options, &encoded->facts);
+  csr_free(&filled);
+  return status;
+}
+
+static void release(cpu_encoding *common) {
+  sliced_matrix *self = (sliced_matrix *)common;
+  cpu_release(self->slices);
+  free(self->offsets);
+  free(self->origins);
+  free(self->scratch);
+}
+
+static weft_status decode(const cpu_encoding *common, csr_matrix *decoded, const int64_t **origins) {
+  const sliced_matrix *self = (const sliced_matrix *)common;
+  const cpu_matrix *a = self->slices;
+  *decoded = host_csr(a->rows, a->cols, a->nnz, a->type);
+  *origins = self->origins;
+  TRY(host_allocate_scattered(a->rows + 1, sizeof(int64_t), &decoded->offsets.data));
+  TRY(host_allocate_scattered(a->nnz, sizeof(int32_t), &decoded->columns.data));
+  TRY(host_allocate_scattered(a->nnz, value_size(decoded), &decoded->values));
+  cpu_decode(a, host_offsets(decoded), host_columns(decoded), decoded->values);
+  return WEFT_OK;
+}
+
+static void refresh(const cpu_encoding *common, const value_feed *feed) {
+  const sliced_matrix *self = (const sliced_matrix *)common;
+  cpu_renew(self->slices, &(cpu_renewal){*feed, self->origins, self->offsets, self->scratch});
+}
+
+static weft_status bind(const cpu_encoding *common, void **scratch) {
+  cpu_binding *binding = NULL;
+  TRY(cpu_bind(((const sliced_matrix *)common)->slices, isa_best(), &binding));
+  *scratch = binding;
+  return WEFT_OK;
+}
+
+static void unbind(void *scratch) { cpu_unbind(scratch); }
+
+static void multiply(const cpu_encoding *common, void *scratch, const product *work) {
+  (void)common;
+  cpu_multiply(scratch, work);
+}
+
+const cpu_layout cpu_spmv_layout = {
+    sizeof(sliced_matrix), encode, release, decode, refresh, bind, unbind, multiply};

@@ -1,0 +1,142 @@
+#include "cuda/layouts/encode.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "cuda/layouts/plan.h"
+
+static void drop_encoding(cuda_matrix *matrix) {
+  for (int i = 0; i < matrix->block_count; i++) device_free(matrix->gpu, matrix->blocks[i]);
+  *matrix = (cuda_matrix){.owners = {1, matrix->owners.destroy},
+                          .gpu = matrix->gpu,
+                          .type = matrix->type,
+                          .rows = matrix->rows,
+                          .cols = matrix->cols,
+                          .nnz = matrix->nnz,
+                          .codec = matrix->codec,
+                          .source = matrix->source};
+}
+
+static void destroy(counted *owners) {
+  cuda_matrix *matrix = (cuda_matrix *)owners;
+  drop_encoding(matrix);
+  device_release(matrix->gpu);
+  free(matrix);
+}
+
+static weft_status follow_plan(encoder *e) {
+  weft_matrix_facts *facts = e->facts;
+  e->matrix->layout = layout_of(e->plan);
+  e->matrix->gather = facts->gather = e->plan->gather;
+  facts->layout = e->plan->layout;
+  facts->encoding[0] = '\0';
+  facts->groups = 0;
+  if (e->found->profile.nnz == 0) {
+    encoder_describe(e, "no entries");
+    return encoder_add_launch(e, scale_launch(e->matrix));
+  }
+  e->matrix->alternates = e->plan->streaming;
+  if (e->found->profile.empty_rows) TRY(encoder_mark_empty_rows(e));
+  TRY(encoder_store_table(e));
+  return e->matrix->layout->encode(e);
+}
+
+/* An updatable matrix keeps its values as wide as the input's. */
+static value_codec fixed_codec(const encode_request *request) {
+  return request->csr->part_bytes > request->source.part_bytes ? CODEC_halved : CODEC_plain;
+}
+
+static weft_status encode_for_spmv(encoder e, const encode_request *request, bool *decodes_in_order) {
+  cuda_matrix *matrix = e.matrix;
+  const input_matrix csr = input_of(request->csr);
+  survey found;
+  plan_list list;
+  TRY(survey_matrix(e.engine, &csr, e.updatable ? fixed_codec(request) : CODEC_COUNT, &found));
+  for (const cuda_layout *const *row = spmv_layouts; *row && csr.nnz; row++)
+    if ((*row)->sample) TRY((*row)->sample(e.engine, &found));
+  TRY(plan_matrix(&found.profile, &matrix->gpu->limits, request->options, &list));
+  e.found = &found;
+  matrix->codec = found.profile.codec;
+  const int mark = e.engine->borrowed_count;
+  int chosen = 0;
+  for (;; chosen++) {
+    e.plan = &list.plans[chosen];
+    TRY(follow_plan(&e));
+    if (matrix->bytes <= list.byte_limit || chosen == list.count - 1) break;
+    cuda_engine_give_back(e.engine, mark);
+    TRY(cuda_engine_wait(e.engine));
+    drop_encoding(matrix);
+  }
+  plan_explain(&list, chosen, request->options, e.facts->reason, sizeof e.facts->reason);
+  *decodes_in_order = matrix->keeps_order || found.sorted;
+  return WEFT_OK;
+}
+
+/* It has no plan, and its CSR needs no check. */
+static weft_status encode_for_spmm(encoder e, const encode_request *request) {
+  const survey unplanned = {
+      .csr = *request->csr,
+      .profile = {.value_bytes = (int)weft_type_size(e.matrix->type), .codec = CODEC_plain}};
+  e.found = &unplanned;
+  e.column_major = request->column_major;
+  e.matrix->layout = spmm_layout;
+  (void)snprintf(e.facts->reason, sizeof e.facts->reason, "%s", spmm_layout->reason);
+  TRY(encoder_mark_empty_rows(&e));
+  return spmm_layout->encode(&e);
+}
+
+weft_status cuda_encode(backend_engine *engine, const encode_request *request, encoded_matrix *encoded) {
+  const csr_matrix *csr = request->csr;
+  weft_matrix_facts *facts = &encoded->facts;
+  encoder e = {.engine = as_cuda_engine(engine),
+               .facts = facts,
+               .updatable = request->options->updatable,
+               .origins = csr->origins};
+  TRY(cuda_engine_begin(e.engine));
+  weft_status status = cuda_engine_refuse_capture(e.engine, "encode a matrix");
+  if (status == WEFT_OK) status = ALLOCATE(e.matrix, 1);
+  if (status != WEFT_OK) return cuda_engine_end(e.engine, status);
+  *e.matrix = (cuda_matrix){.owners = {1, destroy},
+                            .gpu = device_retain(e.engine->gpu),
+                            .type = csr->type,
+                            .rows = csr->rows,
+                            .cols = csr->cols,
+                            .nnz = csr->nnz,
+                            .source = request->source};
+  e.engine->must_wait = true;
+  status = cuda_engine_end(e.engine, request->spmm ? encode_for_spmm(e, request)
+                                                   : encode_for_spmv(e, request, &encoded->decodes_in_order));
+  facts->bytes = e.matrix->bytes;
+  facts->update_bytes = e.matrix->update_bytes;
+  if (status == WEFT_OK)
+    encoded->matrix = (backend_matrix *)e.matrix;
+  else
+    cuda_release((backend_matrix *)e.matrix);
+  return status;
+}
+
+/* A graph that has been destroyed keeps the matrix until its last launch is done, which is likely to be on
+ * this stream. */
+static weft_status refuse_graphs(cuda_engine *engine, const cuda_matrix *matrix) {
+  if (engine->capturing)
+    return FAIL(WEFT_ERROR_ARGUMENT, "an update can be captured into a CUDA graph only if the matrix is made "
+                                     "with the option `updatable`");
+  TRY(cuda_engine_wait(engine));
+  if (!is_in_a_graph(&matrix->owners)) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "a CUDA graph uses this matrix, and would keep the old values: make the "
+              "matrix with the option `updatable`, or destroy the graph before the update");
+}
+
+weft_status cuda_may_replace(backend_engine *engine, const backend_matrix *encoded) {
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, refuse_graphs(self, (const cuda_matrix *)encoded));
+}
+
+void cuda_release(backend_matrix *encoded) {
+  cuda_matrix *matrix = (cuda_matrix *)encoded;
+  device_wait(matrix->gpu);
+  counted_release(&matrix->owners);
+  graph_holds_collect();
+}

@@ -1,0 +1,11 @@
+/* From CSR to an encoded matrix: survey, plan, encode. The back end's table takes these. */
+#ifndef WEFT_CUDA_LAYOUTS_ENCODE_H
+#define WEFT_CUDA_LAYOUTS_ENCODE_H
+
+#include "base/backend.h"
+
+weft_status cuda_encode(backend_engine *engine, const encode_request *request, encoded_matrix *encoded);
+weft_status cuda_may_replace(backend_engine *engine, const backend_matrix *encoded);
+void cuda_release(backend_matrix *encoded);
+
+#endif

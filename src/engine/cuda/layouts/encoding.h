@@ -1,0 +1,72 @@
+/* An encoded matrix: its device memory, and the launches that multiply it. */
+#ifndef WEFT_CUDA_LAYOUTS_ENCODING_H
+#define WEFT_CUDA_LAYOUTS_ENCODING_H
+
+#include "cuda/engine.h"
+#include "kernels/csr/entries.h"
+
+/* What a launch is given as its product. */
+typedef enum {
+  LAUNCH_WRITES_Y,   /* the caller's */
+  LAUNCH_ADDS_TO_Y,  /* the caller's with beta = 1 */
+  LAUNCH_WRITES_SUMS /* A x alone, into the scratch sums */
+} launch_output;
+
+/* The kernel that lists the entries of one launch. It takes a `decoding`, and then that launch's view. */
+typedef struct {
+  module *module; /* NULL if the launch holds no entries */
+  const char *kernel;
+  size_t view_bytes;
+  int64_t places;     /* that it fills, a thread each */
+  const void *values; /* as they are stored */
+  int largest_tie;    /* unless 0, it gives each place a key, up to this, by which duplicates are ordered */
+} decoding_recipe;
+
+enum { MOST_VIEW_BYTES = 1280 };
+
+/* One launch. Its kernel takes a product_view, and then the first `view_bytes` of `view`. */
+typedef struct {
+  module *module;
+  const char *kernel;
+  launch_shape shape;
+  launch_output output;
+  bool reads_x;
+  size_t view_bytes;
+  decoding_recipe decoding;
+  _Alignas(8) unsigned char view[MOST_VIEW_BYTES];
+} launch_recipe;
+
+enum { MOST_LAUNCHES = 5, MOST_BLOCKS = 20, MOST_MAPS = 2 };
+
+typedef struct {
+  counted owners; /* the handle, and the graphs that use it */
+  device *gpu;
+  const struct cuda_layout *layout;
+  weft_type type;
+  int64_t rows, cols, nnz;
+  value_codec codec;
+  weft_gather gather;
+  bool alternates;  /* successive multiplies go through the matrix in opposite directions */
+  bool keeps_order; /* its entries are stored as CSR had them */
+
+  launch_recipe launches[MOST_LAUNCHES];
+  int launch_count;
+  int64_t partial_count, sum_count; /* the scalars of scratch that a multiply needs */
+  size_t zeroed_bytes;              /* and the zeroed bytes */
+  const uint32_t *empty_rows;       /* as product_view has it */
+
+  value_source source; /* of new values, which an updatable matrix takes by its maps */
+  update_map maps[MOST_MAPS];
+  int map_count;
+
+  void *blocks[MOST_BLOCKS];
+  int block_count;
+  int64_t bytes, update_bytes;
+} cuda_matrix;
+
+/* Where the sums are in a multiply's scratch. */
+static inline void *after_partials(const cuda_matrix *matrix, void *partials) {
+  return (char *)partials + (size_t)matrix->partial_count * weft_type_size(matrix->type);
+}
+
+#endif

@@ -1,0 +1,38 @@
+#include "cuda/layouts/estimate.h"
+
+#include <math.h>
+
+planner planner_for(const matrix_profile *profile, const device_limits *limits) {
+  const double nnz = (double)profile->nnz, rows = (double)profile->rows,
+               x_bytes = (double)profile->cols * profile->value_bytes;
+  const double clock = fmax(1, limits->clock_khz);
+  const double peak = 2 * fmax(1, limits->memory_clock_khz) * fmax(1, limits->memory_bus_bits) / 8;
+  return (planner){.matrix = profile,
+                   .limits = limits,
+                   .cycles_a_microsecond = clock / 1000,
+                   .bytes_a_cycle = BANDWIDTH_REACHED * peak / clock / limits->multiprocessors,
+                   .nnz = nnz,
+                   .rows = rows,
+                   .x_bytes = fmax(1, x_bytes),
+                   .vector_bytes = fmin(x_bytes, nnz * SECTOR_BYTES) + rows * profile->value_bytes,
+                   .value_bytes = profile->value_bytes,
+                   .stored_bytes = stored_bytes(profile->codec, profile->value_bytes),
+                   .small = nnz < SMALL_ENTRIES * limits->multiprocessors};
+}
+
+double microseconds(const planner *p, double cycles, double launches) {
+  return cycles / p->limits->multiprocessors / p->cycles_a_microsecond + launches * LAUNCH_MICROSECONDS;
+}
+
+plan start_plan(const planner *p, double matrix_bytes) {
+  return (plan){.gather = WEFT_GATHER_PLAIN,
+                .streaming = matrix_bytes + p->vector_bytes > L2_KEEPS * p->limits->l2_bytes};
+}
+
+double gather_cycles(const planner *p) {
+  if (p->x_bytes < L1_KEEPS * p->limits->shared_per_multiprocessor) return 0;
+  const double missed = fmax(0, 1 - L2_KEEPS * p->limits->l2_bytes / p->x_bytes);
+  const double repeats = fmax(0, p->matrix->sectors * p->nnz - p->x_bytes / SECTOR_BYTES);
+  return p->matrix->sectors * p->nnz * SECTOR_CYCLES +
+         repeats * missed * SECTORS_A_MISS * SECTOR_BYTES / p->bytes_a_cycle;
+}

@@ -1,0 +1,57 @@
+/* A plan for one layout, and what every layout's estimate is made with. */
+#ifndef WEFT_CUDA_LAYOUTS_ESTIMATE_H
+#define WEFT_CUDA_LAYOUTS_ESTIMATE_H
+
+#include "cuda/layouts/survey.h"
+#include "cuda/layouts/tuning.h"
+#include "kernels/layouts/segments.h"
+
+/* How groups are handed to warps. */
+typedef struct {
+  int warps;  /* the most in a block */
+  int turns;  /* about how many groups a warp takes; 0 for one block a multiprocessor, which takes its whole
+                 share */
+  bool relay; /* in place of a finalize launch; needs one turn */
+} segment_schedule;
+
+typedef struct {
+  segment_grain grain;
+  int run;
+  double padding;       /* the share of extra groups that keeping every row whole may cost */
+  double block_padding; /* the same for keeping rows within a block, which a relay then never leaves */
+  double spills; /* the share of groups that may spill before indices take 32 bits; below 0, they always do */
+  bool lists_rows; /* empty rows take no slot */
+  segment_schedule schedule;
+} segment_plan;
+
+typedef struct {
+  weft_layout layout;
+  weft_gather gather;
+  double microseconds;   /* estimated */
+  segment_plan segments; /* for segments, panels, and what diagonals leave over */
+  int panel_width;
+  int tile_accumulators;
+  bool streaming; /* the matrix does not stay in the L2 cache from one multiply to the next */
+  bool too_large; /* for this layout's indices */
+} plan;
+
+typedef struct {
+  const matrix_profile *matrix;
+  const device_limits *limits;
+  double cycles_a_microsecond, bytes_a_cycle; /* of one multiprocessor; the bytes from device memory */
+  double nnz, rows, x_bytes, vector_bytes;
+  int value_bytes, stored_bytes;
+  bool small;
+} planner;
+
+planner planner_for(const matrix_profile *profile, const device_limits *limits);
+
+/* `cycles` are those of all multiprocessors together. */
+double microseconds(const planner *p, double cycles, double launches);
+
+plan start_plan(const planner *p, double matrix_bytes);
+
+/* Reads of x that miss the L1 cache; those that also miss the L2 cache fetch a sector or two from memory. */
+double gather_cycles(const planner *p);
+
+#endif

@@ -1,0 +1,28 @@
+/* What a layout on a GPU provides: one row of the table in table.c. */
+#ifndef WEFT_CUDA_LAYOUTS_LAYOUT_H
+#define WEFT_CUDA_LAYOUTS_LAYOUT_H
+
+#include "cuda/layouts/encoder.h"
+#include "cuda/layouts/launches.h"
+
+typedef struct cuda_layout {
+  weft_layout id;
+  const char *reason; /* for choosing it; NULL for the general one */
+
+  /* Optional: adds to the profile what only this layout weighs. */
+  weft_status (*sample)(cuda_engine *engine, survey *found);
+
+  /* `general` is the general layout's plan, and NULL for that layout itself. */
+  plan (*estimate)(const planner *p, const plan *general);
+
+  /* Optional: turns the plan into one that takes less memory, if there is such. */
+  bool (*economise)(plan *made);
+
+  /* Keeps its arrays, and adds its launches. Each that holds entries says how to decode them. */
+  weft_status (*encode)(encoder *e);
+
+  /* Usually launch_in_order(). */
+  weft_status (*multiply)(const multiply_call *call);
+} cuda_layout;
+
+#endif

@@ -1,0 +1,88 @@
+/* Every tuned figure of the GPU layouts. They were fitted on an H200. Costs are in cycles of one
+ * multiprocessor, and the clock, the bandwidth and the caches come from the device, so that they carry over
+ * roughly to other cards. */
+#ifndef WEFT_CUDA_LAYOUTS_TUNING_H
+#define WEFT_CUDA_LAYOUTS_TUNING_H
+
+#define TUNED static const double
+
+/* The device */
+TUNED BANDWIDTH_REACHED = 0.8958; /* of the memory's peak */
+TUNED LAUNCH_MICROSECONDS = 1.2;
+TUNED SECTOR_CYCLES = 1.55; /* for a scattered read of x from the L2 cache */
+TUNED L1_KEEPS = 0.8; /* of a multiprocessor's shared memory: an x this large is read from the L1 cache */
+TUNED L2_KEEPS = 0.5; /* of the L2 cache: so much stays from one multiply to the next */
+TUNED SECTORS_A_MISS = 1.5; /* that a read which misses the L2 cache fetches */
+
+/* Any layout */
+TUNED BYTES_ALLOWED = 1.15;  /* of its CSR bytes, that an encoded matrix may take */
+TUNED BYTES_SLACK = 4096;    /* beside those */
+TUNED SMALL_ENTRIES = 26000; /* a multiprocessor: up to here, latency counts for more than bytes */
+TUNED SCATTERED = 0.25;      /* sectors of x an entry, from which columns count as scattered */
+
+/* Segments: the estimate */
+TUNED PAGED_INDEX_BYTES = 2.5, FULL_INDEX_BYTES = 4.3; /* with the marks */
+TUNED L2_CYCLES_A_BYTE = 0.04;
+TUNED L1_CYCLES_A_SLOT = 0.5;
+TUNED CYCLES_A_LINE = 0.12;                        /* of x in a warp's gather */
+TUNED RELAY_LAUNCHES = 1.5, FINALIZE_LAUNCHES = 3; /* what a multiply with crossing rows costs */
+TUNED TEXTURE_L2_SHARE = 0.6; /* a texture pays if this much of the L2 cache's time exceeds the memory's */
+
+/* Segments: the encoding */
+TUNED SPILLS_ALLOWED = 0.3; /* of the groups: a spilled one is as large as a full one, and waits twice */
+TUNED WHOLE_ROW_PADDING = 0.04;
+TUNED HUGE_L2_SIZES = 20, HUGE_PADDING = 0.09; /* finalizing costs more once y has left the L2 cache */
+TUNED ENTRIES_AN_EMPTY_ROW = 12;               /* with fewer, the other rows are listed */
+
+/* Segments: a small matrix */
+TUNED SLOW_GATHER_LINES = 0.6;             /* an entry */
+TUNED VERY_SHORT_ROW = 6;                  /* such rows take the fine grain */
+TUNED ONE_BLOCK_GROUPS = 15;               /* a multiprocessor: up to here it gets one block, */
+TUNED ONE_BLOCK_SLOW_GROUPS = 29;          /* or to here with slow gathers, */
+TUNED MIDDLING_GROUPS = 30;                /* and up to here middling ones */
+TUNED MIDDLING_WARPS = 8, SMALL_WARPS = 4; /* of a block */
+TUNED SMALL_PADDING = 0.3;                 /* to keep rows within a group */
+TUNED LARGE_BLOCK_PADDING = 0.08, SMALL_BLOCK_PADDING = 0.2; /* or else within a block */
+
+/* Segments: a large matrix */
+TUNED MANY_ENTRIES = 52000; /* a multiprocessor */
+TUNED HEAVY_Y_SHARE = 0.15; /* of the bytes */
+TUNED LONG_ROW_WARPS = 16, LONG_ROW_TURNS = 5;
+TUNED BRIEF_WARPS = 2;
+
+/* Panels */
+TUNED PANEL_STAGE_SHARE = 1.0 / 3; /* of shared memory, for finished rows */
+TUNED PANEL_WIDTH_SHARE = 0.6;     /* of the rest, if there are several: the L1 cache needs room too */
+TUNED LOCAL_INDEX_BYTES = 2.3;
+TUNED PANEL_CYCLES_A_SLOT = 0.4, PANEL_CYCLES_A_SUM = 3;
+TUNED ONE_PANEL_LAUNCHES = 3, PANELS_LAUNCHES = 6;
+
+/* Diagonals. One costs every row, and an entry left off costs about three stored ones. A constant costs a
+ * third of that again. */
+TUNED STORED_FILL = 0.3, CONSTANT_FILL = 0.1; /* of the rows */
+TUNED AGREEMENT = 0.9;                        /* of a diagonal's entries */
+TUNED MIRROR_COST = 0.2;                      /* of a stored diagonal's */
+TUNED DIAGONAL_CYCLES_A_ROW = 0.03;
+TUNED STORED_WAIT_MICROSECONDS = 0.25, DIAGONAL_WAIT_MICROSECONDS = 0.04; /* for one load after another */
+TUNED NEGLIGIBLE_REMAINDER = 0.001;                                       /* of the entries */
+TUNED REMAINDER_COST = 1.5;                                               /* over its share of segments' */
+
+/* Tiles */
+TUNED TILE_L1_BYTES = 32 << 10; /* that shared memory leaves to the cache */
+TUNED TILE_INDEX_BYTES = 4.2;
+TUNED ROUND_ENTRIES = 3800, LEAST_ROUNDS = 16, MOST_ROUNDS = 160;
+TUNED BUCKET_PADDING = 8;  /* entries */
+TUNED MOST_BUCKETS = 0.25; /* an entry: the encoder counts each, in no more memory than the entries take */
+TUNED TILE_CYCLES_AN_ENTRY = 0.55, TILE_CYCLES_A_SECTOR = 0.3, TILE_CYCLES_A_BYTE = 0.03,
+      TILE_CYCLES_A_ROW = 2;
+TUNED TILE_LAUNCHES = 6;
+
+/* SpMM. Short pieces cut the latency of a small multiply, and long ones the partial sums of a large one. */
+TUNED SHORT_PIECE_ENTRIES = 30000, MIDDLING_PIECE_ENTRIES = 100000; /* a multiprocessor */
+TUNED SHORT_PIECE = 32, MIDDLING_PIECE = 64, LONG_PIECE = 128;
+TUNED SPMM_SHORT_ROW = 4;
+TUNED LEAST_TURNED_COLUMNS = 4, TURNING_BYTES = 32 << 20; /* of scratch, beside twice the values' */
+
+#undef TUNED
+
+#endif

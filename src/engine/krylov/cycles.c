@@ -1,0 +1,215 @@
+#include "krylov/cycles.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "krylov/vectors.h"
+
+/* So many cycles in a row that do not lower the true residual end the solve. */
+enum { MOST_SETBACKS = 3 };
+
+/* A GPU is given a batch of iterations, and only then does the host look at the state. A look idles the GPU
+ * for as long as several small iterations take, and each iteration past the end still costs its multiplies
+ * and its preconditioner. */
+enum { SMALL_NNZ = 1 << 22, MOST_BATCH = 256, MOST_CALLBACK_BATCH = 4 };
+
+/* The first may only have met a matrix that was not yet prepared. */
+enum { MOST_REFUSALS = 2 };
+
+typedef struct {
+  solving *s;
+  const weft_solve_options *options;
+  weft_solve_result *result;
+  double b_norm, tolerance;
+  double aim;  /* what the method's own estimate is to reach */
+  double unit; /* of this cycle */
+  bool stopped;
+  double best;      /* the least true residual so far */
+  int refusals;     /* to record an iteration */
+  csr_matrix exact; /* made once rounding could matter */
+} course;
+
+static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static bool is_single(const course *c) { return is_single_type(c->s->solver->type); }
+
+/* Rounding makes an error of about epsilon times the terms of A x. The noise allowed for is this many times
+ * that. */
+enum { NOISE_EPSILONS = 32 };
+
+static weft_status measure_exactly(course *c, double noise) {
+  const weft_operator *a = c->s->a;
+  krylov_state state;
+  if (!a->table->entries) { /* so nothing below the rounding can be vouched for */
+    c->result->residual = fmax(c->result->residual, noise / NOISE_EPSILONS);
+    return WEFT_OK;
+  }
+  if (!c->exact.release) TRY(a->table->entries(a, c->s->engine, &c->exact));
+  TRY(measure_exact_residual(c->s, &c->exact, &state));
+  /* An x can be so large that twice the precision does not show its residual either. */
+  const double hidden = noise * DBL_EPSILON;
+  c->result->residual =
+      hidden > fmax(c->tolerance, DBL_EPSILON * c->b_norm) ? fmax(state.residual, hidden) : state.residual;
+  return WEFT_OK;
+}
+
+/* r = b - A x, and its norm. */
+static weft_status measure_x(course *c) {
+  krylov_state state;
+  TRY(measure_residual(c->s, &state));
+  const double residual = c->result->residual = state.residual;
+  const double noise = NOISE_EPSILONS * (is_single(c) ? FLT_EPSILON : DBL_EPSILON) * state.terms;
+  const bool is_clear = noise <= residual && noise <= fabs(residual - c->tolerance);
+  return is_clear || !isfinite(residual) ? WEFT_OK : measure_exactly(c, noise);
+}
+
+static bool is_recordable(const course *c) {
+  const weft_operator *m = c->s->solver->m;
+  return c->s->a->recordable && (!m || m->recordable) && c->refusals < MOST_REFUSALS;
+}
+
+/* Nearly the iterations that are left if the residual goes on falling as it did from `before` to `now`, but
+ * not many more than have been done. */
+static int64_t batch_size(const course *c, const krylov_state *before, const krylov_state *now) {
+  const weft_solver *solver = c->s->solver;
+  if (!solver->device.table->sweeps->repeat) return 1;
+  const int64_t work = c->s->a->work + (applies_m(solver) ? solver->m->work : 0);
+  const double grain = is_recordable(c) && work < SMALL_NNZ ? REPLAY_ITERATIONS : 1;
+  double wanted =
+      fmin(is_recordable(c) ? MOST_BATCH : MOST_CALLBACK_BATCH, 2 * (grain + (double)now->iterations));
+  if (now->residual < before->residual)
+    wanted = fmin(wanted, 0.9 * (double)(now->iterations - before->iterations) *
+                              log(now->target / now->residual) / log(now->residual / before->residual));
+  return (int64_t)(grain * fmax(ceil(wanted / grain), 1));
+}
+
+static weft_status iterate_once(void *s) { return ((solving *)s)->solver->method->iterate(s); }
+
+static weft_status queue_iterations(course *c, int count) {
+  solving *s = c->s;
+  const sweep_backend *sweeps = s->solver->device.table->sweeps;
+  if (sweeps->repeat && !s->solver->method->restarts && is_recordable(c)) {
+    const solving before = *s;
+    bool refused = false;
+    TRY(sweeps->repeat(s->engine->backend, &s->solver->replay, iterate_once, s, count, &refused));
+    if (!refused) return WEFT_OK;
+    c->refusals++;
+    *s = before;
+  }
+  for (int i = 0; i < count; i++) TRY(iterate_once(s));
+  return WEFT_OK;
+}
+
+/* Iterates until the cycle ends, or `most` iterations are done, or the user says to stop. */
+static weft_status iterate(course *c, int64_t most, krylov_state *now) {
+  const weft_solve_options *options = c->options;
+  krylov_state before = *now;
+  while (now->ending == CYCLE_GOES_ON && now->iterations < most && !c->stopped) {
+    int64_t *total = &c->result->iterations,
+            count = least(batch_size(c, &before, now), most - now->iterations);
+    if (options->progress)
+      count = least(count, options->progress_interval - *total % options->progress_interval);
+    before = *now;
+    TRY(queue_iterations(c, (int)count));
+    TRY(read_state(c->s, now));
+    *total += now->iterations - before.iterations;
+    if (options->progress && now->iterations > before.iterations && *total % options->progress_interval == 0)
+      c->stopped = options->progress(options->context, *total, now->residual * c->unit / c->b_norm) != 0;
+  }
+  return WEFT_OK;
+}
+
+/* The unit and its inverse are normal numbers. Past a gain of epsilon, a cycle's estimate means nothing. */
+static weft_status start_cycle(course *c, krylov_state *state) {
+  const bool single = is_single(c);
+  const double smallest = single ? FLT_MIN : DBL_MIN;
+  c->unit = fmin(fmax(ldexp(1, ilogb(c->result->residual)), smallest), 1 / smallest);
+  const double residual = c->result->residual / c->unit;
+  *state = (krylov_state){.target = fmax(c->aim / c->unit, (single ? FLT_EPSILON : DBL_EPSILON) * residual),
+                          .residual = residual};
+  TRY(queue_start(c->s, c->unit, state->target));
+  return c->s->solver->method->begin(c->s);
+}
+
+/* A cycle that met a NaN leaves x as it was. */
+static weft_status run_cycle(course *c, krylov_state *state) {
+  const weft_solver *solver = c->s->solver;
+  const int64_t left = c->options->max_iterations - c->result->iterations;
+  TRY(start_cycle(c, state));
+  TRY(iterate(c, solver->restart ? least(solver->restart, left) : left, state));
+  if (state->ending != CYCLE_NOT_FINITE && state->iterations > 0) {
+    const char *correction = vector_of(c->s, VECTOR_E);
+    if (solver->method->correct) TRY(solver->method->correct(c->s, &correction));
+    TRY(queue_finish(c->s, c->unit, correction, c->result->residual == c->best));
+  }
+  return measure_x(c);
+}
+
+/* WEFT_SOLVE_UNFINISHED if another cycle is due. */
+static weft_outcome verdict(const course *c, const krylov_state *last, int setbacks) {
+  if (!isfinite(c->b_norm) || !isfinite(c->result->residual)) return WEFT_SOLVE_NOT_FINITE;
+  if (c->result->residual <= c->tolerance) return WEFT_SOLVE_CONVERGED;
+  if (c->s->solver->m && c->s->solver->m->singular_row >= 0) return WEFT_SOLVE_ZERO_DIAGONAL;
+  if (last->ending == CYCLE_NOT_FINITE) return WEFT_SOLVE_NOT_FINITE;
+  if (last->ending == CYCLE_INDEFINITE) return WEFT_SOLVE_INDEFINITE;
+  if (c->stopped) return WEFT_SOLVE_STOPPED;
+  if (last->ending == CYCLE_BROKE_DOWN && (last->iterations == 0 || setbacks == MOST_SETBACKS))
+    return WEFT_SOLVE_BREAKDOWN;
+  if (c->result->iterations >= c->options->max_iterations) return WEFT_SOLVE_ITERATION_LIMIT;
+  return setbacks == MOST_SETBACKS ? WEFT_SOLVE_STAGNATED : WEFT_SOLVE_UNFINISHED;
+}
+
+static weft_status measure_start(course *c) {
+  krylov_state state;
+  TRY(measure_b(c->s, &state));
+  c->result->residual = c->b_norm = state.residual;
+  c->aim = c->tolerance = fmax(c->options->rtol * c->b_norm, c->options->atol);
+  if (!c->options->use_guess) return WEFT_OK;
+  return c->b_norm == 0 ? queue_clear(c->s) : measure_x(c);
+}
+
+static weft_status run_cycles(course *c, const char **answer) {
+  weft_solve_result *result = c->result;
+  krylov_state last = {0};
+  TRY(measure_start(c));
+  c->best = result->residual;
+  for (int setbacks = 0; !(result->outcome = verdict(c, &last, setbacks));) {
+    if (last.ending == CYCLE_MET_TARGET) c->aim = c->tolerance / 2; /* the estimate has proved too low */
+    TRY(run_cycle(c, &last));
+    setbacks = result->residual < c->best ? 0 : setbacks + 1;
+    c->best = fmin(c->best, result->residual);
+  }
+  *answer = vector_of(c->s, isfinite(c->best) && result->residual != c->best ? VECTOR_BEST : VECTOR_X);
+  result->residual = c->best;
+  result->relative_residual = c->b_norm == 0 ? 0 : result->residual / c->b_norm;
+  return WEFT_OK;
+}
+
+static weft_status prepare(const weft_operator *a, weft_engine *engine) {
+  return a && a->table->prepare ? a->table->prepare(a, engine) : WEFT_OK;
+}
+
+/* The padding is cleared first, since the last solve may have left a NaN even there. */
+static weft_status solve(course *c, const void *b, void *x) {
+  solving *s = c->s;
+  const size_t bytes = (size_t)s->solver->rows * weft_type_size(s->solver->type);
+  const char *answer = NULL;
+  TRY(prepare(s->a, s->engine));
+  TRY(prepare(s->solver->m, s->engine));
+  TRY(queue_clear(s));
+  TRY(engine_transfer(s->engine, vector_of(s, VECTOR_B), b, bytes));
+  if (c->options->use_guess) TRY(engine_transfer(s->engine, vector_of(s, VECTOR_X), x, bytes));
+  TRY(run_cycles(c, &answer));
+  return engine_transfer(s->engine, x, answer, bytes);
+}
+
+weft_status solve_in_cycles(solving *s, const void *b, void *x, const weft_solve_options *options,
+                            weft_solve_result *result) {
+  const backend *table = s->engine->device.table;
+  course c = {s, options, result, .stopped = false};
+  TRY(table->synchronize(s->engine->backend)); /* which refuses a capture before anything is added to it */
+  const weft_status status = solve(&c, b, x);
+  if (status != WEFT_OK && c.exact.release) (void)table->synchronize(s->engine->backend);
+  csr_free(&c.exact);
+  return status;
+}

@@ -1,0 +1,35 @@
+/* Sweeps as host code sees them. */
+#ifndef WEFT_SWEEPS_ON_HOST_H
+#define WEFT_SWEEPS_ON_HOST_H
+
+#include "base/engine.h"
+#include "base/sweep.h"
+
+#ifdef WEFT_HAS_CUDA
+#define SWEEP_MODULES(file) file##_modules
+#else
+#define SWEEP_MODULES(file) NULL
+#endif
+
+#define DECLARE_ON_CPU(precision, type, part, parts, name) void name##_##precision(const void *untyped);
+#define LIST_ON_CPU(precision, type, part, parts, name) [type] = name##_##precision,
+
+#define DESCRIBE_SWEEP(file, name, sums)                                                                     \
+  extern module file##_modules[];                                                                            \
+  PRECISIONS_WITH(DECLARE_ON_CPU, name)                                                                      \
+  static const sweep_kernel name = {                                                                         \
+      #name, sizeof(arguments), sums, SWEEP_MODULES(file), {PRECISIONS_WITH(LIST_ON_CPU, name)}};
+
+#define ROW_SWEEP(file, name, row) DESCRIBE_SWEEP(file, name, 0)
+#define PLAIN_SWEEP(file, name, sums, state, sweep) DESCRIBE_SWEEP(file, name, sums)
+#define PREFETCHING_SWEEP(file, name, sums, state, prefetch, decide, sweep) DESCRIBE_SWEEP(file, name, sums)
+
+/* Queues a ROW_SWEEP. */
+static inline weft_status sweep_rows(weft_engine *engine, const sweep_kernel *sweep, weft_type type,
+                                     int64_t rows, sweep_frame *arguments) {
+  const sweep_backend *sweeps = engine->device.table->sweeps;
+  *arguments = (sweep_frame){.length = rows, .pieces = sweeps->pieces(engine->backend, rows)};
+  return rows ? sweeps->run(engine->backend, sweep, type, arguments) : WEFT_OK;
+}
+
+#endif
