@@ -120,8 +120,8 @@ CASE(bad_options, ANY_BACKEND) {
   check_refused(&s, &empty, WEFT_ERROR_ARGUMENT, "gather is 99");
   s.options = (weft_matrix_options){.reserved = {0, 1}};
   check_refused(&s, &empty, WEFT_ERROR_ARGUMENT, "reserved[1]");
-  s.options =
-      (weft_matrix_options){.layout = suite.gpu == NO_GPU ? WEFT_LAYOUT_SEGMENTS : WEFT_LAYOUT_SLICES};
+  if (suite.gpu != NO_GPU) return; /* which has every layout */
+  s.options = (weft_matrix_options){.layout = WEFT_LAYOUT_SEGMENTS};
   check_refused(&s, &empty, WEFT_ERROR_UNSUPPORTED, weft_layout_name(s.options.layout));
 }
 

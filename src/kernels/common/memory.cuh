@@ -73,6 +73,7 @@ DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
  * assembler would move down to its first use, even past the wait for earlier kernels. */
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 DEFINE_LOAD(load_once, "ld.global.L1::no_allocate.L2::cache_hint", ", %2", ", %3", ", %5")
+DEFINE_LOAD(load_briefly, "ld.global.L1::evict_first.L2::cache_hint", ", %2", ", %3", ", %5")
 DEFINE_LOAD(load_reused, "ld.global.nc.L2::cache_hint", ", %2", ", %3", ", %5")
 
 DEVICE uint64_t cache_policy(bool streaming) {
@@ -85,10 +86,17 @@ DEVICE uint64_t cache_policy(bool streaming) {
 }
 #else
 DEFINE_LOAD(load_once, "ld.global.L1::no_allocate", "", "", "")
+DEFINE_LOAD(load_briefly, "ld.global.L1::evict_first", "", "", "")
 DEFINE_LOAD(load_reused, "ld.global.nc", "", "", "")
 
 DEVICE uint64_t cache_policy(bool) { return 0; }
 #endif
+
+DEVICE void prefetch_to_l2([[maybe_unused]] const void *from) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(from));
+#endif
+}
 
 /* This lane's BYTES of a warp's share of an array, laid out as piece_bytes() says. */
 template <int BYTES>

@@ -55,6 +55,15 @@ DEVICE T warp_sum(T value) {
   return value;
 }
 
+DEVICE int warp_least(int value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_min_sync(ALL_LANES, value);
+#else
+  for (int bit = WARP / 2; bit; bit /= 2) value = smaller(value, from_across(value, bit));
+  return value;
+#endif
+}
+
 template <class T>
 DEVICE T warp_inclusive_sum(T value) {
   for (int distance = 1; distance < WARP; distance *= 2) {

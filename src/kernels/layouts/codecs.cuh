@@ -10,11 +10,13 @@ struct decoder {
   const scalar *dictionary = nullptr;
   scalar constant = {};
 
-  /* Every thread of the block makes one. */
-  DEVICE explicit decoder(const value_store &values) {
+  /* Every thread of the block makes one. A block that decodes little leaves a dictionary where it is. */
+  DEVICE explicit decoder(const value_store &values, bool copies = true) {
     const scalar *table = static_cast<const scalar *>(values.table);
     if constexpr (CODEC == CODEC_constant) constant = *table;
     if constexpr (CODEC == CODEC_dictionary) {
+      dictionary = table;
+      if (!copies) return;
       __shared__ scalar copy[DICTIONARY_ENTRIES];
 #pragma unroll 1
       for (int i = thread_in_block(); i < values.table_entries; i += block_threads()) copy[i] = table[i];

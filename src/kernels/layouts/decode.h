@@ -4,10 +4,11 @@
 
 #include "kernels/csr/entries.h"
 
-/* A thread takes a stored value, and fills one place of the list from `first` on. */
+/* Each stored value fills one of `count` places of the list, from `first` on. */
 typedef struct {
   entry_list list;
   int64_t first, count;
+  int64_t *row_starts; /* for a layout that counts its rows' entries first; once summed, their places */
   value_codec codec;
   index_array origins; /* of the stored values, if the matrix is updatable */
 } decoding;

@@ -91,10 +91,11 @@ KERNEL(decode_diagonals, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   if (thread_in_grid() >= a.count) return;
   const int64_t row = thread_in_grid() / view.set.count;
   const int d = int(thread_in_grid() % view.set.count);
-  if (!(load_parts(view.masks, row, 1, view.mask_bytes).part[0] >> d & 1)) return put_nothing(a);
-  put_indices(a, row, row + view.set.offset[d]);
+  if (!(load_parts(view.masks, row, 1, view.mask_bytes).part[0] >> d & 1))
+    return put_nothing(a, thread_in_grid());
+  put_indices(a, thread_in_grid(), row, row + view.set.offset[d]);
   if (d < view.set.stored_end)
-    put_stored(a, view.values, view.set.start[d] + row + view.set.shift[d]);
+    put_stored(a, thread_in_grid(), view.values, view.set.start[d] + row + view.set.shift[d]);
   else
-    put_value(a, view.set.constant[d]);
+    put_value(a, thread_in_grid(), view.set.constant[d]);
 }

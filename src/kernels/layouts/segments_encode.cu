@@ -240,10 +240,10 @@ KERNEL(decode_segments, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const int rank = (view.marks[lane] >> RANK_SHIFT) + __popc(view.marks[lane] & ((1U << k) - 1));
   if (slot - group * WARP * shape.slots >= shape.used_slots[group] ||
       (view.empties && view.empties[group * WARP + rank % WARP] >> rank / WARP & 1))
-    return put_nothing(a);
+    return put_nothing(a, thread_in_grid());
   const int64_t stored_row = int64_t(view.rows.units[group].first_row) + rank,
                 row = stored_row % shape.panel_rows;
-  put_indices(a, view.rows.row_list ? view.rows.row_list[row] : row,
+  put_indices(a, thread_in_grid(), view.rows.row_list ? view.rows.row_list[row] : row,
               stored_row / shape.panel_rows * view.panel_width + slot_column(view, shape, lane, k) +
                   thread_in_grid() % shape.run);
   put_from_share(a, view.values, shape.slots * shape.run);

@@ -149,13 +149,14 @@ KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const int64_t group = thread_in_grid() / TILE_GROUP;
   const unsigned index = view.indices[thread_in_grid()];
   a.list.ties[thread_in_grid()] = int32_t(index >> WINDOW_BITS);
-  if (index == ~0U) return put_nothing(a);
+  if (index == ~0U) return put_nothing(a, thread_in_grid());
   const int64_t tile =
       last_at_most(0, view.rows.count, group, [&](int64_t t) { return view.starts[t].group; });
   const tile_start start = view.starts[tile];
   const int64_t row = last_at_most(start.row, int64_t(view.starts[tile + 1].row) + 1,
                                    start.accumulator + int64_t(index >> WINDOW_BITS),
                                    [&](int64_t r) { return view.row_accumulators[r]; });
-  put_indices(a, row, view.headers[group] % (1U << ROUND_SHIFT) << WINDOW_BITS | index % (1U << WINDOW_BITS));
+  put_indices(a, thread_in_grid(), row,
+              view.headers[group] % (1U << ROUND_SHIFT) << WINDOW_BITS | index % (1U << WINDOW_BITS));
   put_from_share(a, view.values, TILE_SLOTS);
 }

@@ -1,5 +1,4 @@
-#include "kernels/csr/stored.cuh"
-#include "kernels/layouts/values.h"
+#include "kernels/layouts/values.cuh"
 
 constexpr unsigned NO_TABLE = 1U << CODEC_constant | 1U << CODEC_dictionary;
 
@@ -14,10 +13,6 @@ DEVICE unsigned codecs_ruled_out(const csr_matrix &csr, const value_bits &value)
       unfit |= 1U << CODEC_halved;
   }
   return unfit;
-}
-
-DEVICE unsigned home_slot(const value_bits &value) {
-  return scramble(value.part[0] + scramble(value.part[1])) / (UINT32_MAX / VALUE_SLOTS + 1);
 }
 
 /* Adds a value to a table unless it is there, and returns false if there are too many. */
@@ -91,36 +86,15 @@ KERNEL(values_table, VALUE_SLOTS, 1, const GRID_CONSTANT values_view a) {
   store_parts(a.stored, code, value, a.csr.parts, a.csr.part_bytes);
 }
 
-DEVICE value_bits encoded(const values_view &a, value_bits value) {
-  if (a.codec == CODEC_dictionary) {
-    unsigned slot = home_slot(value);
-    while (!(a.survey->entries[a.survey->codes[slot]] == value)) slot = (slot + 1) % VALUE_SLOTS;
-    return {{a.survey->codes[slot]}};
-  }
-  if (a.codec == CODEC_integer) return {{uint16_t(int(part_value(value.part[0], a.csr.part_bytes)))}};
-  if (a.codec == CODEC_halved)
-    for (uint64_t &bits : value.part)
-      bits = a.csr.part_bytes == 8 ? part_bits(part_value(bits, 8), 4) : bits >> 16;
-  return value;
-}
-
 /* A thread stores one lane's values. */
 KERNEL(values_store, ENCODER_THREADS, 1, const GRID_CONSTANT values_view a) {
   const int64_t lane = thread_in_grid();
   if (lane >= a.lanes) return;
   const int bytes = stored_bytes(a.codec, a.csr.parts * a.csr.part_bytes);
-  const int parts = stored_parts(a.codec, a.csr.parts), part_bytes = bytes / parts;
   for (int slot = 0, k = 0; slot < a.lane_slots; slot++) {
     const int64_t source = at(a.sources, lane * a.lane_slots + slot);
-    for (int j = 0; j < a.run; j++, k++) {
-      const int64_t place = place_in_shares(lane, k, a.lane_slots * a.run, bytes);
-      const value_bits bits = source == NO_ENTRY ? value_bits{} : encoded(a, value_at(a.csr, source + j));
-      store_parts(a.stored, place, bits, parts, part_bytes);
-      if (a.map.data)
-        put(a.map, place,
-            source == NO_ENTRY ? source
-            : a.origins.data   ? at(a.origins, source + j)
-                               : source + j);
-    }
+    for (int j = 0; j < a.run; j++, k++)
+      store_value(a, place_in_shares(lane, k, a.lane_slots * a.run, bytes),
+                  source == NO_ENTRY ? source : source + j);
   }
 }

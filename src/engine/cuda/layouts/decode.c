@@ -6,22 +6,34 @@
 #include "cuda/layouts/encoding.h"
 #include "kernels/layouts/decode.h"
 
-static weft_status list_launch(cuda_engine *engine, const cuda_matrix *matrix, const launch_recipe *launch,
-                               decoding plan) {
+static weft_status run(cuda_engine *engine, const launch_recipe *launch, const char *name, decoding plan) {
   const decoding_recipe *recipe = &launch->decoding;
   call_stack stack;
   kernel loaded;
-  plan.count = recipe->places;
-  for (int i = 0; i < matrix->map_count && plan.list.origins.data; i++)
-    if (matrix->maps[i].stored == recipe->values) plan.origins = matrix->maps[i].origins;
   stack.size = 0;
   CALL_STACK_PUSH(&stack, plan);
   call_stack_push(&stack, launch->view, recipe->view_bytes, __alignof__(plan));
-  TRY(kernel_load(recipe->module, recipe->kernel, &loaded));
-  return call_stack_launch(&stack, &loaded,
-                           &(launch_shape){.stream = engine->stream,
-                                           .blocks = divide_up(plan.count, ENCODER_THREADS),
-                                           .threads = ENCODER_THREADS});
+  TRY(kernel_load(recipe->module, name, &loaded));
+  return call_stack_launch(
+      &stack, &loaded,
+      &(launch_shape){.stream = engine->stream,
+                      .blocks = divide_up(recipe->threads ? recipe->threads : plan.count, ENCODER_THREADS),
+                      .threads = ENCODER_THREADS});
+}
+
+static weft_status list_launch(cuda_engine *engine, const cuda_matrix *matrix, const launch_recipe *launch,
+                               decoding plan) {
+  const decoding_recipe *recipe = &launch->decoding;
+  plan.count = recipe->places;
+  for (int i = 0; i < matrix->map_count && plan.list.origins.data; i++)
+    if (matrix->maps[i].stored == recipe->values) plan.origins = matrix->maps[i].origins;
+  if (recipe->counter) {
+    TRY(BORROW(engine, plan.row_starts, matrix->rows + 1));
+    TRY(cuda_engine_fill(engine, plan.row_starts, 0, (size_t)matrix->rows * sizeof *plan.row_starts));
+    TRY(run(engine, launch, recipe->counter, plan));
+    TRY(scan_counts(engine, plan.row_starts, matrix->rows, NULL));
+  }
+  return run(engine, launch, recipe->kernel, plan);
 }
 
 static weft_status list_entries(cuda_engine *engine, const cuda_matrix *matrix, bool with_origins,
@@ -57,7 +69,8 @@ static weft_status decode(cuda_engine *engine, const cuda_matrix *matrix, matrix
   if (largest_tie) TRY(sort_list_by(engine, sorting.list.ties, largest_tie, &sorting));
   if (!matrix->keeps_order || (order == ROWS_SORTED && !variant.transposed))
     TRY(sort_list_along(engine, !row_axis, &sorting));
-  TRY(sort_list_along(engine, row_axis, &sorting));
+  if (sorting.order.data || variant.transposed || !matrix->launches[0].decoding.counter)
+    TRY(sort_list_along(engine, row_axis, &sorting));
   return gather_list(engine, &sorting);
 }
 

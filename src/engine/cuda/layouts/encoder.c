@@ -80,21 +80,24 @@ static weft_status keep_map(encoder *e, int64_t length, values_view *view) {
   return WEFT_OK;
 }
 
-weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
-                                 value_store *store) {
+weft_status encoder_keep_values(encoder *e, int64_t places, values_view *view, value_store *store) {
   const matrix_profile *profile = &e->found->profile;
-  const int64_t bytes = lanes * slots * run * stored_bytes(profile->codec, profile->value_bytes);
-  values_view view = {.csr = e->found->csr,
-                      .survey = e->found->values,
-                      .codec = profile->codec,
-                      .sources = sources,
-                      .lanes = lanes,
-                      .lane_slots = slots,
-                      .run = run};
+  const int64_t bytes = places * stored_bytes(profile->codec, profile->value_bytes);
+  *view = (values_view){.csr = e->found->csr, .survey = e->found->values, .codec = profile->codec};
   *store = e->values;
   if (!bytes) return WEFT_OK;
-  TRY(encoder_keep(e, (size_t)bytes, &view.stored));
-  store->data = view.stored;
-  if (e->updatable) TRY(keep_map(e, lanes * slots * run, &view));
-  return RUN_THREADS(e->engine, &values_module, "values_store", view, lanes);
+  TRY(encoder_keep(e, (size_t)bytes, &view->stored));
+  store->data = view->stored;
+  return e->updatable ? keep_map(e, places, view) : WEFT_OK;
+}
+
+weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
+                                 value_store *store) {
+  values_view view;
+  TRY(encoder_keep_values(e, lanes * slots * run, &view, store));
+  view.sources = sources;
+  view.lanes = lanes;
+  view.lane_slots = slots;
+  view.run = run;
+  return view.stored ? RUN_THREADS(e->engine, &values_module, "values_store", view, lanes) : WEFT_OK;
 }

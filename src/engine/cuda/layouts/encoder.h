@@ -32,8 +32,10 @@ void encoder_describe(encoder *e, const char *format, ...) __attribute__((format
 /* Keeps the table of a constant or a dictionary. */
 weft_status encoder_store_table(encoder *e);
 
-/* Keeps the values that `sources` points to, for `lanes` lanes of `slots` runs each, and their map if the
- * matrix is updatable. */
+/* Keeps room for so many values, and for their map if the matrix is updatable. A kernel is to fill `view`. */
+weft_status encoder_keep_values(encoder *e, int64_t places, values_view *view, value_store *store);
+
+/* The same, and stores the values that `sources` points to, for `lanes` lanes of `slots` runs each. */
 weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,
                                  value_store *store);
 

@@ -16,8 +16,10 @@ typedef enum {
 typedef struct {
   module *module; /* NULL if the launch holds no entries */
   const char *kernel;
+  const char *counter; /* unless NULL, a kernel that first counts each row's entries, to list them as CSR */
   size_t view_bytes;
-  int64_t places;     /* that it fills, a thread each */
+  int64_t places;     /* that it fills */
+  int64_t threads;    /* 0 for one a place */
   const void *values; /* as they are stored */
   int largest_tie;    /* unless 0, it gives each place a key, up to this, by which duplicates are ordered */
 } decoding_recipe;

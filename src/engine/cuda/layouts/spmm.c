@@ -208,5 +208,4 @@ static weft_status multiply(const multiply_call *call) {
   return WEFT_OK;
 }
 
-const cuda_layout sliced_layout = {
-    .reason = "it is for several columns", .encode = encode, .multiply = multiply};
+const cuda_layout spmm_row = {.reason = "it is for several columns", .encode = encode, .multiply = multiply};
