@@ -183,6 +183,7 @@ CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *) {
 
 // A pool here keeps nothing back, so there is nothing to set or to trim.
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void *) { return CUDA_SUCCESS; }
+CUresult cuMemPoolGetAttribute(CUmemoryPool, CUmemPool_attribute, void *) { return CUDA_SUCCESS; }
 CUresult cuMemPoolTrimTo(CUmemoryPool, size_t) { return CUDA_SUCCESS; }
 
 CUresult cuMemPoolDestroy(CUmemoryPool pool) {

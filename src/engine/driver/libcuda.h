@@ -28,6 +28,7 @@
   X(MemFree, 3020)                                                                                           \
   X(MemPoolCreate, 11020)                                                                                    \
   X(MemPoolSetAttribute, 11020)                                                                              \
+  X(MemPoolGetAttribute, 11020)                                                                              \
   X(MemPoolTrimTo, 11020)                                                                                    \
   X(MemPoolDestroy, 11020)                                                                                   \
   X(MemAllocFromPoolAsync, 11020)                                                                            \

@@ -4,8 +4,8 @@
 #include "driver/graph_hold.h"
 #include "driver/mark.h"
 
-/* The pool keeps this much between encodings, so that small matrices need not wait for the driver. */
-enum { POOL_KEEPS_BYTES = 32 << 20 };
+/* The pool keeps this much to spare, so that small matrices need not wait for the driver. */
+enum { POOL_KEEPS_BYTES = 64 << 20 };
 
 static weft_status allocated(CUresult result, CUdeviceptr address, size_t bytes, void **block) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
@@ -32,6 +32,7 @@ void device_free(const device *gpu, void *block) {
   if (!block || device_enter(gpu, &visit) != WEFT_OK) return;
   device_wait(gpu);
   cu.MemFree(device_address(block));
+  device_trim(gpu);
   device_leave(&visit);
   graph_holds_collect();
 }
@@ -46,6 +47,12 @@ weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void
   return allocated(result, address, bytes, block);
 }
 
+weft_status device_allocate_on(const device *gpu, CUstream stream, size_t bytes, void **block) {
+  graph_holds_collect();
+  return bytes <= POOL_KEEPS_BYTES / 2 ? device_borrow(gpu, stream, bytes, block)
+                                       : device_allocate(gpu, bytes, block);
+}
+
 void device_return(const device *gpu, CUstream stream, void *block) {
   if (gpu->pool) {
     cu.MemFreeAsync(device_address(block), stream);
@@ -56,7 +63,9 @@ void device_return(const device *gpu, CUstream stream, void *block) {
 }
 
 void device_trim(const device *gpu) {
-  if (gpu->pool) cu.MemPoolTrimTo(gpu->pool, POOL_KEEPS_BYTES);
+  cuuint64_t used = 0;
+  if (gpu->pool && cu.MemPoolGetAttribute(gpu->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) == CUDA_SUCCESS)
+    cu.MemPoolTrimTo(gpu->pool, used + POOL_KEEPS_BYTES);
 }
 
 void device_return_idle(const device *gpu, void *const *blocks, int count) {

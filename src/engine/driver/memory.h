@@ -8,6 +8,10 @@
 weft_status device_allocate(const device *gpu, size_t bytes, void **block);
 void device_free(const device *gpu, void *block);
 
+/* The same, inside a visit, and quicker for a small block. Until the stream has caught up, only it may use
+ * that. */
+weft_status device_allocate_on(const device *gpu, CUstream stream, size_t bytes, void **block);
+
 /* Memory that is allocated and freed in a stream's order, inside a visit. Once the stream has caught up with
  * the frees, device_trim() hands the memory back to the driver. */
 weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void **block);

@@ -34,30 +34,84 @@ KERNEL(scan_spread, ENCODER_THREADS, 1, const GRID_CONSTANT scan_view a) {
   }
 }
 
-/* Counts a stretch's digits, or with PLACE moves its positions to where the summed counts say. */
-template <bool PLACE>
-DEVICE void sort_stretch(const sort_pass &a) {
-  __shared__ int64_t block_cursors[ENCODER_THREADS / WARP][DIGITS];
-  int64_t *cursors = block_cursors[warp_in_block()];
-  const int64_t stretch = warp_in_grid(), end = smaller((stretch + 1) * SORT_STRETCH, a.length);
-  if (stretch >= a.stretches) return;
-  for (int digit = lane_id(); digit < DIGITS; digit += WARP)
-    cursors[digit] = PLACE ? a.counts[digit * a.stretches + stretch] : 0;
-  for (int64_t first = stretch * SORT_STRETCH; first < end; first += WARP) {
-    const int64_t i = first + lane_id(), position = i < end && a.from.data ? at(a.from, i) : i;
-    const unsigned digit =
-        i < end ? (unsigned(at(a.keys, position)) / a.divisor >> a.shift) % DIGITS : unsigned(DIGITS);
-    const unsigned alike = __match_any_sync(ALL_LANES, digit);
-    __syncwarp();
-    if (PLACE && i < end) put(a.to, cursors[digit] + __popc(alike & lanes_below()), position);
-    __syncwarp();
-    if (i < end && lane_id() == first_lane(alike)) cursors[digit] += __popc(alike);
-  }
-  __syncwarp();
-  if (!PLACE)
-    for (int digit = lane_id(); digit < DIGITS; digit += WARP)
-      a.counts[digit * a.stretches + stretch] = cursors[digit];
+static_assert(int(DIGITS) == int(ENCODER_THREADS), "a thread looks after a digit");
+
+DEVICE int64_t position_at(const sort_pass &a, int64_t i) { return a.from.data ? at(a.from, i) : i; }
+
+DEVICE unsigned key_at(const sort_pass &a, int64_t i) {
+  if (a.from_keys) return a.from_keys[i];
+  const unsigned key = unsigned(at(a.keys, position_at(a, i)));
+  return a.divisor == 1 ? key : key / a.divisor;
 }
 
-KERNEL(sort_count, ENCODER_THREADS, 1, const GRID_CONSTANT sort_pass a) { sort_stretch<false>(a); }
-KERNEL(sort_place, ENCODER_THREADS, 1, const GRID_CONSTANT sort_pass a) { sort_stretch<true>(a); }
+DEVICE unsigned digit_of(const sort_pass &a, unsigned key) { return (key >> a.shift) % DIGITS; }
+DEVICE int64_t stretch_start() { return int64_t(blockIdx.x) * SORT_STRETCH; }
+DEVICE int stretch_length(const sort_pass &a) {
+  return int(smaller<int64_t>(a.length - stretch_start(), SORT_STRETCH));
+}
+DEVICE int64_t &own_count(const sort_pass &a) {
+  return a.counts[int64_t(threadIdx.x) * gridDim.x + blockIdx.x];
+}
+
+KERNEL(sort_count, ENCODER_THREADS, 1, const GRID_CONSTANT sort_pass a) {
+  __shared__ int counts[DIGITS];
+  counts[thread_in_block()] = 0;
+  __syncthreads();
+#pragma unroll 4
+  for (int i = thread_in_block(); i < stretch_length(a); i += ENCODER_THREADS)
+    atomicAdd(&counts[digit_of(a, key_at(a, stretch_start() + i))], 1);
+  __syncthreads();
+  own_count(a) = counts[thread_in_block()];
+}
+
+/* The stretch is first sorted in shared memory, so that each digit's share is written in one piece. */
+KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
+  constexpr int WARPS = ENCODER_THREADS / WARP, EACH = SORT_STRETCH / ENCODER_THREADS;
+  __shared__ uint16_t cursors[WARPS][DIGITS], sources[SORT_STRETCH];
+  __shared__ unsigned keys[SORT_STRETCH];
+  __shared__ int64_t places[DIGITS];
+  const int length = stretch_length(a), first = warp_in_block() * EACH * WARP + lane_id();
+  uint16_t *cursor = cursors[warp_in_block()];
+  unsigned key[EACH];
+  int rank[EACH];
+  for (auto &each : cursors) each[thread_in_block()] = 0;
+#pragma unroll
+  for (int k = 0; k < EACH; k++)
+    key[k] = first + k * WARP < length ? key_at(a, stretch_start() + first + k * WARP) : ~0U;
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < EACH; k++) {
+    if (first - lane_id() + k * WARP >= length) break;
+    const unsigned digit = first + k * WARP < length ? digit_of(a, key[k]) : DIGITS - 1,
+                   alike = __match_any_sync(ALL_LANES, digit);
+    rank[k] = cursor[digit] + __popc(alike & lanes_below());
+    __syncwarp();
+    if (lane_id() == first_lane(alike)) cursor[digit] += __popc(alike);
+    __syncwarp();
+  }
+  __syncthreads();
+  int count = 0;
+  for (auto &each : cursors) count += each[thread_in_block()];
+  int start = block_sum(count).before;
+  places[thread_in_block()] = own_count(a) - start;
+  for (auto &each : cursors) {
+    count = each[thread_in_block()];
+    each[thread_in_block()] = uint16_t(start);
+    start += count;
+  }
+  __syncthreads();
+#pragma unroll
+  for (int k = 0; k < EACH; k++) {
+    if (first + k * WARP >= length) break;
+    const int to = cursor[digit_of(a, key[k])] + rank[k];
+    keys[to] = key[k];
+    sources[to] = uint16_t(first + k * WARP);
+  }
+  __syncthreads();
+#pragma unroll 4
+  for (int i = thread_in_block(); i < length; i += ENCODER_THREADS) {
+    const int64_t to = places[digit_of(a, keys[i])] + i;
+    put(a.to, to, position_at(a, stretch_start() + sources[i]));
+    if (a.to_keys) a.to_keys[to] = keys[i];
+  }
+}

@@ -15,6 +15,10 @@ DEVICE unsigned runs_across(int64_t i) {
 KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   unsigned long long longest = 0;
   unsigned empty = 0, broken = 0;
+  if (thread_in_grid() == 0) {
+    a.counts->first_offset = row_start(a.csr, 0);
+    a.counts->last_offset = row_start(a.csr, a.csr.rows);
+  }
   for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
     const int64_t start = row_start(a.csr, row), end = row_start(a.csr, row + 1);
     if (end < start) note_first(&a.counts->falling_offset, row + 1);
@@ -29,17 +33,18 @@ KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
     broken |= from_across(broken, bit);
   }
   if (lane_id()) return;
-  atomicMax(&a.counts->longest_row, longest);
+  if (longest > a.counts->longest_row) atomicMax(&a.counts->longest_row, longest);
   note_broken_runs(a.counts, broken);
 }
 
 KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   unsigned broken = 0;
-  unsigned long long falls = 0;
+  unsigned long long falls = 0, repeats = 0;
 #pragma unroll 4
   for (int64_t i = thread_in_grid(); i < a.csr.nnz; i += grid_threads()) {
     const int64_t column = at(a.csr.columns, i), before = at(a.csr.columns, larger<int64_t>(i - 1, 0));
     falls += column < before;
+    repeats += i && column == before;
     if (column < 0 || column >= a.csr.cols)
       note_first(&a.counts->bad_column, i);
     else if (before != column - 1)
@@ -48,11 +53,15 @@ KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
 #pragma unroll 4
   for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
     const int64_t start = row_start(a.csr, row);
-    if (start > 0 && row_length(a.csr, row) > 0)
-      falls -= at(a.csr.columns, start) < at(a.csr.columns, start - 1);
+    if (start == 0 || row_length(a.csr, row) == 0) continue;
+    const int64_t column = at(a.csr.columns, start), before = at(a.csr.columns, start - 1);
+    falls -= column < before;
+    repeats -= column == before;
   }
   falls = warp_sum(falls);
+  repeats = warp_sum(repeats);
   if (falls && lane_id() == 0) atomicAdd(&a.counts->falls, falls);
+  if (repeats && lane_id() == 0) atomicAdd(&a.counts->repeats, repeats);
   for (int bit = 1; bit < WARP; bit *= 2) broken |= from_across(broken, bit);
   if (lane_id() == 0) note_broken_runs(a.counts, broken);
 }

@@ -16,9 +16,10 @@ enum { LONGEST_RUN = 3, LANE_ENTRIES = 8 };
 /* Zeroed to begin with. */
 typedef struct {
   unsigned long long falling_offset, bad_column; /* the complement of the first such position */
+  int64_t first_offset, last_offset;
   unsigned long long empty_rows, longest_row;
-  unsigned long long falls; /* of the column, within a row */
-  unsigned broken_runs;     /* bit n: the rows are not made of runs of n consecutive columns */
+  unsigned long long falls, repeats; /* of the column, within a row */
+  unsigned broken_runs;              /* bit n: the rows are not made of runs of n consecutive columns */
   unsigned sampled_entries;
   unsigned sampled_sectors; /* of x, distinct in each stretch */
   unsigned sampled_lines;   /* of x, distinct in each gather of a warp */

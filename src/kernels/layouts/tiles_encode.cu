@@ -148,7 +148,7 @@ KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   if (thread_in_grid() >= a.count) return;
   const int64_t group = thread_in_grid() / TILE_GROUP;
   const unsigned index = view.indices[thread_in_grid()];
-  a.list.ties[thread_in_grid()] = int32_t(index >> WINDOW_BITS);
+  if (a.list.ties) a.list.ties[thread_in_grid()] = int32_t(index >> WINDOW_BITS);
   if (index == ~0U) return put_nothing(a, thread_in_grid());
   const int64_t tile =
       last_at_most(0, view.rows.count, group, [&](int64_t t) { return view.starts[t].group; });

@@ -21,6 +21,10 @@ static weft_status read_index(cuda_engine *engine, const index_array *array, int
   return WEFT_OK;
 }
 
+static int64_t as_held(const input_matrix *input, int64_t offset) {
+  return (int64_t)((uint64_t)offset + (uint64_t)input->base);
+}
+
 static weft_status run_survey(cuda_engine *engine, const char *name, const survey_view *view,
                               int64_t blocks) {
   return RUN(engine, &survey_module, name, *view, .blocks = blocks, .threads = ENCODER_THREADS);
@@ -43,18 +47,18 @@ weft_status survey_offsets(cuda_engine *engine, const input_matrix *input, int a
   TRY(cuda_engine_fill(engine, view->counts, 0, sizeof *counts));
   if (!input->along[axis].data) return WEFT_OK;
   TRY(stage_indices(engine, input, axis, &view->csr.offsets));
-  TRY(run_survey(engine, "survey_rows", view, striding_blocks(engine, view->csr.rows)));
+  TRY(run_survey(engine, "survey_rows", view, striding_blocks(engine, view->csr.rows + 1)));
   TRY(cuda_engine_read(engine, counts, view->counts, sizeof *counts));
-  TRY(read_index(engine, offsets, 0, &offset));
-  if (offset != input->base) return fault_first_offset(input, axis, offset);
+  if (counts->first_offset) return fault_first_offset(input, axis, as_held(input, counts->first_offset));
   if (counts->falling_offset) {
     const int64_t position = (int64_t)~counts->falling_offset;
     TRY(read_index(engine, offsets, position - 1, &previous));
     TRY(read_index(engine, offsets, position, &offset));
     return fault_falling_offset(input, axis, position, previous, offset);
   }
-  TRY(read_index(engine, offsets, view->csr.rows, &offset));
-  return offset - input->base == input->nnz ? WEFT_OK : fault_last_offset(input, axis, offset);
+  return counts->last_offset == input->nnz
+             ? WEFT_OK
+             : fault_last_offset(input, axis, as_held(input, counts->last_offset));
 }
 
 weft_status check_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged) {
@@ -69,7 +73,7 @@ weft_status survey_columns(cuda_engine *engine, const input_matrix *csr, survey_
                            survey_counts *counts) {
   const int64_t stretches = divide_up(csr->nnz, LOCALITY_STRETCH);
   TRY(stage_indices(engine, csr, AXIS_COLUMN, &view->csr.columns));
-  TRY(run_survey(engine, "survey_columns", view, striding_blocks(engine, csr->nnz)));
+  TRY(run_survey(engine, "survey_columns", view, striding_blocks(engine, csr->nnz + view->csr.rows)));
   TRY(run_survey(engine, "survey_locality", view,
                  stretches < LOCALITY_SAMPLES ? stretches : LOCALITY_SAMPLES));
   TRY(cuda_engine_read(engine, counts, view->counts, sizeof *counts));

@@ -53,7 +53,8 @@ static weft_status encode_for_spmv(encoder e, const encode_request *request, boo
   plan_list list;
   TRY(survey_matrix(e.engine, &csr, e.updatable ? fixed_codec(request) : CODEC_COUNT, &found));
   for (const cuda_layout *const *row = spmv_layouts; *row && csr.nnz; row++)
-    if ((*row)->sample) TRY((*row)->sample(e.engine, &found));
+    if ((*row)->sample && (!request->options->layout || request->options->layout == (*row)->id))
+      TRY((*row)->sample(e.engine, &found));
   TRY(plan_matrix(&found.profile, &matrix->gpu->limits, request->options, &list));
   e.found = &found;
   matrix->codec = found.profile.codec;

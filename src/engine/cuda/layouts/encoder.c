@@ -13,16 +13,17 @@ static weft_status check_room(int count, int most, const char *what) {
                       : FAIL(WEFT_ERROR_UNSUPPORTED, "an encoding needs more than %d %s", most, what);
 }
 
-static weft_status keep(cuda_matrix *matrix, size_t bytes, int64_t *tally, void **block) {
+static weft_status keep(encoder *e, size_t bytes, int64_t *tally, void **block) {
+  cuda_matrix *matrix = e->matrix;
   TRY(check_room(matrix->block_count, MOST_BLOCKS, "arrays"));
-  TRY(device_allocate(matrix->gpu, bytes, block));
+  TRY(device_allocate_on(matrix->gpu, e->engine->stream, bytes, block));
   matrix->blocks[matrix->block_count++] = *block;
   *tally += (int64_t)bytes;
   return WEFT_OK;
 }
 
 weft_status encoder_keep(encoder *e, size_t bytes, void **block) {
-  return keep(e->matrix, bytes, &e->matrix->bytes, block);
+  return keep(e, bytes, &e->matrix->bytes, block);
 }
 
 weft_status encoder_add_launch(encoder *e, launch_recipe next) {
@@ -69,7 +70,7 @@ static weft_status keep_map(encoder *e, int64_t length, values_view *view) {
   TRY(check_room(matrix->map_count, MOST_MAPS, "maps of values"));
   view->origins = e->origins;
   view->map.is_64 = 2 * matrix->source.count > INT32_MAX;
-  TRY(keep(matrix, indices_bytes(&view->map, length), &matrix->update_bytes, &view->map.data));
+  TRY(keep(e, indices_bytes(&view->map, length), &matrix->update_bytes, &view->map.data));
   matrix->maps[matrix->map_count++] =
       (update_map){.origins = view->map,
                    .stored = view->stored,

@@ -41,6 +41,7 @@ weft_status survey_matrix(cuda_engine *engine, const input_matrix *csr, value_co
 
   found->csr = view.csr;
   found->sorted = counts.falls == 0;
+  found->distinct = found->sorted && counts.repeats == 0;
   profile->empty_rows = (int64_t)counts.empty_rows;
   profile->longest_row = (int64_t)counts.longest_row;
   profile->sectors = (double)counts.sampled_sectors / counts.sampled_entries;

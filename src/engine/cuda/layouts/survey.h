@@ -26,6 +26,7 @@ typedef struct {
   csr_matrix csr;
   value_survey *values; /* on the device */
   matrix_profile profile;
+  bool distinct;          /* each column is above the one before it */
   bool sorted;            /* no column falls within a row */
   bool values_may_change; /* so no layout may count on what they are */
 } survey;

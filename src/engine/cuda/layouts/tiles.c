@@ -129,7 +129,7 @@ static weft_status encode(encoder *e) {
                                     .kernel = "decode_tiles",
                                     .places = groups * TILE_GROUP,
                                     .values = values.data,
-                                    .largest_tie = MOST_ACCUMULATORS};
+                                    .largest_tie = e->found->distinct ? 0 : MOST_ACCUMULATORS};
   const launch_shape shape = {.blocks = built.tiles,
                               .threads = tile_threads(profile->value_bytes),
                               .shared_bytes = (size_t)largest * profile->value_bytes};
