@@ -26,6 +26,7 @@ static bool bench_all(const testbed *t, const settings *chosen, report *r) {
   r->engine = t->facts;
   r->count = list->count;
   r->call = chosen->call;
+  r->call.back_to_back |= !t->platform->is_gpu;
   if (!t->platform->open_peers(&r->call, &r->library))
     complain("%s; timing Weft alone, without a ratio", last_failure());
   if (prints_text(chosen)) {
@@ -72,7 +73,7 @@ const command bench_command = {
     .least_inputs = 1,
     .most_inputs = INT_MAX,
     .options = {OPTION_DEVICE, OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT, OPTION_GATHER,
-                OPTION_OP, OPTION_COLUMNS, OPTION_ORDER, OPTION_UPDATABLE, OPTION_SOLVE, OPTION_RTOL,
-                OPTION_JSON, OPTION_CSV, OPTION_HTML},
+                OPTION_OP, OPTION_COLUMNS, OPTION_ORDER, OPTION_UPDATABLE, OPTION_TRANSIENT,
+                OPTION_BACK_TO_BACK, OPTION_SOLVE, OPTION_RTOL, OPTION_JSON, OPTION_CSV, OPTION_HTML},
     .run = run,
 };

@@ -24,6 +24,9 @@ static const struct argp_option all_options[] = {
     {"order", OPTION_ORDER, "ORDER", 0, "Whether those are row-major (the default) or column-major", 0},
     {"updatable", OPTION_UPDATABLE, NULL, 0, "Make the matrix updatable, and also time giving it new values",
      0},
+    {"transient", OPTION_TRANSIENT, NULL, 0,
+     "Make a transient, unchecked matrix for each multiply, and time both", 0},
+    {"back-to-back", OPTION_BACK_TO_BACK, NULL, 0, "Run no other kernel between a GPU's multiplies", 0},
     {"x", OPTION_X, "FILE", 0, "The vector to multiply (default: ones)", 0},
     {"b", OPTION_B, "FILE", 0, "The right-hand side (default: ones)", 0},
     {"solve", OPTION_SOLVE, NULL, 0, "Time CG, not the multiply", 0},
@@ -155,6 +158,10 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_COLUMNS: chosen->call.columns = (int)count_up_to(state, word, MOST_COLUMNS); break;
   case OPTION_ORDER: chosen->call.order = choose(state, key, word); break;
   case OPTION_UPDATABLE: chosen->matrix.updatable = true; break;
+  case OPTION_TRANSIENT:
+    chosen->matrix.transient = chosen->matrix.unchecked = chosen->call.transient = true;
+    break;
+  case OPTION_BACK_TO_BACK: chosen->call.back_to_back = true; break;
   case OPTION_X: chosen->x = word; break;
   case OPTION_B: chosen->b = word; break;
   case OPTION_SOLVE: chosen->times_solves = true; break;

@@ -56,3 +56,5 @@ bool write_out_op(const bench_call *call, const weft_csr *a, weft_csr *applied) 
     }
   return true;
 }
+
+const char *timing_name(const bench_call *call) { return call->back_to_back ? "back to back" : "in a loop"; }

@@ -8,11 +8,16 @@ typedef struct {
   weft_op op;
   int columns;
   weft_order order;
+  bool back_to_back; /* with no other kernel in between, as it always is on the CPU */
+  bool transient;    /* each call also makes the matrix, and destroys it */
 } bench_call;
 
 /* The words of --op and --order, or NULL past the last. */
 const char *op_name(weft_op op);
 const char *order_name(weft_order order);
+
+/* "in a loop", "back to back". */
+const char *timing_name(const bench_call *call);
 
 /* "y = A x", "Y = A^T X, 8 row-major columns". */
 typedef struct {

@@ -1,16 +1,18 @@
 /* The GPU's peers: the SpMV and SpMM variants of cuSPARSE. */
 #define DISABLE_CUSPARSE_DEPRECATED
+#define CUSPARSE_ENABLE_EXPERIMENTAL_API
 #include <cusparse.h>
 
 #include "measure/forms.h"
 #include "measure/gpu.h"
 #include "support/values.h"
 
-/* The first versions with sliced ELL (CUDA 12.1.1), with preprocessing for SpMV (CUDA 12.4), and whose SpMV
- * takes BSR. */
+/* The first versions with sliced ELL (CUDA 12.1.1), with preprocessing for SpMV (CUDA 12.4), whose SpMV
+ * takes BSR, and with SpMVOp in this form. */
 #define SLICED_ELL_VERSION 12100
 #define PREPROCESS_VERSION 12300
 #define BSR_VERSION 12603
+#define OP_VERSION 12900
 
 #if CUSPARSE_VERSION >= SLICED_ELL_VERSION
 #define SLICED_ELL_SYMBOL(X) X(cusparseCreateSlicedEll)
@@ -26,6 +28,16 @@
 #define BSR_SYMBOL(X) X(cusparseCreateBsr)
 #else
 #define BSR_SYMBOL(X)
+#endif
+#if CUSPARSE_VERSION >= OP_VERSION
+#define OP_SYMBOLS(X)                                                                                        \
+  X(cusparseSpMVOp)                                                                                          \
+  X(cusparseSpMVOp_bufferSize)                                                                               \
+  X(cusparseSpMVOp_createDescr) X(cusparseSpMVOp_destroyDescr) X(cusparseSpMVOp_createPlan)                  \
+      X(cusparseSpMVOp_destroyPlan)
+static struct {
+  OP_SYMBOLS(DECLARE_SYMBOL)
+} spmv_op; /* its first is NULL if the library that is found lacks them */
 #endif
 
 #define CUSPARSE_SYMBOLS(X)                                                                                  \
@@ -67,6 +79,8 @@ typedef struct {
   _Alignas(16) scalar beta;
   void *buffer;
   void *offsets, *columns, *values; /* of a form other than CSR */
+  const operands *operands;
+  void *description, *plan; /* of SpMVOp */
 } variant;
 
 static bool checked(cusparseStatus_t status, const char *call) {
@@ -89,6 +103,10 @@ static bool multiply(void *state) {
 
 static void destroy(void *state) {
   variant *v = state;
+#if CUSPARSE_VERSION >= OP_VERSION
+  if (v->plan) (void)spmv_op.cusparseSpMVOp_destroyPlan(v->plan);
+  if (v->description) (void)spmv_op.cusparseSpMVOp_destroyDescr(v->description);
+#endif
   if (v->a) (void)sparse.cusparseDestroySpMat(v->a);
   if (v->x) (void)sparse.cusparseDestroyDnVec(v->x);
   if (v->y) (void)sparse.cusparseDestroyDnVec(v->y);
@@ -113,10 +131,11 @@ static variant *begin(const operands *o, int algorithm, runner *r) {
                            ? CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE
                            : CUSPARSE_OPERATION_TRANSPOSE,
                  .algorithm = algorithm,
+                 .operands = o,
                  .type = types[type],
                  .alpha = make_scalar(type, 1),
                  .beta = make_scalar(type, 0)};
-  *r = (runner){multiply, destroy, v};
+  *r = (runner){.call = multiply, .destroy = destroy, .state = v};
   return v;
 }
 
@@ -132,12 +151,16 @@ static bool bind_columns(const operands *o, variant *v) {
          SPMM(cusparseSpMM_bufferSize, v, &bytes) && cuda_platform.allocate(bytes + 16, &v->buffer);
 }
 
+static bool describe_vectors(const operands *o, variant *v) {
+  return SPARSE(cusparseCreateDnVec, &v->x, o->applied->cols, o->x, v->type) &&
+         SPARSE(cusparseCreateDnVec, &v->y, o->applied->rows, o->y, v->type);
+}
+
 static bool bind_vectors(const operands *o, variant *v) {
   size_t bytes = 0;
   if (o->call.columns > 1) return bind_columns(o, v);
-  return SPARSE(cusparseCreateDnVec, &v->x, o->applied->cols, o->x, v->type) &&
-         SPARSE(cusparseCreateDnVec, &v->y, o->applied->rows, o->y, v->type) &&
-         SPMV(cusparseSpMV_bufferSize, v, &bytes) && cuda_platform.allocate(bytes + 16, &v->buffer);
+  return describe_vectors(o, v) && SPMV(cusparseSpMV_bufferSize, v, &bytes) &&
+         cuda_platform.allocate(bytes + 16, &v->buffer);
 }
 
 static bool preprocess(const variant *v) {
@@ -147,14 +170,54 @@ static bool preprocess(const variant *v) {
   return !v->xs || SPMM(cusparseSpMM_preprocess, v, v->buffer);
 }
 
-static bool create_csr(const operands *o, int algorithm, runner *r) {
+static bool describe_csr(const operands *o, variant *v) {
   const weft_csr *a = &o->device;
-  variant *v = begin(o, algorithm, r);
-  return v &&
-         SPARSE(cusparseCreateCsr, &v->a, a->rows, a->cols, a->nnz, (void *)a->row_offsets,
-                (void *)a->columns, (void *)a->values, INDICES, v->type) &&
-         bind_vectors(o, v) && preprocess(v);
+  return SPARSE(cusparseCreateCsr, &v->a, a->rows, a->cols, a->nnz, (void *)a->row_offsets,
+                (void *)a->columns, (void *)a->values, INDICES, v->type);
 }
+
+/* The vectors and the buffer are kept from call to call. */
+static bool multiply_transient(void *state) {
+  variant *v = state;
+  size_t bytes = 0;
+  (void)sparse.cusparseDestroySpMat(v->a);
+  v->a = NULL;
+  return describe_csr(v->operands, v) && (v->xs || SPMV(cusparseSpMV_bufferSize, v, &bytes)) && multiply(v);
+}
+
+static bool create_csr(const operands *o, int algorithm, runner *r) {
+  variant *v = begin(o, algorithm, r);
+  if (v && o->call.transient) r->call = multiply_transient;
+  return v && describe_csr(o, v) && bind_vectors(o, v) && (o->call.transient || preprocess(v));
+}
+
+#if CUSPARSE_VERSION >= OP_VERSION
+#define SPMV_OP(name, ...) checked(spmv_op.name(__VA_ARGS__), #name)
+
+static bool multiply_by_plan(void *state) {
+  const variant *v = state;
+  return SPMV_OP(cusparseSpMVOp, handle, v->plan, &v->alpha, &v->beta, v->x, v->y, v->y);
+}
+
+static bool create_op(const operands *o, cusparseSpMVOpAlg_t algorithm, runner *r) {
+  if (is_complex(o->device.value_type)) return true;
+  variant *v = begin(o, algorithm, r);
+  size_t bytes = 0;
+  if (!v) return false;
+  r->call = multiply_by_plan;
+  return describe_csr(o, v) && describe_vectors(o, v) &&
+         SPMV_OP(cusparseSpMVOp_bufferSize, handle, v->op, v->a, v->x, v->y, v->y, v->type, algorithm,
+                 &bytes) &&
+         cuda_platform.allocate(bytes + 16, &v->buffer) &&
+         SPMV_OP(cusparseSpMVOp_createDescr, handle, (cusparseSpMVOpDescr_t *)&v->description, v->op, v->a,
+                 v->x, v->y, v->y, v->type, algorithm, v->buffer) &&
+         SPMV_OP(cusparseSpMVOp_createPlan, handle, v->description, (cusparseSpMVOpPlan_t *)&v->plan, NULL,
+                 0);
+}
+
+static bool create_op_1(const operands *o, runner *r) { return create_op(o, CUSPARSE_SPMVOP_ALG1, r); }
+static bool create_op_2(const operands *o, runner *r) { return create_op(o, CUSPARSE_SPMVOP_ALG2, r); }
+#endif
 
 static bool create_csr_1(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMV_CSR_ALG1, r); }
 static bool create_csr_2(const operands *o, runner *r) { return create_csr(o, CUSPARSE_SPMV_CSR_ALG2, r); }
@@ -221,23 +284,37 @@ static bool create_blocks(const operands *o, runner *r) {
 }
 #endif
 
-/* CSR's third algorithm and BSR take no transpose. */
-static peer_library peers_for(const bench_call *call, int version) {
-  const bool several = call->columns > 1;
-  peer_library library = {0};
-  peer *next = library.peers;
-  *next++ = (peer){"csr-alg1", several ? create_spmm_1 : create_csr_1};
-  *next++ = (peer){"csr-alg2", several ? create_spmm_2 : create_csr_2};
+#define PEER(name, create)                                                                                   \
+  (peer) { written_out ? name "-explicit" : name, create, written_out }
+
+/* Returns the place after them. The last few take no transpose. */
+static peer *add_peers(peer *next, const bench_call *call, int version, bool written_out) {
+  const bool several = call->columns > 1, transposes = call_transposes(call) && !written_out;
+  *next++ = PEER("csr-alg1", several ? create_spmm_1 : create_csr_1);
+  *next++ = PEER("csr-alg2", several ? create_spmm_2 : create_csr_2);
+  if (call->transient) return next;
 #if CUSPARSE_VERSION >= SLICED_ELL_VERSION
-  if (!several) *next++ = (peer){"sell", create_sliced_ell};
+  if (!several) *next++ = PEER("sell", create_sliced_ell);
 #endif
-  if (several || call_transposes(call)) *next++ = (peer){"coo", create_coordinates};
-  if (call_transposes(call)) return library;
-  if (several) *next++ = (peer){"csr-alg3", create_spmm_3};
+  if (several || transposes) *next++ = PEER("coo", create_coordinates);
+  if (transposes) return next;
+  if (several) *next++ = PEER("csr-alg3", create_spmm_3);
 #if CUSPARSE_VERSION >= BSR_VERSION
-  if (version >= BSR_VERSION) *next = (peer){"bsr", create_blocks};
+  if (version >= BSR_VERSION) *next++ = PEER("bsr", create_blocks);
+#endif
+#if CUSPARSE_VERSION >= OP_VERSION
+  if (!several && spmv_op.cusparseSpMVOp) *next++ = PEER("op-alg1", create_op_1);
+  if (!several && spmv_op.cusparseSpMVOp) *next++ = PEER("op-alg2", create_op_2);
 #endif
   (void)version;
+  return next;
+}
+
+/* cuSPARSE cannot conjugate without transposing. */
+static peer_library peers_for(const bench_call *call, int version) {
+  peer_library library = {0};
+  peer *next = call->op == WEFT_OP_CONJUGATE ? library.peers : add_peers(library.peers, call, version, false);
+  if (call->op && !call->transient) add_peers(next, call, version, true);
   return library;
 }
 
@@ -246,12 +323,16 @@ bool cusparse_open(const bench_call *call, peer_library *library) {
   static const char *const paths[] = {VERSIONED(CUSPARSE_VER_MAJOR),
                                       BENCH_CUDA_LIBRARIES "/" VERSIONED(CUSPARSE_VER_MAJOR), NULL};
   int version = 0;
-  if (call->op == WEFT_OP_CONJUGATE) return FAIL("cuSPARSE cannot conjugate without transposing");
   if (!load_symbols(paths, names, sizeof names / sizeof *names, &sparse))
     return FAIL("cuSPARSE is missing (%s): put its folder on LD_LIBRARY_PATH", last_failure());
   if (!SPARSE(cusparseCreate, &handle) || !SPARSE(cusparseGetVersion, handle, &version) ||
       !SPARSE(cusparseSetStream, handle, gpu_stream()))
     return false;
+#if CUSPARSE_VERSION >= OP_VERSION
+  static const char *const op_names[] = {OP_SYMBOLS(SYMBOL_NAME)};
+  if (version < OP_VERSION || !load_symbols(paths, op_names, sizeof op_names / sizeof *op_names, &spmv_op))
+    spmv_op.cusparseSpMVOp = NULL;
+#endif
   *library = peers_for(call, version);
   (void)snprintf(library->name, sizeof library->name, "cuSPARSE %d.%d.%d", version / 1000,
                  version % 1000 / 100, version % 100);

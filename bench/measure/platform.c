@@ -69,8 +69,10 @@ void race(const platform *p, const runner *runners, int count, double *microseco
   for (int i = 0; i < count; i++) calls[i] = calls_a_round(p, &runners[i]);
   for (int round = 0; round < ROUNDS; round++)
     for (int i = 0; i < count; i++)
-      for (int graph = 0; calls[i] && graph <= p->is_gpu; graph++)
+      for (int graph = 0; calls[i] && graph <= (p->is_gpu && !runners[i].plain_only); graph++)
         if (!p->stopwatch(&runners[i], calls[i], graph, &times[i][graph][round])) calls[i] = 0;
   for (int i = 0; i < count; i++)
-    microseconds[i] = calls[i] ? fmin(median(times[i][0], ROUNDS), median(times[i][p->is_gpu], ROUNDS)) : NAN;
+    microseconds[i] = calls[i] ? fmin(median(times[i][0], ROUNDS),
+                                      median(times[i][p->is_gpu && !runners[i].plain_only], ROUNDS))
+                               : NAN;
 }

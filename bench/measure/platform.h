@@ -9,6 +9,7 @@ typedef struct {
   bool (*call)(void *state);
   void (*destroy)(void *state);
   void *state;
+  bool plain_only; /* it cannot be captured into a graph */
 } runner;
 
 /* With 32-bit offsets. */
@@ -23,9 +24,10 @@ typedef struct {
   const char *name;
   /* Leaves `call` NULL if the peer has no form for the matrix. Destroy the runner even if this fails. */
   bool (*create)(const operands *o, runner *r);
+  bool written_out; /* it is given op(A) as a matrix of its own */
 } peer;
 
-enum { MAX_PEERS = 5 };
+enum { MAX_PEERS = 10 };
 
 typedef struct {
   char name[64];         /* "cuSPARSE 12.6.3" */
@@ -41,6 +43,9 @@ typedef struct {
   void (*release)(void *block); /* NULL does nothing */
   /* To or from the host: ordered with the engine's work, and complete on return. */
   bool (*copy)(void *to, const void *from, size_t bytes);
+
+  /* Queues a kernel that reads and writes both arrays, and changes neither. NULL on the CPU. */
+  bool (*rewrite)(void *x, size_t x_bytes, void *y, size_t y_bytes);
 
   /* Microseconds a call over `calls` back-to-back calls, after two to warm up. With `graph` they are captured
    * and replayed twice, and the second replay is timed. */
@@ -69,7 +74,7 @@ void csr_release(const platform *p, weft_csr *device);
 
 /* Times several runners against each other: for each, the median of five interleaved rounds, and on a GPU the
  * better of plain launches and graph replay. One that has no `call`, or whose call fails, gets NaN. */
-enum { MAX_RUNNERS = MAX_PEERS + 2 };
+enum { MAX_RUNNERS = MAX_PEERS + 3 };
 void race(const platform *p, const runner *runners, int count, double *microseconds);
 
 /* Sorts the values. */

@@ -28,7 +28,7 @@ static bool create_loop(const operands *o, runner *r) {
 
 static bool open_peers(const bench_call *call, peer_library *library) {
   (void)call;
-  *library = (peer_library){"a plain OpenMP loop", {{"omp-csr", create_loop}}};
+  *library = (peer_library){"a plain OpenMP loop", {{"omp-csr", create_loop, false}}};
   return true;
 }
 

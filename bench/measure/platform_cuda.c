@@ -24,6 +24,11 @@
   X(cuEventRecord)                                                                                           \
   X(cuEventSynchronize)                                                                                      \
   X(cuEventElapsedTime)                                                                                      \
+  X(cuLibraryLoadData)                                                                                       \
+  X(cuLibraryUnload)                                                                                         \
+  X(cuLibraryGetKernel)                                                                                      \
+  X(cuKernelGetFunction)                                                                                     \
+  X(cuLaunchKernelEx)                                                                                        \
   X(cuMemAlloc)                                                                                              \
   X(cuMemFree)                                                                                               \
   X(cuMemcpyAsync)
@@ -35,8 +40,13 @@ static struct {
   CUcontext context;
   CUstream stream;
   CUevent start, stop;
+  CUlibrary library;
+  CUfunction rewrite;
   size_t memory_bytes;
 } gpu;
+
+__asm__(".pushsection .rodata\n.balign 64\nrewrite_image:\n.incbin \"" BENCH_REWRITE_IMAGE "\"\n.popsection");
+extern const char rewrite_image[] __attribute__((visibility("hidden")));
 
 bool load_symbols(const char *const *paths, const char *const *names, size_t count, void *pointers) {
   void *library = NULL;
@@ -63,6 +73,35 @@ static bool checked(CUresult result, const char *call) {
 
 void *gpu_stream(void) { return gpu.stream; }
 
+static bool load_rewrite(void) {
+  CUkernel portable = NULL;
+  return CU(cuLibraryLoadData, &gpu.library, rewrite_image, NULL, NULL, 0, NULL, NULL, 0) &&
+         CU(cuLibraryGetKernel, &portable, gpu.library, "rewrite") &&
+         CU(cuKernelGetFunction, &gpu.rewrite, portable);
+}
+
+static bool rewrite(void *x, size_t x_bytes, void *y, size_t y_bytes) {
+  enum { THREADS = 256, THREAD_BYTES = 16, MOST_BLOCKS = 4096 };
+  struct {
+    void *x;
+    size_t x_count;
+    void *y;
+    size_t y_count, zero;
+  } arguments = {x, x_bytes / THREAD_BYTES, y, y_bytes / THREAD_BYTES, 0};
+  size_t size = sizeof arguments;
+  const size_t blocks = (x_bytes > y_bytes ? x_bytes : y_bytes) / THREAD_BYTES / THREADS + 1;
+  const CUlaunchConfig config = {.gridDimX = blocks < MOST_BLOCKS ? (unsigned)blocks : MOST_BLOCKS,
+                                 .gridDimY = 1,
+                                 .gridDimZ = 1,
+                                 .blockDimX = THREADS,
+                                 .blockDimY = 1,
+                                 .blockDimZ = 1,
+                                 .hStream = gpu.stream};
+  void *packed[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &arguments, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                    CU_LAUNCH_PARAM_END};
+  return CU(cuLaunchKernelEx, &config, gpu.rewrite, NULL, packed);
+}
+
 /* cuSPARSE works in the current context, so the engine's, which is the primary one, stays current. */
 static bool open_gpu(weft_engine *engine, const weft_device_facts *device) {
   static const char *const names[] = {DRIVER_SYMBOLS(SYMBOL_NAME)};
@@ -72,11 +111,12 @@ static bool open_gpu(weft_engine *engine, const weft_device_facts *device) {
          CU(cuDeviceGet, &gpu.device, ordinal) && CU(cuDevicePrimaryCtxRetain, &gpu.context, gpu.device) &&
          CU(cuCtxSetCurrent, gpu.context) && CU(cuStreamCreate, &gpu.stream, CU_STREAM_NON_BLOCKING) &&
          CU(cuEventCreate, &gpu.start, CU_EVENT_DEFAULT) && CU(cuEventCreate, &gpu.stop, CU_EVENT_DEFAULT) &&
-         succeeded(weft_engine_set_stream(engine, gpu.stream));
+         load_rewrite() && succeeded(weft_engine_set_stream(engine, gpu.stream));
 }
 
 static void close_gpu(void) {
   cusparse_close();
+  if (gpu.library) (void)driver.cuLibraryUnload(gpu.library);
   if (gpu.start) (void)driver.cuEventDestroy(gpu.start);
   if (gpu.stop) (void)driver.cuEventDestroy(gpu.stop);
   if (gpu.stream) (void)driver.cuStreamDestroy(gpu.stream);
@@ -161,6 +201,7 @@ const platform cuda_platform = {
     .allocate = allocate_device,
     .release = release,
     .copy = copy,
+    .rewrite = rewrite,
     .stopwatch = stopwatch,
     .bandwidth = bandwidth,
     .is_gpu = true,

@@ -5,15 +5,17 @@
 
 #include "measure/verify.h"
 
-enum { WEFT = 0, UPDATE, FIRST_PEER };
+enum { WEFT = 0, UPDATE, IDLE, FIRST_PEER };
 
 typedef struct {
   const platform *platform;
   weft_engine *engine;
   weft_matrix *matrix;
+  weft_matrix_options options;
   scalar one, zero;
   operands operands;
-  weft_csr applied; /* unless the op is none */
+  weft_csr applied;     /* unless the op is none */
+  operands written_out; /* of the peers that take that, once there is one */
   int64_t x_count, y_count;
   void *host_x, *host_y;
   void *column_x, *column_y;
@@ -29,6 +31,15 @@ static bool call_weft(void *state) {
   return succeeded(weft_spmm(c->engine, call->order, call->op, call->columns, &c->one, c->matrix, o->x,
                              call_leading(call, o->applied->cols), &c->zero, o->y,
                              call_leading(call, o->applied->rows)));
+}
+
+static bool call_transient(void *state) {
+  contest brief = *(const contest *)state;
+  const bool ok =
+      succeeded(weft_matrix_from_csr(brief.engine, &brief.operands.device, &brief.options, &brief.matrix)) &&
+      call_weft(&brief);
+  weft_matrix_destroy(brief.matrix);
+  return ok;
 }
 
 static bool call_update(void *state) {
@@ -54,7 +65,7 @@ static bool make_operands(contest *c, const weft_csr *a) {
 }
 
 /* From arrays already on the device. A GPU gets the better of two, since the first also loads the kernels. */
-static bool time_setup(contest *c, const weft_matrix_options *options, timing *result) {
+static bool time_setup(contest *c, timing *result) {
   const bench_call *call = &c->operands.call;
   const weft_product shape = {.op = call->op, .columns = call->columns, .order = call->order};
   result->setup_microseconds = INFINITY;
@@ -62,7 +73,7 @@ static bool time_setup(contest *c, const weft_matrix_options *options, timing *r
     weft_matrix_destroy(c->matrix);
     c->matrix = NULL;
     const double start = omp_get_wtime();
-    if (!succeeded(weft_matrix_from_csr(c->engine, &c->operands.device, options, &c->matrix)) ||
+    if (!succeeded(weft_matrix_from_csr(c->engine, &c->operands.device, &c->options, &c->matrix)) ||
         !succeeded(weft_multiply_prepare(c->engine, c->matrix, &shape, &result->facts)) ||
         !succeeded(weft_engine_synchronize(c->engine)))
       return false;
@@ -101,7 +112,8 @@ static bool validate(const contest *c, const runner *r, bool graph) {
   for (int64_t i = 0; i < c->x_count; i++) set_value(c->host_x, type, i, -value_at(c->host_x, type, i));
   poison(c->host_y, type, c->y_count);
   return p->copy(c->operands.x, c->host_x, c->x_count * size) &&
-         p->copy(c->operands.y, c->host_y, c->y_count * size) && p->stopwatch(r, 2, graph, &unused) &&
+         p->copy(c->operands.y, c->host_y, c->y_count * size) &&
+         p->stopwatch(r, 2, graph && !r->plain_only, &unused) &&
          p->copy(c->host_y, c->operands.y, c->y_count * size) && verify_columns(c);
 }
 
@@ -110,20 +122,62 @@ static void leave_out(const char *name, const peer *p, runner *r) {
   r->call = NULL;
 }
 
+static bool create_peer(contest *c, const peer *p, runner *r) {
+  operands *o = &c->written_out;
+  if (p->written_out && !o->host) {
+    *o = c->operands;
+    o->call.op = WEFT_OP_NONE;
+    if (!csr_to_device(c->platform, o->host = &c->applied, &o->device)) o->applied = NULL;
+  }
+  return p->written_out ? o->applied && p->create(o, r) : p->create(&c->operands, r);
+}
+
 static void create_peers(contest *c, const peer_library *library, const char *name) {
   if (c->operands.host->offset_type != WEFT_I32) {
     complain("%s: the peers are left out: they take fewer than 2^31 non-zeros", name);
     return;
   }
   for (int i = 0; i < MAX_PEERS && library->peers[i].name; i++)
-    if (!library->peers[i].create(&c->operands, &c->runners[FIRST_PEER + i]))
+    if (!create_peer(c, &library->peers[i], &c->runners[FIRST_PEER + i]))
       leave_out(name, &library->peers[i], &c->runners[FIRST_PEER + i]);
+}
+
+typedef struct {
+  const contest *c;
+  const runner *multiply; /* NULL to time the other kernel alone */
+} loop;
+
+static bool call_in_loop(void *state) {
+  const loop *l = state;
+  const operands *o = &l->c->operands;
+  const size_t size = weft_type_size(o->host->value_type);
+  return (!l->multiply || l->multiply->call(l->multiply->state)) &&
+         l->c->platform->rewrite(o->x, l->c->x_count * size, o->y, l->c->y_count * size);
+}
+
+/* What each multiply adds to a loop with another kernel in it. Noise cannot take that below a nanosecond. */
+static void race_in_loop(const contest *c, double *times) {
+  loop loops[MAX_RUNNERS];
+  runner runners[MAX_RUNNERS];
+  for (int i = 0; i < MAX_RUNNERS; i++) {
+    loops[i] = (loop){c, i == IDLE ? NULL : &c->runners[i]};
+    runners[i] = (runner){.call = i == IDLE || c->runners[i].call ? call_in_loop : NULL,
+                          .state = &loops[i],
+                          .plain_only = c->operands.call.transient};
+  }
+  race(c->platform, runners, MAX_RUNNERS, times);
+  const double idle = times[IDLE];
+  for (int i = 0; i < MAX_RUNNERS; i++) times[i] = times[i] - idle < 1e-3 ? 1e-3 : times[i] - idle;
 }
 
 static bool compete(contest *c, const peer_library *library, const char *name, timing *result) {
   double times[MAX_RUNNERS];
   create_peers(c, library, name);
-  race(c->platform, c->runners, MAX_RUNNERS, times);
+  for (int i = 0; i < MAX_RUNNERS; i++) c->runners[i].plain_only = c->operands.call.transient;
+  if (c->operands.call.back_to_back)
+    race(c->platform, c->runners, MAX_RUNNERS, times);
+  else
+    race_in_loop(c, times);
   result->microseconds = times[WEFT];
   result->update_microseconds = times[UPDATE];
   if (c->runners[UPDATE].call && isnan(times[UPDATE])) return false;
@@ -148,15 +202,17 @@ bool time_spmv(const testbed *t, const peer_library *library, const char *name, 
                .engine = t->engine,
                .one = make_scalar(a->value_type, 1),
                .zero = make_scalar(a->value_type, 0),
+               .options = *options,
                .operands.call = *call,
-               .runners = {[WEFT] = {.call = call_weft, .state = &c},
+               .runners = {[WEFT] = {.call = call->transient ? call_transient : call_weft, .state = &c},
                            [UPDATE] = {.call = options->updatable ? call_update : NULL, .state = &c}}};
-  const bool ok = make_operands(&c, a) && time_setup(&c, options, result) &&
-                  validate(&c, &c.runners[WEFT], false) && compete(&c, library, name, result);
+  const bool ok = make_operands(&c, a) && time_setup(&c, result) && validate(&c, &c.runners[WEFT], false) &&
+                  compete(&c, library, name, result);
   for (runner *r = c.runners; r < c.runners + MAX_RUNNERS; r++)
     if (r->destroy) r->destroy(r->state);
   weft_matrix_destroy(c.matrix);
   csr_release(c.platform, &c.operands.device);
+  csr_release(c.platform, &c.written_out.device);
   c.platform->release(c.operands.x);
   c.platform->release(c.operands.y);
   csr_release(&cpu_platform, &c.applied);

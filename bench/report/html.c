@@ -114,11 +114,12 @@ bool report_write_html(FILE *out, const void *content) {
       put_measurements(out, r, one);
     fputs("</div>\n</section>\n", out);
   }
-  fputs(
-      "<footer><p>Bars are the time of one multiply, so shorter is better: the median of five interleaved "
+  fprintf(
+      out,
+      "<footer><p>Bars are the time of one multiply %s, so shorter is better: the median of five interleaved "
       "rounds. "
       "Every result was validated. The speed-up is over the fastest peer. A matrix that fits in a cache can "
       "exceed the memory's bandwidth.</p></footer>\n</html>\n",
-      out);
+      timing_name(&r->call));
   return true;
 }

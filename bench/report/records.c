@@ -69,6 +69,7 @@ bool report_write_json(FILE *out, const void *content) {
   json_device(&j, "device", &r->engine.device);
   json_number(&j, "bandwidth_gb_per_s", r->bandwidth / 1e9);
   json_text(&j, "peers", r->library.name[0] ? r->library.name : NULL);
+  json_text(&j, "timing", timing_name(&r->call));
   json_open(&j, "results", '[');
   for (const result *one = r->results; one < r->results + r->count; one++) {
     json_open(&j, NULL, '{');

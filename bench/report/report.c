@@ -65,7 +65,7 @@ figure as_measure(double value) {
 #define COLUMNS "%12s %9s %8s %6s %6s %10s  %-9s %9s %6s %9s\n"
 
 void report_print_head(const report *r, int width) {
-  printf("%s; memory bandwidth %s GB/s, measured", call_in_words(&r->call).text,
+  printf("%s, %s; memory bandwidth %s GB/s, measured", call_in_words(&r->call).text, timing_name(&r->call),
          as_measure(r->bandwidth / 1e9).text);
   if (r->library.name[0]) printf("; ratios are against %s", r->library.name);
   printf("\n\n%-*s" COLUMNS, width, "matrix", "non-zeros", "time us", "GFLOP/s", "B/nnz", "% bw", "set-up ms",

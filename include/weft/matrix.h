@@ -58,7 +58,8 @@ typedef enum {
   WEFT_LAYOUT_SEGMENTS,
   WEFT_LAYOUT_PANELS,
   WEFT_LAYOUT_DIAGONALS,
-  WEFT_LAYOUT_TILES
+  WEFT_LAYOUT_TILES,
+  WEFT_LAYOUT_CSR
 } weft_layout;
 
 /* How a GPU gathers x. Both ways give the same bits. */
@@ -69,11 +70,17 @@ typedef struct {
   weft_gather gather;     /* plain loads still serve where a texture cannot */
   weft_symmetry symmetry; /* unless general, the arrays hold the diagonal and either one triangle */
   int updatable;          /* if not 0, weft_matrix_update is quick and keeps graphs valid */
-  int64_t reserved[7];
+  int sum_duplicates;     /* if not 0, they become one entry, here and at each update */
+
+  /* For a matrix that is multiplied once or twice. A GPU then does not encode it, nor copy CSR arrays that it
+   * can reach, unless it is updatable: those must stay as they are until its last use is complete. With
+   * `unchecked` too, you vouch for their indices, and neither making nor destroying it waits for the GPU. */
+  int transient, unchecked;
+  int64_t reserved[5];
 } weft_matrix_options;
 
 typedef struct {
-  int64_t rows, cols, nnz; /* nnz counts both triangles, and each duplicate */
+  int64_t rows, cols, nnz; /* nnz counts both triangles, and each duplicate that was not summed */
   weft_type value_type;
   weft_layout layout;
   weft_gather gather;
@@ -86,8 +93,8 @@ typedef struct {
   int64_t reserved[7];
 } weft_matrix_facts;
 
-/* Encodes a matrix for the engine's device and prepares it for this engine and WEFT_OP_NONE. The arrays
- * may be freed when it returns. `options` may be NULL. */
+/* Encodes a matrix for the engine's device and prepares it for this engine and WEFT_OP_NONE. Unless it is
+ * transient, the arrays may be freed when it returns. `options` may be NULL. */
 WEFT_API weft_status weft_matrix_from_csr(weft_engine *engine, const weft_csr *csr,
                                           const weft_matrix_options *options, weft_matrix **matrix);
 WEFT_API weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc,

@@ -1,5 +1,5 @@
 # It links the library's objects, not libweft.so, so that it can make allocations fail.
-add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c main.c operator.c
+add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c main.c operator.c options.c
                            repeatability.c shapes.c steady_state.c suite.c updates.c)
 target_link_libraries(conformance PRIVATE weft_support weft_check weft_objects)
 if(WEFT_CUDA)

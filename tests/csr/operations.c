@@ -85,7 +85,7 @@ TEST(csr_outlasts_its_engine_and_every_operation_keeps_the_matrix) {
     check_against(&csr, dense, transposed, false);
     check_diagonal(&csr, dense);
     for (int again = 0; again < 2; again++) {
-      CHECK_OK(engine->device.table->csr.merge(engine->backend, &csr));
+      CHECK_OK(engine->device.table->csr.merge(engine->backend, &csr, &(csr_matrix){0}));
       check_against(&csr, dense, transposed, true);
     }
     CHECK(csr.nnz < a.nnz);

@@ -60,9 +60,10 @@ TEST(a_matrix_and_its_encoding_stay_within_their_bounds) {
 TEST(running_out_of_device_memory_leaks_nothing) {
   if (gpu != EMULATED_GPU) SKIP("needs the emulator, whose memory can be limited");
   sample a = sample_band(3000, 50000, 9, 50000);
-  for (weft_layout layout = WEFT_LAYOUT_SEGMENTS; weft_layout_name(layout); layout++) {
+  for (weft_layout layout = WEFT_LAYOUT_SLICES; weft_layout_name(layout); layout++) {
     const setting s = {.type = WEFT_F64, .options.layout = layout};
     int64_t room = 0;
+    exercise(&a, WEFT_F64, layout); /* so that the engine has the scratch that it keeps */
     for (weft_status status; (status = encode_within(&s, &a, room)) != WEFT_OK; room += 100 << 10)
       if (!CHECK_FAILS(status, WEFT_ERROR_MEMORY, "memory")) break;
     CHECK(room > 0);

@@ -38,7 +38,7 @@ faults=$(
   check src/engine/krylov 'base/|sweeps/|krylov/'
   check src/engine/preconditioners 'base/|sweeps/|matrix/|preconditioners/'
   check src/engine/api 'base/|formats/|cpu/(csr/|backend\.h)|cuda/backend\.h|driver/pointer\.h|matrix/|krylov/|preconditioners/|api/'
-  check bench "$toolkit"
+  check bench "$toolkit|kernels/common/platform\.cuh"
   check bindings '$'
   check examples '$'
   cycles

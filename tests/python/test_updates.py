@@ -164,3 +164,23 @@ def test_the_source_is_not_kept():
     a.update(source)
     del source
     assert [part() for part in gone] == [None] * 3
+
+
+@pytest.mark.parametrize("updatable", [False, True])
+def test_duplicates_can_be_summed(place, updatable):
+    rows, columns = np.array([1, 0, 1, 1, 0]), np.array([1, 0, 0, 1, 0])
+    a = place.matrix(sparse.coo_array((np.ones(5), (rows, columns))), sum_duplicates=True, updatable=updatable)
+    assert a.nnz == 3
+    a.update(place.array(np.array([1.0, 2, 4, 8, 16])))
+    assert (a.tocsr().toarray() == [[18, 0], [4, 9]]).all()
+    a.update(place.sparse(sparse.csr_array(np.array([[1.0, 0], [0, 2]]))))
+    assert (a.tocsr().toarray() == [[1, 0], [0, 2]]).all()
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_a_transient_matrix_keeps_its_arrays_and_takes_an_update(place, check):
+    given, x = sparse.csr_array(np.array([[1.0, 2], [0, 4]])), place.array(np.array([1.0, 10]))
+    a = place.matrix(given.copy(), transient=True, check=check)
+    assert (place.host(a @ x) == [21, 40]).all() and (place.host(a.T @ x) == [1, 42]).all()
+    a.update(place.sparse(2 * given))
+    assert (place.host(a @ x) == [42, 80]).all()

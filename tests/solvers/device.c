@@ -17,7 +17,7 @@ TEST(vectors_may_be_in_any_memory_and_barely_aligned) {
 
 TEST(a_long_solve_works_with_every_layout_and_gather) {
   NEEDS_CUDA();
-  for (weft_layout layout = WEFT_LAYOUT_SEGMENTS; weft_layout_name(layout); layout++) {
+  for (weft_layout layout = WEFT_LAYOUT_SLICES; weft_layout_name(layout); layout++) {
     const weft_method method = layout % 2 ? WEFT_METHOD_CG : WEFT_METHOD_BICGSTAB;
     const int64_t side = gpu == REAL_GPU ? 200 : 16;
     check_context("%s", weft_layout_name(layout));

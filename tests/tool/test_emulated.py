@@ -28,6 +28,18 @@ class Emulated(ToolTest):
         for r in report["results"]:
             self.assertEqual(r["peers_us"][r["best_peer"]], min(r["peers_us"].values()))
 
+    def test_a_multiply_is_timed_in_a_loop_unless_asked(self):
+        for options, timing in ((), "in a loop"), (("--back-to-back",), "back to back"):
+            report = self.json("bench", "flow5:4", *options)
+            self.assertEqual((report["timing"], report["results"][0]["ratio"] > 0), (timing, True))
+
+    def test_a_transpose_meets_peers_that_have_it_written_out(self):
+        peers = self.json("bench", "flow5:4", "--op", "transpose")["results"][0]["peers_us"]
+        self.assertLessEqual({name + "-explicit" for name in CSR}, set(peers))
+
+    def test_a_transient_matrix_is_plain_csr(self):
+        self.assertEqual(self.json("bench", "flow5:4", "--transient")["results"][0]["layout"], "csr")
+
     def test_a_wrong_peer_is_left_out(self):
         done = self.weft("bench", "flow7:5", "--json", env={"STAND_IN_FAULT": "sell"})
         if version(json.loads(done.stdout)) < [12, 1]:

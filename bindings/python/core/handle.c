@@ -44,15 +44,14 @@ static void close_capsule(PyObject *capsule) { close_handle(PyCapsule_GetPointer
 
 typedef weft_status builder(handle *self, const void *source, const weft_matrix_options *options);
 
-static PyObject *open_handle(const char *device, void *stream, int updatable, builder *build,
-                             const void *source) {
+static PyObject *open_handle(const char *device, void *stream, const weft_matrix_options *options,
+                             builder *build, const void *source) {
   handle *self = calloc(1, sizeof *self);
   if (!self) return PyErr_NoMemory();
   PyThreadState *thread = PyEval_SaveThread();
   weft_status status = weft_engine_create(device, &self->engine);
   if (status == WEFT_OK) status = weft_engine_set_stream(self->engine, stream);
-  if (status == WEFT_OK && build)
-    status = build(self, source, &(weft_matrix_options){.updatable = updatable});
+  if (status == WEFT_OK && build) status = build(self, source, options);
   weft_matrix_facts facts = {0};
   if (status == WEFT_OK && build) status = weft_matrix_get_facts(self->matrix, &facts);
   self->type = facts.value_type;
@@ -65,7 +64,7 @@ static PyObject *open_handle(const char *device, void *stream, int updatable, bu
 
 PyObject *core_open(PyObject *Py_UNUSED(module), PyObject *arguments) {
   const char *device = NULL;
-  return PyArg_ParseTuple(arguments, "s", &device) ? open_handle(device, NULL, false, NULL, NULL) : NULL;
+  return PyArg_ParseTuple(arguments, "s", &device) ? open_handle(device, NULL, NULL, NULL, NULL) : NULL;
 }
 
 /* `major` is the offsets, or COO's rows. */
@@ -116,11 +115,12 @@ PyObject *core_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
   sparse_arrays a;
   const char *device = NULL;
   void *stream = NULL;
-  int updatable = 0;
-  if (!PyArg_ParseTuple(arguments, "sO&ps(LL)O&O&O&", &device, to_stream, &stream, &updatable, &a.format,
-                        &a.rows, &a.cols, to_array, &a.major, to_array, &a.minor, to_array, &a.values))
+  weft_matrix_options options = {0};
+  if (!PyArg_ParseTuple(arguments, "sO&(pppp)s(LL)O&O&O&", &device, to_stream, &stream, &options.updatable,
+                        &options.sum_duplicates, &options.transient, &options.unchecked, &a.format, &a.rows,
+                        &a.cols, to_array, &a.major, to_array, &a.minor, to_array, &a.values))
     return NULL;
-  return open_handle(device, stream, updatable, build_from_arrays, &a);
+  return open_handle(device, stream, &options, build_from_arrays, &a);
 }
 
 typedef struct {
@@ -154,8 +154,8 @@ static weft_status build_from_file(handle *self, const void *source, const weft_
 PyObject *core_read(PyObject *Py_UNUSED(module), PyObject *arguments) {
   market_file from;
   const char *device = NULL;
-  int updatable = 0;
-  if (!PyArg_ParseTuple(arguments, "spOyi", &device, &updatable, &from.file, &from.name, &from.type))
+  weft_matrix_options options = {0};
+  if (!PyArg_ParseTuple(arguments, "spOyi", &device, &options.updatable, &from.file, &from.name, &from.type))
     return NULL;
-  return open_handle(device, NULL, updatable, build_from_file, &from);
+  return open_handle(device, NULL, &options, build_from_file, &from);
 }

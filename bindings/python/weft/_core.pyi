@@ -28,7 +28,7 @@ def open(device: str, /) -> Handle:
 def create(
     device: str,
     stream: int,
-    updatable: bool,
+    options: tuple[bool, bool, bool, bool],
     format: str,
     shape: tuple[int, int],
     major: object,

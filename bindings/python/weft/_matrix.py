@@ -4,7 +4,7 @@ from typing import Any
 from . import _core
 from ._arrays import IMPORTING, Library, library_of
 from ._pattern import NoSuchEntry
-from ._sparse import Encoded, Parts, encode, is_sparse, parts_of
+from ._sparse import Encoded, Options, Parts, encode, is_sparse, parts_of
 from ._types import Array, DType, check_cast, check_operand, promote
 
 # By whether it transposes and whether it conjugates.
@@ -17,22 +17,36 @@ _OPS = {
 
 
 class Matrix:
-    """A sparse matrix, encoded for one device. It does not keep the one it was made from.
+    """A sparse matrix, encoded for one device. Unless it is transient, it does not keep the one it was made from.
 
     Args:
         a: A sparse matrix of SciPy, CuPy or PyTorch.
         device: "cpu", "cuda", "cuda:N" or "auto". By default, where `a` is.
         dtype: float32, float64, complex64 or complex128. By default a's, and float64 for integers.
         updatable: Makes `update` quick, at the price of leaving the values uncompressed.
+        sum_duplicates: Adds entries at one position together, now and at each update, and not in every product.
+        transient: For a product or two. CSR on a GPU is then neither encoded nor copied, and must not change.
+        check: With False you vouch for the indices of a transient matrix, and making it does not wait for the GPU.
     """
 
     ndim = 2
     __array_ufunc__ = None  # so that NumPy and CuPy leave x @ A to __rmatmul__
 
-    def __init__(self, a: Any, device: object = None, *, dtype: Any = None, updatable: bool = False) -> None:
+    def __init__(
+        self,
+        a: Any,
+        device: object = None,
+        *,
+        dtype: Any = None,
+        updatable: bool = False,
+        sum_duplicates: bool = False,
+        transient: bool = False,
+        check: bool = True,
+    ) -> None:
         if device is None and isinstance(a, Matrix):
             device = a.device
-        self._set(encode(parts_of(a), device, dtype, updatable, a), False, False)
+        options = Options(updatable, sum_duplicates, transient, not check)
+        self._set(encode(parts_of(a), device, dtype, options, a), False, False)
 
     def _set(self, encoded: Encoded, transposed: bool, conjugated: bool) -> None:
         self._encoded = encoded
@@ -57,7 +71,7 @@ class Matrix:
 
     @property
     def nnz(self) -> int:
-        """The stored entries, with each duplicate."""
+        """The stored entries, with each duplicate that was not summed."""
         return self._encoded.nnz
 
     @property
@@ -187,8 +201,8 @@ class Matrix:
         values = library.accept(values)
         library.refuse_gradient("values", values)
         check_cast("values", library.dtype(values), self.dtype)
-        if values.shape != (self.nnz,):
-            raise ValueError(f"values has shape {tuple(values.shape)}, not {(self.nnz,)}")
+        if values.shape != (self._encoded.value_count,):
+            raise ValueError(f"values has shape {tuple(values.shape)}, not {(self._encoded.value_count,)}")
         if not original_order and self._encoded.order.is_ambiguous:
             raise ValueError(
                 "this matrix was made from unsorted entries, which calls such as SciPy's sum() reorder, so bare values "

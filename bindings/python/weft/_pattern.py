@@ -77,20 +77,22 @@ class NoSuchEntry(Exception):
 class Order:
     """The order of the entries that a matrix was made from, in which C takes new values."""
 
-    def __init__(self, pattern: Pattern | None = None, source: Any = None) -> None:
-        """By default, that of sorted CSR. A sorted pattern is not kept: the matrix can give it back."""
+    def __init__(self, pattern: Pattern | None = None, source: Any = None, *, always_kept: bool = False) -> None:
+        """By default, that of sorted CSR. A sorted pattern need not be kept, if the matrix can give it back."""
         self._by_columns = pattern is not None and pattern.format == "csc"
-        self._unsorted = None if pattern is None or pattern.is_sorted() else pattern.copy()
-        self._source = weakref.ref(source) if self._unsorted and hasattr(source, "__weakref__") else lambda: None
-        self._last = _Match(self._unsorted) if self._unsorted else None
+        self._is_sorted = pattern is None or pattern.is_sorted()
+        self._kept = pattern.copy() if pattern is not None and (always_kept or not self._is_sorted) else None
+        followed = not self._is_sorted and hasattr(source, "__weakref__")
+        self._source = weakref.ref(source) if followed else lambda: None
+        self._last = _Match(self._kept) if self._kept else None
 
     @cached_property
     def is_ambiguous(self) -> bool:
         """Whether a library's sort would give as many values in another order."""
-        if self._unsorted is None:
+        if self._is_sorted or self._kept is None:
             return False
         # COO is sorted only while its duplicates are added, which leaves fewer values.
-        return self._unsorted.format != "coo" or not _has_repeats(self._unsorted.keys())
+        return self._kept.format != "coo" or not _has_repeats(self._kept.keys())
 
     def owner_of(self, values: Array) -> Any:
         """The unsorted source, if it is still there and these are its `data`."""
@@ -117,8 +119,8 @@ class Order:
         return arranged
 
     def _keys(self, export: Callable[[], Pattern]) -> Array:
-        if self._unsorted:
-            return self._unsorted.keys()
+        if self._kept:
+            return self._kept.keys()
         pattern = export()
         return pattern.keys()[np.argsort(pattern.minor, kind="stable")] if self._by_columns else pattern.keys()
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,16 +32,30 @@ class Parts(NamedTuple):
         return self._replace(shape=self.shape[::-1], format="csc" if self.format == "csr" else "csr")
 
 
+class Options(NamedTuple):
+    """As C's weft_matrix_options has them."""
+
+    updatable: bool
+    sum_duplicates: bool
+    transient: bool
+    unchecked: bool
+
+
 class Encoded:
     """What a matrix shares with its transposes."""
 
-    def __init__(self, handle: "_core.Handle", order: Order | None = None) -> None:
+    def __init__(self, handle: "_core.Handle") -> None:
         self.handle = handle
-        self.order = order or Order()
+        self.borrowed: Parts | None = None  # the arrays of a transient matrix
         self.device, self.shape, self.nnz, code, *_ = _core.facts(handle)
+        self.value_count = self.nnz  # that an update takes
         self.dtype = VALUE_TYPES[code]
         self.updates = 0
         self.key = int.from_bytes(os.urandom(8), "little", signed=True)  # names it in a trace, and in no other process
+
+    @cached_property
+    def order(self) -> Order:
+        return Order(self.borrowed.pattern if self.borrowed else None)
 
     def export(self) -> Parts:
         index = np.int32 if self.nnz < 2**31 else np.int64
@@ -51,7 +66,7 @@ class Encoded:
     def values_of(self, parts: Parts) -> Array:
         """Those of a matrix of the same shape, in the order that an update takes."""
         parts = _for_device(_plain(parts, self.dtype), self.device)
-        return self.order.arrange(parts.pattern, parts.values, self.nnz, lambda: self.export().pattern)
+        return self.order.arrange(parts.pattern, parts.values, self.value_count, lambda: self.export().pattern)
 
 
 def _is_tensor(a: Any) -> bool:
@@ -124,15 +139,24 @@ def _for_device(parts: Parts, device: str) -> Parts:
     return Parts(parts.format, parts.shape, *map(library.to_numpy, parts[2:]))
 
 
-def encode(parts: Parts, device: object, dtype: Any, updatable: bool, source: Any = None) -> Encoded:
+def encode(parts: Parts, device: object, dtype: Any, options: Options, source: Any) -> Encoded:
     parts = _plain(parts, None if dtype is None else value_type(dtype))
     home = library_of(parts.values).device(parts.values)
     target = home if device is None else device_name(device)
     if home != "cpu" and target in ("cuda", "auto"):
         target = home
     parts = _for_device(parts, target)
-    order = Order(parts.pattern, source)  # first, so that its copies are complete when the encoding is
+    borrows = options.transient and target != "cpu" and not (options.updatable or options.sum_duplicates)
+    borrows = borrows and parts.format == "csr" and target == home
+    # First, so that its copies are complete when the encoding is.
+    order = None if borrows else Order(parts.pattern, source, always_kept=options.sum_duplicates)
     library = library_of(parts.values)
     major, minor, values = map(library.capsule, parts[2:])
     stream = library.stream(parts.values)
-    return Encoded(_core.create(target, stream, updatable, parts.format, parts.shape, major, minor, values), order)
+    encoded = Encoded(_core.create(target, stream, options, parts.format, parts.shape, major, minor, values))
+    encoded.value_count = len(parts.values)
+    if order is None:
+        encoded.borrowed = parts
+    else:
+        encoded.order = order
+    return encoded

@@ -13,6 +13,8 @@ static weft_status check_options(const weft_matrix_options *options, const input
     return FAIL(WEFT_ERROR_ARGUMENT, "options->gather is %d, not a weft_gather", (int)options->gather);
   if (!weft_symmetry_name(options->symmetry))
     return FAIL(WEFT_ERROR_ARGUMENT, "options->symmetry is %d, not a weft_symmetry", (int)options->symmetry);
+  if (options->unchecked && !options->transient)
+    return FAIL(WEFT_ERROR_ARGUMENT, "only a transient matrix can be unchecked");
   if (options->symmetry && input->size[AXIS_ROW] != input->size[AXIS_COLUMN])
     return FAIL(WEFT_ERROR_ARGUMENT, "a %s matrix is square, and this one is %" PRId64 " x %" PRId64,
                 weft_symmetry_name(options->symmetry), input->size[AXIS_ROW], input->size[AXIS_COLUMN]);

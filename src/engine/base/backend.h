@@ -51,6 +51,7 @@ typedef enum {
 typedef struct {
   csr_matrix *csr; /* an owner, whose arrays the encoder may take over, or the user's unchecked arrays */
   bool spmm, column_major;
+  bool may_borrow;     /* the user's arrays outlast the encoding */
   value_source source; /* of later values */
   const weft_matrix_options *options;
 } encode_request;
@@ -69,8 +70,9 @@ typedef struct {
   weft_status (*sort)(backend_engine *engine, const input_matrix *input, matrix_variant variant,
                       bool with_origins, csr_matrix *sorted, bool *was_sorted);
 
-  /* Adds the duplicates of a sorted owner without origins, in their order. */
-  weft_status (*merge)(backend_engine *engine, csr_matrix *a);
+  /* Adds the duplicates of a sorted owner, in their order. If it has both those and origins, the origins move
+   * to `terms`, an owner with a row for each sum. */
+  weft_status (*merge)(backend_engine *engine, csr_matrix *a, csr_matrix *terms);
 
   weft_status (*write)(backend_engine *engine, const csr_matrix *a, const weft_csr_arrays *arrays);
 } csr_backend;

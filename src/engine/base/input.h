@@ -32,6 +32,11 @@ typedef struct {
   int64_t count;
   int parts, part_bytes;
   unsigned flips, mirror_flips;
+
+  /* Where duplicates were summed, origin i stands for the sum of those at origins[starts[i] .. starts[i +
+   * 1]). */
+  index_array starts, origins;
+  struct counted *owner; /* of those two */
 } value_source;
 
 /* What a call multiplies by: op(A) with its values in `type`, laid out for SpMV or for SpMM. */

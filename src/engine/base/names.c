@@ -1,9 +1,13 @@
 #include <weft/solver.h>
 
 static const char *const layouts[] = {
-    [WEFT_LAYOUT_AUTO] = "auto",           [WEFT_LAYOUT_SLICES] = "slices",
-    [WEFT_LAYOUT_SEGMENTS] = "segments",   [WEFT_LAYOUT_PANELS] = "panels",
-    [WEFT_LAYOUT_DIAGONALS] = "diagonals", [WEFT_LAYOUT_TILES] = "tiles",
+    [WEFT_LAYOUT_AUTO] = "auto",
+    [WEFT_LAYOUT_SLICES] = "slices",
+    [WEFT_LAYOUT_SEGMENTS] = "segments",
+    [WEFT_LAYOUT_PANELS] = "panels",
+    [WEFT_LAYOUT_DIAGONALS] = "diagonals",
+    [WEFT_LAYOUT_TILES] = "tiles",
+    [WEFT_LAYOUT_CSR] = "csr",
 };
 
 static const char *const gathers[] = {

@@ -140,8 +140,18 @@ static weft_status sort(backend_engine *engine, const input_matrix *input, matri
   return host_sort(input, variant, with_origins, sorted);
 }
 
-static weft_status merge(backend_engine *engine, csr_matrix *a) {
-  host_merge(a, (int64_t[2]){0});
+static weft_status merge(backend_engine *engine, csr_matrix *a, csr_matrix *terms) {
+  csr_matrix made = host_csr(0, 0, a->nnz, a->type);
+  if (a->origins.data) TRY(host_allocate_scattered(a->nnz + 1, sizeof(int64_t), &made.offsets.data));
+  host_merge(a, host_offsets(&made), (int64_t[2]){0});
+  if (a->origins.data && a->nnz < made.nnz) {
+    made.rows = a->nnz;
+    made.origins = a->origins;
+    a->origins.data = NULL;
+    *terms = made;
+  } else {
+    csr_free(&made);
+  }
   return succeed(engine);
 }
 

@@ -18,11 +18,11 @@ static weft_status sort(backend_engine *engine, const input_matrix *input, matri
   return cuda_engine_end(self, sort_input(self, input, variant, with_origins, sorted, was_sorted));
 }
 
-static weft_status merge(backend_engine *engine, csr_matrix *a) {
+static weft_status merge(backend_engine *engine, csr_matrix *a, csr_matrix *terms) {
   cuda_engine *self = as_cuda_engine(engine);
   csr_matrix merged = {0};
   TRY(cuda_engine_begin(self));
-  const weft_status status = cuda_engine_end(self, merge_duplicates(self, a, &merged));
+  const weft_status status = cuda_engine_end(self, merge_duplicates(self, a, &merged, terms));
   const bool replaces = status == WEFT_OK && merged.release;
   csr_free(replaces ? a : &merged);
   if (replaces) *a = merged;

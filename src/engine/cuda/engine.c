@@ -42,7 +42,7 @@ void cuda_engine_close(backend_engine *engine) {
   cuda_engine *self = as_cuda_engine(engine);
   if (self->gpu && device_enter(self->gpu, &self->visit) == WEFT_OK) {
     if (mark_is_pending(&self->mark)) cu.EventSynchronize(self->mark.event);
-    scratch_free(self->gpu, &self->dense_scratch);
+    scratch_free(self->gpu, &self->shared_scratch);
     texture_cache_close(&self->textures);
     device_free(self->gpu, self->staged_x.block);
     device_free(self->gpu, self->staged_y.block);
@@ -92,12 +92,19 @@ typedef struct {
   CUstreamCaptureStatus status;
   cuuint64_t id;
   CUgraph graph;
+  CUgraphNode last; /* the one that the next will depend on, or NULL */
 } capture_state;
+
+static _Thread_local CUgraphNode last_captured;
 
 static weft_status find_capture(CUstream stream, capture_state *state) {
   *state = (capture_state){0};
+  const CUgraphNode *nodes = NULL;
+  size_t count = 0;
   const CUresult result =
-      cu.StreamGetCaptureInfo(stream, &state->status, &state->id, &state->graph, NULL, NULL);
+      cu.StreamGetCaptureInfo(stream, &state->status, &state->id, &state->graph, &nodes, &count);
+  if (result == CUDA_SUCCESS && state->status == CU_STREAM_CAPTURE_STATUS_ACTIVE && count == 1)
+    state->last = *nodes;
   state->blocked = result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
   return state->blocked ? WEFT_OK : driver_status(result, "use the stream");
 }
@@ -159,6 +166,7 @@ static weft_status begin(cuda_engine *engine) {
                 "the engine is on the default stream, which cannot be used while another "
                 "stream is being captured: call weft_engine_set_stream");
   engine->must_wait = engine->keeps_pool = false;
+  engine->follows_stranger = state.last && state.last != last_captured;
   return follow(engine, engine->stream, &state);
 }
 
@@ -178,6 +186,9 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
   const int borrowed = engine->borrowed_count;
   cuda_engine_give_back(engine, 0);
   if (engine->capturing) {
+    capture_state state;
+    if (status == WEFT_OK) status = find_capture(engine->stream, &state);
+    if (status == WEFT_OK) last_captured = state.last;
     status = first_failure(status, cu.EventRecord(engine->capturing->last_call, engine->stream));
   } else if (borrowed || engine->must_wait) {
     status = first_failure(status, cu.StreamSynchronize(engine->stream));
@@ -204,18 +215,18 @@ weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch
   return engine->capturing ? capture_scratch(engine->capturing, own->size, usable) : WEFT_OK;
 }
 
-weft_status cuda_engine_dense_scratch(cuda_engine *engine, size_t bytes, void **block) {
+weft_status cuda_engine_shared_scratch(cuda_engine *engine, size_t bytes, void **block) {
   const scratch_size need = {.bytes = bytes};
   scratch usable = {0};
   if (engine->capturing) {
     TRY(capture_scratch(engine->capturing, need, &usable));
-  } else if (!scratch_holds(&engine->dense_scratch, need)) {
+  } else if (!scratch_holds(&engine->shared_scratch, need)) {
     TRY(recorder_refuse("allocate device memory"));
-    if (engine->dense_scratch.zeroed)
-      device_return(engine->gpu, engine->stream, engine->dense_scratch.zeroed);
-    TRY(scratch_allocate(engine->gpu, need, &engine->dense_scratch));
+    if (engine->shared_scratch.zeroed)
+      device_return(engine->gpu, engine->stream, engine->shared_scratch.zeroed);
+    TRY(scratch_allocate(engine->gpu, need, &engine->shared_scratch));
   }
-  *block = engine->capturing ? usable.data : engine->dense_scratch.data;
+  *block = engine->capturing ? usable.data : engine->shared_scratch.data;
   return WEFT_OK;
 }
 

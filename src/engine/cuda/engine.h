@@ -32,15 +32,16 @@ typedef struct {
   texture_cache textures;
   kept_buffer staged_x, staged_y;
   cublas_handle blas; /* these three are made at first use */
-  scratch dense_scratch;
+  scratch shared_scratch;
   loaded_sweep *sweeps;
   int sweep_count;
 
   /* From cuda_engine_begin() to cuda_engine_end(). */
   device_visit visit;
-  capture *capturing; /* unless NULL, nothing may be borrowed, read back or waited for */
-  bool must_wait;     /* the call reads or writes host memory, and so is complete on return */
-  bool keeps_pool;    /* the next call is likely to borrow as much, and a later one trims */
+  capture *capturing;    /* unless NULL, nothing may be borrowed, read back or waited for */
+  bool follows_stranger; /* in a graph, after a node that is not Weft's: starting early then costs time */
+  bool must_wait;        /* the call reads or writes host memory, and so is complete on return */
+  bool keeps_pool;       /* the next call is likely to borrow as much, and a later one trims */
   void *borrowed[MAX_BORROWED];
   int borrowed_count;
 
@@ -81,8 +82,8 @@ weft_status cuda_engine_keep(cuda_engine *engine, counted *object);
 /* The scratch for this call: `own`, or in a graph one that is as large. */
 weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch *usable);
 
-/* Scratch for a dense call, which the engine keeps for the next. */
-weft_status cuda_engine_dense_scratch(cuda_engine *engine, size_t bytes, void **block);
+/* Scratch for a dense call or for plain CSR, which the engine keeps for the next. */
+weft_status cuda_engine_shared_scratch(cuda_engine *engine, size_t bytes, void **block);
 
 /* Waits for the stream. */
 weft_status cuda_engine_wait(cuda_engine *engine);

@@ -8,7 +8,7 @@
 
 static weft_status merge(csr_matrix *a) {
   int64_t overflow[2] = {-1, -1};
-  host_merge(a, overflow);
+  host_merge(a, NULL, overflow);
   if (overflow[0] < 0) return WEFT_OK;
   return FAIL(WEFT_ERROR_FORMAT, "the sum of the entries at (%" PRId64 ", %" PRId64 ") is too large for %s",
               overflow[0] + 1, overflow[1] + 1, weft_type_name(a->type));

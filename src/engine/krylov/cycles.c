@@ -35,7 +35,7 @@ static bool is_single(const course *c) { return is_single_type(c->s->solver->typ
 
 /* Rounding makes an error of about epsilon times the terms of A x. The noise allowed for is this many times
  * that. */
-enum { NOISE_EPSILONS = 32 };
+enum { NOISE_EPSILONS = 32, CLOSE_CALL_NOISES = 8, CLOSE_CALL_ITERATIONS = 8 };
 
 static weft_status measure_exactly(course *c, double noise) {
   const weft_operator *a = c->s->a;
@@ -53,14 +53,24 @@ static weft_status measure_exactly(course *c, double noise) {
   return WEFT_OK;
 }
 
-/* r = b - A x, and its norm. */
-static weft_status measure_x(course *c) {
+/* r = b - A x, and its norm. `met` says that the method's own estimate has just reached its aim. */
+static weft_status measure_x(course *c, bool met) {
   krylov_state state;
   TRY(measure_residual(c->s, &state));
   const double residual = c->result->residual = state.residual;
   const double noise = NOISE_EPSILONS * (is_single(c) ? FLT_EPSILON : DBL_EPSILON) * state.terms;
   const bool is_clear = noise <= residual && noise <= fabs(residual - c->tolerance);
-  return is_clear || !isfinite(residual) ? WEFT_OK : measure_exactly(c, noise);
+  if (met) c->aim = c->tolerance / 2; /* if a cycle follows, the estimate has proved too low */
+  if (is_clear || !isfinite(residual)) return WEFT_OK;
+
+  /* An iteration or two settle a close call more cheaply than exact sums do. */
+  const bool may_go_on =
+      met && !c->stopped && c->result->iterations + CLOSE_CALL_ITERATIONS < c->options->max_iterations;
+  if (!may_go_on || noise > fmin(residual, c->tolerance) / CLOSE_CALL_NOISES)
+    return measure_exactly(c, noise);
+  c->result->residual += noise;
+  c->aim = c->tolerance - 3 * noise;
+  return WEFT_OK;
 }
 
 static bool is_recordable(const course *c) {
@@ -142,7 +152,7 @@ static weft_status run_cycle(course *c, krylov_state *state) {
     if (solver->method->correct) TRY(solver->method->correct(c->s, &correction));
     TRY(queue_finish(c->s, c->unit, correction, c->result->residual == c->best));
   }
-  return measure_x(c);
+  return measure_x(c, state->ending == CYCLE_MET_TARGET);
 }
 
 /* WEFT_SOLVE_UNFINISHED if another cycle is due. */
@@ -165,7 +175,7 @@ static weft_status measure_start(course *c) {
   c->result->residual = c->b_norm = state.residual;
   c->aim = c->tolerance = fmax(c->options->rtol * c->b_norm, c->options->atol);
   if (!c->options->use_guess) return WEFT_OK;
-  return c->b_norm == 0 ? queue_clear(c->s) : measure_x(c);
+  return c->b_norm == 0 ? queue_clear(c->s) : measure_x(c, false);
 }
 
 static weft_status run_cycles(course *c, const char **answer) {
@@ -174,7 +184,6 @@ static weft_status run_cycles(course *c, const char **answer) {
   TRY(measure_start(c));
   c->best = result->residual;
   for (int setbacks = 0; !(result->outcome = verdict(c, &last, setbacks));) {
-    if (last.ending == CYCLE_MET_TARGET) c->aim = c->tolerance / 2; /* the estimate has proved too low */
     TRY(run_cycle(c, &last));
     setbacks = result->residual < c->best ? 0 : setbacks + 1;
     c->best = fmin(c->best, result->residual);

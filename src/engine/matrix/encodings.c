@@ -38,8 +38,14 @@ static void encoding_destroy(const weft_matrix *matrix, encoding *doomed) {
 /* Uses `csr` up. Destroy `made` even if this fails. */
 static weft_status encode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
                           csr_matrix *csr, encoding **made) {
-  const encode_request request = {csr, variant.spmm, variant.column_major,
-                                  source_for(matrix->source, variant), &matrix->options};
+  const bool is_first = !matrix->encodings[ORIGINAL];
+  const encode_request request = {.csr = csr,
+                                  .spmm = variant.spmm,
+                                  .column_major = variant.column_major,
+                                  .may_borrow = is_first && matrix->options.transient &&
+                                                !matrix->options.updatable && !csr->release,
+                                  .source = source_for(matrix->source, variant),
+                                  .options = &matrix->options};
   TRY(ALLOCATE_ZEROED(*made, 1));
   (*made)->encoded.facts =
       (weft_matrix_facts){.rows = csr->rows, .cols = csr->cols, .nnz = csr->nnz, .value_type = csr->type};
@@ -61,19 +67,53 @@ static weft_status keep_pattern(weft_engine *engine, const input_matrix *input, 
   return WEFT_OK;
 }
 
+/* The terms of summed duplicates, which a graph's encodings may keep beyond the matrix. */
+typedef struct {
+  counted owners;
+  csr_matrix terms;
+} kept_terms;
+
+static void destroy_terms(counted *owners) {
+  csr_free(&((kept_terms *)owners)->terms);
+  free(owners);
+}
+
+/* Only an updatable matrix has origins, and so terms, and it comes here once. */
+static weft_status sum_duplicates(weft_engine *engine, csr_matrix *csr, value_source *source) {
+  kept_terms *kept = NULL;
+  TRY(ALLOCATE(kept, 1));
+  *kept = (kept_terms){.owners = {1, destroy_terms}};
+  const weft_status status = engine->device.table->csr.merge(engine->backend, csr, &kept->terms);
+  if (status != WEFT_OK || !kept->terms.release) {
+    destroy_terms(&kept->owners);
+    return status;
+  }
+  source->starts = kept->terms.offsets;
+  source->origins = kept->terms.origins;
+  source->owner = &kept->owners;
+  return WEFT_OK;
+}
+
 /* Destroy `made` and free `pattern` even if this fails. */
-static weft_status encode_original(weft_engine *engine, const weft_matrix *matrix, const input_matrix *input,
+static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, const input_matrix *input,
                                    encoding **made, input_pattern *pattern) {
   weft_status status = WEFT_OK;
   const matrix_variant itself = variant_of(matrix, ORIGINAL);
   const bool updatable = matrix->options.updatable;
   csr_matrix csr = {0};
   bool in_order = true;
-  if (input_is_csr(input))
+  if (input_is_csr(input) && !matrix->options.sum_duplicates)
     csr = csr_of_input(input);
   else
     TRY_OR_DONE(engine->device.table->csr.sort(engine->backend, input, itself, updatable, &csr, &in_order));
+  const int64_t entries = csr.nnz;
+  if (matrix->options.sum_duplicates && entries) TRY_OR_DONE(sum_duplicates(engine, &csr, &matrix->source));
+  in_order &= csr.nnz == entries;
+  const int64_t merged = csr.nnz;
   TRY_OR_DONE(encode(engine, matrix, itself, &csr, made));
+  if (matrix->source.owner)
+    (*made)->encoded.facts.update_bytes += (int64_t)(indices_bytes(&matrix->source.starts, merged + 1) +
+                                                     indices_bytes(&matrix->source.origins, entries));
   if (updatable || !input->nnz || (in_order && (*made)->encoded.decodes_in_order)) goto done;
   TRY_OR_DONE(keep_pattern(engine, input, pattern));
   (*made)->encoded.facts.update_bytes +=
@@ -87,6 +127,7 @@ static void destroy(counted *owners) {
   weft_matrix *matrix = (weft_matrix *)owners;
   for (int key = 0; key < VARIANTS; key++) encoding_destroy(matrix, matrix->encodings[key]);
   pattern_free(&matrix->pattern);
+  if (matrix->source.owner) counted_release(matrix->source.owner);
   pthread_mutex_destroy(&matrix->deriving);
   free(matrix);
 }
@@ -174,7 +215,7 @@ static weft_status refresh(weft_engine *engine, weft_matrix *matrix, const void 
   return status;
 }
 
-static weft_status encode_original_again(weft_engine *engine, const weft_matrix *matrix, const void *values,
+static weft_status encode_original_again(weft_engine *engine, weft_matrix *matrix, const void *values,
                                          encoding **made, input_pattern *pattern) {
   weft_status status = WEFT_OK;
   csr_matrix decoded = {0};
@@ -191,8 +232,8 @@ done:
 }
 
 /* A successor for each encoding, prepared for this engine. */
-static weft_status encode_again(weft_engine *engine, const weft_matrix *matrix, const void *values,
-                                encoding **next, input_pattern *pattern) {
+static weft_status encode_again(weft_engine *engine, weft_matrix *matrix, const void *values, encoding **next,
+                                input_pattern *pattern) {
   backend_binding *bound = NULL;
   for (int key = 0; key < VARIANTS; key++)
     if (matrix->encodings[key])

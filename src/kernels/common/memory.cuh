@@ -92,12 +92,6 @@ DEFINE_LOAD(load_reused, "ld.global.nc", "", "", "")
 DEVICE uint64_t cache_policy(bool) { return 0; }
 #endif
 
-DEVICE void prefetch_to_l2([[maybe_unused]] const void *from) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(from));
-#endif
-}
-
 /* This lane's BYTES of a warp's share of an array, laid out as piece_bytes() says. */
 template <int BYTES>
 DEVICE words<BYTES> load_share(const void *array, unsigned share, uint64_t policy) {

@@ -26,13 +26,14 @@ typedef struct {
 
 /* y = alpha A x + beta y_in: the first parameter of every kernel that a multiply launches. */
 typedef struct {
-  value_bits alpha, beta;
+  value_bits alpha; /* a plain multiply reads no further than `backwards`, which is one cache line */
   const void *x;
   void *y;
   unsigned long long texture; /* 0 for plain loads */
   int texture_offset;
   bool blends;    /* beta is not zero, alpha is not finite, or a scalar is in device memory */
   bool backwards; /* take the work from its end, where the last multiply left the L2 cache warm */
+  value_bits beta;
   const void *y_in;
   const void *alpha_at, *beta_at; /* in device memory, in place of the bits above; or NULL */
   const uint32_t *empty_rows;     /* a bit for each row; NULL if none is empty */

@@ -70,17 +70,17 @@ KERNEL(mark_new_rows, ENCODER_THREADS, 1, const GRID_CONSTANT entry_merging a) {
   if (row < a.from.rows && row_length(a.from, row)) a.firsts[row_start(a.from, row)] = 1;
 }
 
-/* A thread an entry, and a row. A sum of two floats rounds alike as a double and then a float. */
+/* A thread an entry, and a row. */
 KERNEL(merge_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_merging a) {
   const int64_t i = thread_in_grid();
   if (i <= a.from.rows) put(a.to.offsets, i, a.firsts[row_start(a.from, i)]);
+  if (i == 0 && a.starts.data) put(a.starts, a.to.nnz, a.from.nnz);
   if (i >= a.from.nnz || a.firsts[i + 1] == a.firsts[i]) return;
   const int bytes = a.from.part_bytes;
   value_bits sum = value_at(a.from, i);
   for (int64_t k = i + 1; k < a.from.nnz && a.firsts[k + 1] == a.firsts[k]; k++)
-    for (int part = 0; part < 2; part++)
-      sum.part[part] = part_bits(
-          part_value(sum.part[part], bytes) + part_value(value_at(a.from, k).part[part], bytes), bytes);
+    sum = sum_of(sum, value_at(a.from, k), bytes);
+  if (a.starts.data) put(a.starts, a.firsts[i], i);
   put(a.to.columns, a.firsts[i], column_at(a.from, i));
   store_parts(a.to.values, a.firsts[i], sum, a.to.parts, bytes);
 }

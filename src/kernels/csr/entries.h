@@ -46,6 +46,7 @@ typedef struct {
 /* Adds the duplicates of sorted CSR. */
 typedef struct {
   csr_matrix from, to;
+  index_array starts; /* if there are any, of each sum's terms */
   int64_t *firsts; /* 1 for the first of each run of duplicates; once summed, the merged entries before it */
 } entry_merging;
 

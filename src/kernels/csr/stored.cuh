@@ -54,20 +54,40 @@ DEVICE int stored_parts(value_codec codec, int parts) {
   return codec == CODEC_halved || codec == CODEC_plain ? parts : 1;
 }
 
-/* A given value, with parts of `part_bytes`, which are no fewer than its own. */
-DEVICE value_bits fetch(const value_source &source, int64_t origin, int part_bytes) {
+/* A sum of two floats rounds alike as a double and then a float. */
+DEVICE value_bits sum_of(value_bits a, const value_bits &b, int part_bytes) {
+#pragma unroll
+  for (int i = 0; i < 2; i++)
+    a.part[i] = part_bits(part_value(a.part[i], part_bytes) + part_value(b.part[i], part_bytes), part_bytes);
+  return a;
+}
+
+DEVICE value_bits flipped(const value_source &source, value_bits value, unsigned flips) {
+#pragma unroll
+  for (int i = 0; i < 2; i++)
+    if (i < source.parts) value.part[i] ^= uint64_t(flips >> i & 1) << (8 * source.part_bytes - 1);
+  return value;
+}
+
+DEVICE value_bits fetch_term(const value_source &source, int64_t origin) {
   const bool mirrored = origin >= source.count;
-  const unsigned flips = source.flips ^ (mirrored ? source.mirror_flips : 0);
   value_bits value = {{part_bits(1, source.part_bytes)}};
   if (source.values)
     value =
         load_parts(source.values, origin - (mirrored ? source.count : 0), source.parts, source.part_bytes);
-#pragma unroll
-  for (int i = 0; i < 2; i++) {
-    if (i < source.parts) value.part[i] ^= uint64_t(flips >> i & 1) << (8 * source.part_bytes - 1);
-    if (part_bytes != source.part_bytes)
-      value.part[i] = part_bits(part_value(value.part[i], source.part_bytes), part_bytes);
-  }
+  return flipped(source, value, mirrored ? source.mirror_flips : 0);
+}
+
+/* An entry's value, with parts of `part_bytes`, which are no fewer than the source's. */
+DEVICE value_bits fetch(const value_source &source, int64_t origin, int part_bytes) {
+  const bool summed = source.starts.data;
+  value_bits value = fetch_term(source, summed ? at(source.origins, at(source.starts, origin)) : origin);
+  if (summed)
+    for (int64_t k = at(source.starts, origin) + 1; k < at(source.starts, origin + 1); k++)
+      value = sum_of(value, fetch_term(source, at(source.origins, k)), source.part_bytes);
+  value = flipped(source, value, source.flips);
+  if (part_bytes != source.part_bytes)
+    for (uint64_t &bits : value.part) bits = part_bits(part_value(bits, source.part_bytes), part_bytes);
   return value;
 }
 

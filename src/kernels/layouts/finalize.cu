@@ -4,12 +4,7 @@
 /* y = beta y. */
 KERNEL(scale, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product, const int32_t rows) {
   wait_for_earlier_kernels();
-  const scalar beta = coefficient(product.beta, product.beta_at);
-  for (int64_t row = thread_in_grid(); row < rows; row += grid_threads()) {
-    real *y = static_cast<real *>(product.y) + row * PARTS;
-    const scalar result = is_zero(beta) ? scalar{} : beta * y_before(product, size_t(row));
-    for (int i = 0; i < PARTS; i++) y[i] = result.part[i];
-  }
+  for (int64_t row = thread_in_grid(); row < rows; row += grid_threads()) scale_y(product, unsigned(row));
 }
 
 DEVICE scalar sum_tails(const product_view &product, int first, int end, int stride) {
@@ -25,7 +20,9 @@ KERNEL(finalize, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product,
   constexpr int SERIAL_SPAN = 48;
   __shared__ int long_units[FINALIZE_THREADS], long_count;
   const int unit = int(thread_in_grid());
-  const unit_rows own = unit < rows.count ? rows.units[unit] : unit_rows{};
+  const unit_rows *units = rows.units ? rows.units : noted_units(product, rows.count);
+  if (!rows.units) wait_for_earlier_kernels();
+  const unit_rows own = unit < rows.count ? units[unit] : unit_rows{};
   if (thread_in_block() == 0) long_count = 0;
   __syncthreads();
   if (own.span > SERIAL_SPAN) long_units[atomicAdd(&long_count, 1)] = unit;
@@ -37,7 +34,7 @@ KERNEL(finalize, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product,
               sum_tails(product, unit - own.span, unit, 1) + head_of(product, unit));
   for (int i = 0; i < long_count; i++) {
     const int last = long_units[i];
-    const unit_rows row = rows.units[last];
+    const unit_rows row = units[last];
     const scalar sum =
         block_sum(sum_tails(product, last - row.span + thread_in_block(), last, FINALIZE_THREADS)).total;
     if (thread_in_block() == 0) write_row(product, rows, row.first_row, sum + head_of(product, last));

@@ -17,7 +17,7 @@ typedef struct __attribute__((aligned(8))) {
 } unit_rows;
 
 typedef struct {
-  const unit_rows *units;
+  const unit_rows *units;  /* or NULL, if each multiply notes them after its partials */
   const int32_t *row_list; /* where only some rows are stored, their numbers; else NULL */
   int32_t count;           /* of units */
 } crossings_view;

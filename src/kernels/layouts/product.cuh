@@ -96,6 +96,12 @@ DEVICE scalar blend(const product_view &product, unsigned row, size_t at, scalar
   return is_zero(beta) ? term : multiply_add(beta, y_before(product, at), term);
 }
 
+/* y = beta y. */
+DEVICE void scale_y(const product_view &product, unsigned row) {
+  const scalar beta = coefficient(product.beta, product.beta_at);
+  store_scalar(product.y, row, is_zero(beta) ? scalar{} : beta * y_before(product, row));
+}
+
 DEVICE void write_y(const product_view &product, unsigned row, scalar sum) {
   store_scalar(product.y, row, blend(product, row, row, sum));
 }

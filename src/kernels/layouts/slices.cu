@@ -4,7 +4,7 @@
 #include "kernels/layouts/relay.cuh"
 #include "kernels/layouts/slices.cuh"
 
-constexpr int BATCH = SCALAR_BYTES > 8 ? 4 : 8;
+constexpr unsigned NO_ROW = ~0U;
 
 /* In one instruction, which the compiler does not find by itself. */
 DEVICE const uint32_t *advanced(const uint32_t *from, unsigned words) {
@@ -16,12 +16,14 @@ DEVICE const uint32_t *advanced(const uint32_t *from, unsigned words) {
 #endif
 }
 
-/* A lane on its way through its entries. */
-template <value_codec CODEC>
+/* A lane on its way through its entries, up to BATCH at a time. */
+template <value_codec CODEC, int BATCH, class Reader>
 struct lane_walk {
   static constexpr int BYTES = decoder<CODEC>::BYTES;
+  static constexpr int LOOPED = BATCH - (BATCH == WIDE_BATCH); /* a loop needs more registers */
 
   const slices_view &a;
+  Reader x;
   uint64_t policy;
   lane_list list;
   const char *values;
@@ -29,8 +31,8 @@ struct lane_walk {
   scalar sum = {};
 
   /* Padding reads some entry of x too, so that no load has a condition. */
-  template <int SLOTS, class Reader>
-  DEVICE void add(Reader x) {
+  template <int SLOTS>
+  DEVICE void add() {
     const decoder<CODEC> decode(a.values, false);
     unsigned codes[SLOTS];
     words<BYTES> stored[SLOTS];
@@ -45,6 +47,7 @@ struct lane_walk {
     wait_for_earlier_kernels();
 #pragma unroll
     for (int k = 0; k < SLOTS; k++) gathered[k] = x(smaller(list.next_column(codes[k]), a.last_column));
+    __syncwarp(); /* or the assembler saves registers by waiting for one load before it issues the next */
 #pragma unroll
     for (int k = 0; k < SLOTS; k++)
       if (k < left) sum = multiply_add(decode(stored[k], 0), gathered[k], sum);
@@ -53,44 +56,43 @@ struct lane_walk {
   }
 
   /* From LEAST to MOST slots, each count by code of its own. */
-  template <int LEAST, int MOST, class Reader>
-  DEVICE void add_last(int slots, Reader x) {
+  template <int LEAST, int MOST>
+  DEVICE void add_last(int slots) {
     constexpr int MIDDLE = (LEAST + MOST) / 2;
     if constexpr (MOST == 0)
       wait_for_earlier_kernels();
     else if constexpr (LEAST == MOST)
-      add<MOST>(x);
+      add<MOST>();
     else if (slots <= MIDDLE)
-      add_last<LEAST, MIDDLE>(slots, x);
+      add_last<LEAST, MIDDLE>(slots);
     else
-      add_last<MIDDLE + 1, MOST>(slots, x);
+      add_last<MIDDLE + 1, MOST>(slots);
   }
 
-  template <class Reader>
-  DEVICE void add_all(int width, Reader x) {
+  DEVICE void add_all(int width) {
 #pragma unroll 1
-    for (; width >= BATCH; width -= BATCH) add<BATCH>(x);
-    add_last<0, BATCH - 1>(width, x);
+    for (; width > BATCH; width -= LOOPED) add<LOOPED>();
+    add_last<0, BATCH>(width);
   }
 };
 
 DEVICE slice load_slice(const slice *from, uint64_t policy) {
   words<sizeof(slice)> loaded;
   slice s;
-  load_once<16>(&loaded.word[0], from, policy);
-  load_once<16>(&loaded.word[4], &from->base, policy);
+  load_briefly<16>(&loaded.word[0], from, policy);
+  load_briefly<16>(&loaded.word[4], &from->base, policy);
   memcpy(&s, &loaded, sizeof s);
   return s;
 }
 
-/* Every warp that has a piece of a long row in this turn calls this, and the others end without one. */
-DEVICE void join_pieces(const product_view &product, const slice &s, unsigned index, scalar sum) {
+/* Every warp that has a piece of a long row calls this, and the others end without it. */
+DEVICE void join_pieces(const product_view &product, const slices_view &a, unsigned index, scalar sum) {
+  const slice s = load_slice(a.slices + index, cache_policy(false));
   __shared__ scalar pieces[WARP];
   const int bits = s.lane_bits - WARP_BITS, warps = 1 << bits, warp = uniform_warp();
   if (lane_id() == 0) pieces[warp] = sum;
   barrier();
   sum = pieces[(warp & -warps) + (lane_id() & (warps - 1))];
-  barrier();
   if (warp & (warps - 1)) return;
   for (int bit = 1; bit < warps; bit *= 2) sum = sum + from_across(sum, bit);
   const unsigned first = index - s.piece;
@@ -101,52 +103,48 @@ DEVICE void join_pieces(const product_view &product, const slice &s, unsigned in
     write_y(product, unsigned(s.first_row), sum);
 }
 
-template <value_codec CODEC, class Reader>
-DEVICE void multiply_slice(const product_view &product, const slices_view &a, unsigned index, uint64_t policy,
-                           Reader x) {
-  unsigned mark;
+template <value_codec CODEC, int BATCH, class Reader>
+DEVICE void multiply(const product_view &product, const slices_view &a, Reader x) {
+  unsigned block = product.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x, mark;
+  if (a.interleaves) block = block / 2 + block % 2 * ((gridDim.x + 1) / 2);
+  const unsigned index = block * block_warps() + warp_in_block();
+  const uint64_t policy = cache_policy(a.values.streaming);
   const slice s = load_slice(a.slices + index, policy);
   load_once<2>(&mark, a.marks + size_t(index) * WARP + lane_id(), policy);
-  lane_walk<CODEC> lane = {a, policy, lane_list(s, a.codes, mark),
-                           static_cast<const char *>(a.values.data) +
-                               (size_t(s.first_slot) * WARP + lane_id()) * decoder<CODEC>::BYTES,
-                           entries_of(mark)};
-  lane.add_all(s.width, x);
-  const int lanes = lanes_of(s);
+  const int lanes = 1 << s.lane_bits;
+  const unsigned row = mark && !(lane_id() & (lanes - 1)) ? row_of(s, mark) : NO_ROW;
+  const char *values = static_cast<const char *>(a.values.data) +
+                       (size_t(s.first_slot) * WARP + lane_id()) * decoder<CODEC>::BYTES;
+  lane_walk<CODEC, BATCH, Reader> lane = {
+      a, x, policy, lane_list(s, a.codes, mark), values, entries_of(mark)};
+  lane.add_all(s.width);
 #pragma unroll 1
-  for (int bit = 1; bit < lanes; bit *= 2) lane.sum = lane.sum + from_across(lane.sum, bit);
-  if (is_long(s))
-    join_pieces(product, s, index, lane.sum);
-  else if (mark && !(lane_id() & (lanes - 1)))
-    write_y(product, row_of(s, mark), lane.sum);
+  for (int bit = 1; bit < smaller<int>(lanes, WARP); bit *= 2)
+    lane.sum = lane.sum + from_across(lane.sum, bit);
+  if (lanes > WARP)
+    join_pieces(product, a, index, lane.sum);
+  else if (row != NO_ROW)
+    write_y(product, row, lane.sum);
 }
 
-template <value_codec CODEC>
-DEVICE void multiply_in_turns(const product_view &product, const slices_view &a) {
-  const int first = int(product.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x) * a.block_slices;
-  const int end = smaller(first + a.block_slices, a.count);
-  const uint64_t policy = cache_policy(a.values.streaming);
-  with_x(product, [&](auto x) {
-#pragma unroll 1
-    for (int index = first + uniform_warp(); index < end; index += block_warps()) {
-      if (index + block_warps() < end) {
-        prefetch_to_l2(a.slices + index + block_warps());
-        prefetch_to_l2(a.marks + size_t(index + block_warps()) * WARP + lane_id());
-      }
-      multiply_slice<CODEC>(product, a, unsigned(index), policy, x);
-    }
-  });
+/* As many as leave a thread the registers for its batch: each entry has a value and an x, or only an x. */
+constexpr int resident_blocks(value_codec codec, int batch) {
+  constexpr int REGISTERS = 64 << 10, OTHER_REGISTERS = 22;
+  const int each = (codec == CODEC_constant ? 1 : 2) * (SCALAR_BYTES > 4 ? 2 : 1) + (SCALAR_BYTES == 4);
+  const int blocks = REGISTERS / SLICE_THREADS / (OTHER_REGISTERS + batch * each);
+  return blocks < 4 ? 4 : blocks;
 }
 
-/* The first is for a matrix that stays in the L2 cache: it takes one turn, and no texture. */
-#define DEFINE_SLICES(codec)                                                                                 \
-  KERNEL(slices_##codec, SLICE_THREADS, 1, const GRID_CONSTANT product_view product,                         \
-         const GRID_CONSTANT slices_view a) {                                                                \
-    multiply_slice<CODEC_##codec>(product, a, blockIdx.x * block_warps() + warp_in_block(),                  \
-                                  cache_policy(false), plain_reader{product});                               \
-  }                                                                                                          \
-  KERNEL(slices_##codec##_in_turns, SLICE_THREADS, 1, const GRID_CONSTANT product_view product,              \
-         const GRID_CONSTANT slices_view a) {                                                                \
-    multiply_in_turns<CODEC_##codec>(product, a);                                                            \
+#define DEFINE_SLICES(codec, batch)                                                                          \
+  KERNEL(slices_##codec##_##batch, SLICE_THREADS, resident_blocks(CODEC_##codec, batch),                     \
+         const GRID_CONSTANT product_view product, const GRID_CONSTANT slices_view a) {                      \
+    const auto run = [&](auto x) {                                                                           \
+      multiply<CODEC_##codec, (batch) / (SCALAR_BYTES > 8 ? 2 : 1)>(product, a, x);                          \
+    };                                                                                                       \
+    if constexpr ((batch) == NARROW_BATCH)                                                                   \
+      with_x(product, run);                                                                                  \
+    else                                                                                                     \
+      run(plain_reader{product});                                                                            \
   }
-CODECS(DEFINE_SLICES)
+#define DEFINE_SLICES_OF(codec) SLICE_KERNELS_OF(DEFINE_SLICES, codec)
+CODECS(DEFINE_SLICES_OF)

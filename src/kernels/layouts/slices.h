@@ -30,8 +30,13 @@ enum {
   TALLEST_WINDOW = 1 << (16 - LENGTH_BITS),
   WARP_BITS = 5,
   SECTOR_WORDS = 8,
-  SLICE_THREADS = 1024
+  SLICE_THREADS = 256
 };
+
+/* The multiply kernels: X(codec, batch). A lane has up to `batch` entries in flight, or half as many of the
+ * widest. The narrowest kernel fits the most warps on a multiprocessor, and alone can use a texture. */
+enum { NARROW_BATCH = 4, MIDDLE_BATCH = 8, WIDE_BATCH = 12 };
+#define SLICE_KERNELS_OF(X, codec) X(codec, NARROW_BATCH) X(codec, MIDDLE_BATCH) X(codec, WIDE_BATCH)
 
 typedef struct __attribute__((aligned(32))) {
   uint32_t first_slot;   /* of all slices' slots, which have a value for each lane */
@@ -52,12 +57,12 @@ typedef struct {
   const uint16_t *marks;
   const uint32_t *codes;
   value_store values;
-  uint32_t last_column;
-  int32_t count, block_slices; /* in whole turns: a turn gives each warp of a block a slice */
+  uint32_t last_column, count;
+  bool interleaves; /* blocks take the two halves of the matrix in turn */
 } slices_view;
 
 /* The encoder's kernels. Long rows of kind k have 2 << k warps, and those of the last kind whole blocks. */
-enum { LONG_KINDS = WARP_BITS };
+enum { LONG_KINDS = 3 };
 
 typedef struct {
   int64_t short_slices;
@@ -67,7 +72,6 @@ typedef struct {
 typedef struct {
   csr_matrix csr;
   int window_rows, width, long_width, warp_bits; /* a block has 2 to so many warps */
-  int blur, least_code, shares;
 
   int64_t *window_slices; /* of each window; once summed, before it. The slice_counts follow. */
   uint32_t *seats;        /* of each row */

@@ -37,8 +37,8 @@ KERNEL(seat_rows, TALLEST_WINDOW, 1, const GRID_CONSTANT slices_encoding a) {
   const bool seated = row < a.csr.rows && !is_long(a, length);
   const int bits = seated ? doublings(length, a.width) : -1;
   const int width = seated ? (int(length) + (1 << bits) - 1) >> bits : 0;
-  const unsigned key = unsigned(((bits + 1) << LENGTH_BITS | width >> a.blur) * TALLEST_WINDOW +
-                                TALLEST_WINDOW - 1 - thread_in_block());
+  const unsigned key =
+      unsigned(((bits + 1) << LENGTH_BITS | width) * TALLEST_WINDOW + TALLEST_WINDOW - 1 - thread_in_block());
   unsigned *own_key = &keys[0].x + thread_in_block();
   *own_key = key;
   if (is_long(a, length)) {
@@ -151,8 +151,7 @@ KERNEL(measure_slices, ENCODER_THREADS, 1, const GRID_CONSTANT slices_encoding a
   const lane_source lane(a, s);
   const int width = larger(~warp_least(~lane.entries), 0), row = int(lane.mark >> LENGTH_BITS);
   const int rows_on = row - from_below(row, lane.stride % WARP);
-  const bool leads =
-      lane.entries > from_below(lane.entries, lane.stride % WARP) || lane_id() < lane.stride || !a.shares;
+  const bool leads = lane.entries > from_below(lane.entries, lane.stride % WARP) || lane_id() < lane.stride;
   bool differs[2] = {leads, leads}; /* unanchored, and anchored */
   range steps, firsts[2];
   int before = 0;
@@ -176,7 +175,7 @@ KERNEL(measure_slices, ENCODER_THREADS, 1, const GRID_CONSTANT slices_encoding a
   const unsigned span = larger(first.span(), steps.span());
   if (!is_long(s)) s.own_lists = s.anchored ? own[1] : own[0];
   s.width = uint8_t(width);
-  s.code_bytes = uint8_t(larger(span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : 4, a.least_code));
+  s.code_bytes = uint8_t(span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : 4);
   s.bias = unsigned(steps.least);
   s.base = unsigned(first.least) - s.bias;
   a.marks[thread_in_grid()] = uint16_t(lane.mark);

@@ -74,24 +74,6 @@ DEVICE int add_groups(const tiles_view &a, const decoder<CODEC> &decode, Reader 
   return round;
 }
 
-/* The sum of sums[from, to), where each lane has a range of its own. The warp shares the long ones. */
-DEVICE scalar sum_range(const scalar *sums, int from, int to) {
-  constexpr int SERIAL = 16;
-  scalar own = {};
-  if (to - from <= SERIAL)
-#pragma unroll 1
-    for (int i = from; i < to; i++) own = own + sums[i];
-  for (unsigned lanes = lanes_where(to - from > SERIAL); lanes; lanes &= lanes - 1) {
-    const int owner = first_lane(lanes), end = from_lane(to, owner);
-    scalar share = {};
-#pragma unroll 1
-    for (int i = from_lane(from, owner) + lane_id(); i < end; i += WARP) share = share + sums[i];
-    share = warp_sum(share);
-    if (lane_id() == owner) own = share;
-  }
-  return own;
-}
-
 /* Rows [start.row, next.row) end in this tile, and row next.row may begin in it. */
 DEVICE void write_rows(const product_view &product, const tiles_view &a, int tile, const scalar *sums) {
   constexpr int BATCH = 8;
@@ -112,7 +94,7 @@ DEVICE void write_rows(const product_view &product, const tiles_view &a, int til
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
       const unsigned row = first + k * THREADS + lane_id();
-      const scalar sum = sum_range(sums, from[k], to[k]);
+      const scalar sum = sum_range<WARP / 2>(sums, from[k], to[k]);
       if (row == last)
         tail_of(product, tile) = sum;
       else if (row == unsigned(start.row) && tile > 0)

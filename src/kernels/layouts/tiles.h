@@ -50,6 +50,7 @@ typedef struct {
 typedef struct {
   csr_matrix csr;
   int32_t tiles, rounds, windows, accumulators;
+  bool sorted;
   int64_t *row_counts; /* each row's accumulators; once summed, its first */
   int32_t *row_accumulators;
   tile_start *starts;

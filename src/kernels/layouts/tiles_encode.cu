@@ -47,6 +47,22 @@ DEVICE int64_t slot_of(int64_t first_group, unsigned i) {
   return (first_group + i / TILE_GROUP) * TILE_GROUP + i % WARP * TILE_SLOTS + i / WARP % TILE_SLOTS;
 }
 
+/* Of the entries from `first` to `end`, `stride` apart, the next by column after the one at `last`, or
+ * NO_ENTRY. */
+DEVICE int64_t next_by_column(const csr_matrix &csr, int64_t first, int64_t end, int64_t stride,
+                              int64_t last) {
+  const int floor = last == NO_ENTRY ? -1 : column_at(csr, last);
+  int64_t found = NO_ENTRY;
+  int least = INT32_MAX;
+  for (int64_t position = first; position < end; position += stride) {
+    const int column = column_at(csr, position);
+    if (column >= least || column < floor + (position <= last)) continue;
+    least = column;
+    found = position;
+  }
+  return found;
+}
+
 /* A thread an accumulator, which has every so-manyth entry of its row. Counts them, or with PLACE stores
  * them. */
 template <bool PLACE>
@@ -58,8 +74,10 @@ DEVICE void deal_entries(const tiles_encoding &a) {
       last_at_most(0, a.tiles, accumulator, [&](int64_t t) { return a.starts[t].accumulator; });
   const int64_t stride = a.row_counts[row + 1] - a.row_counts[row], end = row_start(a.csr, row + 1);
   const double rounds_a_column = double(a.rounds) / double(a.csr.cols);
-  int64_t position = row_start(a.csr, row) + accumulator - a.row_counts[row];
-  for (int left = int(divide_up(end - position, stride)), round = -1; left; left--, position += stride) {
+  const int64_t first = row_start(a.csr, row) + accumulator - a.row_counts[row];
+  int64_t position = a.sorted ? first - stride : int64_t(NO_ENTRY);
+  for (int left = int(divide_up(end - first, stride)), round = -1; left; left--) {
+    position = a.sorted ? position + stride : next_by_column(a.csr, first, end, stride, position);
     const int column = column_at(a.csr, position);
     round = smaller(larger(int(column * rounds_a_column), round + 1), a.rounds - left);
     const int64_t bucket = (tile * a.rounds + round) * a.windows + (column >> WINDOW_BITS);

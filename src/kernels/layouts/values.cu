@@ -92,7 +92,7 @@ KERNEL(values_store, ENCODER_THREADS, 1, const GRID_CONSTANT values_view a) {
   if (lane >= a.lanes) return;
   const int bytes = stored_bytes(a.codec, a.csr.parts * a.csr.part_bytes);
   for (int slot = 0, k = 0; slot < a.lane_slots; slot++) {
-    const int64_t source = at(a.sources, lane * a.lane_slots + slot);
+    const int64_t i = lane * a.lane_slots + slot, source = a.sources.data ? at(a.sources, i) : i;
     for (int j = 0; j < a.run; j++, k++)
       store_value(a, place_in_shares(lane, k, a.lane_slots * a.run, bytes),
                   source == NO_ENTRY ? source : source + j);

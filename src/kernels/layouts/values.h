@@ -25,7 +25,7 @@ typedef struct {
   csr_matrix csr;
   value_survey *survey;
   value_codec codec;
-  index_array sources;
+  index_array sources; /* without them, slot s holds value s */
   int64_t lanes;
   int lane_slots, run;
   void *stored;             /* for values_table, the table */

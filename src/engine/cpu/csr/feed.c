@@ -11,25 +11,35 @@ static double widened(float part) {
   return magnitude >> 23 ? part : copysign(magnitude * 0x1p-149, bits >> 31 ? -1 : 1);
 }
 
-void feed_value(const value_feed *feed, int64_t origin, char *to) {
-  const bool mirrored = origin >= feed->from.count;
-  const unsigned flips = feed->from.flips ^ (mirrored ? feed->from.mirror_flips : 0);
-  const int64_t first = (origin - (mirrored ? feed->from.count : 0)) * feed->from.parts;
-  const bool from_single = feed->from.part_bytes == sizeof(float);
-  const bool to_single = feed->to->size == feed->to->parts * sizeof(float);
-  for (int i = 0; i < feed->to->parts; i++) {
-    const bool held = feed->from.values && i < feed->from.parts,
-               flipped = i < feed->from.parts && flips >> i & 1;
-    if (from_single) {
-      float part = held ? ((const float *)feed->from.values)[first + i] : (float)!i;
-      if (flipped) part = -part;
-      if (to_single)
-        ((float *)to)[i] = part;
-      else
-        ((double *)to)[i] = widened(part);
-    } else {
-      const double part = held ? ((const double *)feed->from.values)[first + i] : !i;
-      ((double *)to)[i] = flipped ? -part : part;
-    }
+/* Defines `name`, which gives part i of an entry's value in the source's own precision. */
+#define DEFINE_PART(name, real)                                                                              \
+  static real name##_term(const value_source *from, int64_t origin, int i) {                                 \
+    const bool mirrored = origin >= from->count;                                                             \
+    const real part =                                                                                        \
+        from->values                                                                                         \
+            ? ((const real *)from->values)[(origin - (mirrored ? from->count : 0)) * from->parts + i]        \
+            : (real)!i;                                                                                      \
+    return mirrored && from->mirror_flips >> i & 1 ? -part : part;                                           \
+  }                                                                                                          \
+  static real name(const value_source *from, int64_t origin, int i) {                                        \
+    const int64_t *starts = from->starts.data, *origins = from->origins.data;                                \
+    if (i >= from->parts) return 0;                                                                          \
+    real sum = name##_term(from, starts ? origins[starts[origin]] : origin, i);                              \
+    if (starts)                                                                                              \
+      for (int64_t k = starts[origin] + 1; k < starts[origin + 1]; k++)                                      \
+        sum += name##_term(from, origins[k], i);                                                             \
+    return from->flips >> i & 1 ? -sum : sum;                                                                \
   }
+DEFINE_PART(single_part, float)
+DEFINE_PART(double_part, double)
+
+void feed_value(const value_feed *feed, int64_t origin, char *to) {
+  const bool to_single = feed->to->size == feed->to->parts * sizeof(float);
+  for (int i = 0; i < feed->to->parts; i++)
+    if (feed->from.part_bytes == sizeof(double))
+      ((double *)to)[i] = double_part(&feed->from, origin, i);
+    else if (to_single)
+      ((float *)to)[i] = single_part(&feed->from, origin, i);
+    else
+      ((double *)to)[i] = widened(single_part(&feed->from, origin, i));
 }

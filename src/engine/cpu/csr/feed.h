@@ -9,7 +9,8 @@ typedef struct {
   const precision *to;
 } value_feed;
 
-/* Writes one value. It is exact in any floating-point mode, and keeps a NaN's bits unless it widens it. */
+/* Writes one value. Unless it is a sum, it is exact in any floating-point mode, and keeps a NaN's bits unless
+ * it widens it. */
 void feed_value(const value_feed *feed, int64_t origin, char *to);
 
 #endif

@@ -14,7 +14,7 @@ static bool add_value(const csr_matrix *a, int64_t to, int64_t from) {
   return fits;
 }
 
-void host_merge(csr_matrix *a, int64_t overflow[2]) {
+void host_merge(csr_matrix *a, int64_t *starts, int64_t overflow[2]) {
   int64_t *offsets = host_offsets(a), kept = 0, next = 0;
   int32_t *columns = host_columns(a);
   char *values = a->values;
@@ -25,6 +25,7 @@ void host_merge(csr_matrix *a, int64_t overflow[2]) {
       if (kept == offsets[row] || columns[kept - 1] != columns[next]) {
         columns[kept] = columns[next];
         if (kept < next) copy_value(values + kept * size, values + next * size, size);
+        if (starts) starts[kept] = next;
         kept++;
       } else if (!add_value(a, kept - 1, next) && !overflowed) {
         overflowed = true;
@@ -34,5 +35,6 @@ void host_merge(csr_matrix *a, int64_t overflow[2]) {
     }
     offsets[row + 1] = kept;
   }
+  if (starts) starts[kept] = next;
   a->nnz = kept;
 }

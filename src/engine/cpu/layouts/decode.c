@@ -8,7 +8,7 @@ typedef struct {
   int32_t *columns;       /* NULL: only count */
   char *values;
   const cpu_renewal *renewal; /* in place of those two: write the stored values */
-  const char *in_order;       /* its values, if it has no origins */
+  const char *in_order;       /* its values, if they are the entries' own, in order */
 } decoder;
 
 /* `code` is the value in that codec; for a constant, the value itself. */
@@ -20,7 +20,9 @@ static inline __attribute__((always_inline)) void put_entry(const decoder *d, in
     copy_value((char *)code, d->in_order + position * format.size, format.size);
     return;
   }
-  if (d->renewal) feed_value(&d->renewal->feed, d->renewal->origins[position], (char *)code);
+  if (d->renewal)
+    feed_value(&d->renewal->feed, d->renewal->origins ? d->renewal->origins[position] : (int64_t)position,
+               (char *)code);
   if (!d->columns) return;
   d->columns[position] = column;
   char *value = d->values + position * format.size;
@@ -79,12 +81,13 @@ static void decode_bands(const cpu_matrix *a, int64_t *next, int32_t *columns, v
 #pragma omp parallel for schedule(dynamic) num_threads(threads_if(a->task_count > 1))
   for (const task *band = a->tasks; band < a->tasks + a->task_count; band++)
     for (const task *t = band; band->part == 0 && t < band + band->parts; t++) {
-      const decoder d = {value_array_of(a->streams + t->start, a->type),
-                         next + t->first_row,
-                         columns,
-                         values,
-                         renewal,
-                         renewal && !renewal->origins ? renewal->feed.from.values : NULL};
+      const decoder d = {
+          value_array_of(a->streams + t->start, a->type),
+          next + t->first_row,
+          columns,
+          values,
+          renewal,
+          renewal && !renewal->origins && !renewal->feed.from.starts.data ? renewal->feed.from.values : NULL};
       if (renewal && t == band)
         memcpy(d.next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *next);
       const char *at = d.dictionary.data + padded((size_t)t->dictionary_size * d.dictionary.format.size);

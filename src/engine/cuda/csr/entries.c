@@ -7,7 +7,10 @@
 #include "cuda/staging.h"
 #include "modules/entries.h"
 
-weft_status borrow_ones(cuda_engine *engine, const input_matrix *input, void **values) {
+weft_status stage_values(cuda_engine *engine, const input_matrix *input, void **values) {
+  if (input->values || !input->nnz)
+    return stage_array(engine, "values", input->values, (size_t)input->nnz * weft_type_size(input->type),
+                       (const void **)values);
   entry_gathering ones = {.list.values = source_of(input), .csr = csr_shape(0, 0, input->nnz, input->type)};
   TRY(cuda_engine_borrow(engine, (size_t)input->nnz * weft_type_size(input->type), values));
   ones.csr.values = *values;

@@ -9,8 +9,8 @@
 weft_status sort_input(cuda_engine *engine, const input_matrix *original, matrix_variant variant,
                        bool with_origins, csr_matrix *sorted, bool *was_sorted);
 
-/* For an input without values. */
-weft_status borrow_ones(cuda_engine *engine, const input_matrix *input, void **values);
+/* The input's values on the device, or ones if it has none. */
+weft_status stage_values(cuda_engine *engine, const input_matrix *input, void **values);
 
 /* The stages of a sort. Each key is sorted by stably, so the last is the most significant. */
 weft_status borrow_list(cuda_engine *engine, entry_list *list);

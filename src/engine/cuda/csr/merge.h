@@ -5,6 +5,6 @@
 #include "cuda/engine.h"
 
 /* Makes a new owner of the sums, unless `sorted` has no duplicates. Free it even if this fails. */
-weft_status merge_duplicates(cuda_engine *engine, const csr_matrix *sorted, csr_matrix *merged);
+weft_status merge_duplicates(cuda_engine *engine, csr_matrix *sorted, csr_matrix *merged, csr_matrix *terms);
 
 #endif

@@ -49,7 +49,7 @@ static weft_status prepare_cublas(cuda_engine *engine, size_t workspace_bytes, c
     TRY(cublas_open(&engine->blas));
   }
   *call = (cublas_call){.handle = engine->blas, .stream = engine->stream, .workspace_bytes = workspace_bytes};
-  return cuda_engine_dense_scratch(engine, workspace_bytes, &call->workspace);
+  return cuda_engine_shared_scratch(engine, workspace_bytes, &call->workspace);
 }
 
 static weft_status run_vectors(cuda_engine *engine, const vector_work *work) {

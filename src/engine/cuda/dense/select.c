@@ -17,8 +17,8 @@ static int64_t search_threads(const cuda_engine *engine) {
 }
 
 static weft_status get_scratch(cuda_engine *engine, int64_t candidates, select_scratch **area) {
-  return cuda_engine_dense_scratch(engine, sizeof **area + (size_t)candidates * sizeof(candidate),
-                                   (void **)area);
+  return cuda_engine_shared_scratch(engine, sizeof **area + (size_t)candidates * sizeof(candidate),
+                                    (void **)area);
 }
 
 /* Points `*result` at `stand_in` if it is in host memory, where kernels cannot write. */

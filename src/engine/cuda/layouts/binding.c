@@ -32,13 +32,24 @@ weft_status cuda_may_prepare(backend_engine *engine) {
   return cuda_engine_end(self, refuse_capture(self));
 }
 
+static size_t scratch_bytes(const cuda_matrix *matrix) {
+  return (size_t)(matrix->partial_count + matrix->sum_count) * weft_type_size(matrix->type);
+}
+
+static weft_status find_scratch(cuda_binding *binding, scratch *usable) {
+  *usable = (scratch){0};
+  return binding->matrix->shares_scratch
+             ? cuda_engine_shared_scratch(binding->engine, scratch_bytes(binding->matrix), &usable->data)
+             : cuda_engine_scratch(binding->engine, &binding->scratch, usable);
+}
+
 static weft_status prepare(cuda_binding *binding) {
   const cuda_matrix *matrix = binding->matrix;
-  const scratch_size size = {(size_t)(matrix->partial_count + matrix->sum_count) *
-                                 weft_type_size(matrix->type),
-                             matrix->zeroed_bytes};
   TRY(refuse_capture(binding->engine));
-  TRY(scratch_allocate(matrix->gpu, size, &binding->scratch));
+  TRY(matrix->shares_scratch
+          ? find_scratch(binding, &(scratch){0})
+          : scratch_allocate(matrix->gpu, (scratch_size){scratch_bytes(matrix), matrix->zeroed_bytes},
+                             &binding->scratch));
   if (matrix->map_count) TRY(load_refresh());
   for (int i = 0; i < matrix->launch_count; i++)
     TRY(load(matrix->gpu, &matrix->launches[i], &binding->kernels[i]));
@@ -64,7 +75,7 @@ done:
 
 void cuda_unbind(backend_binding *bound) {
   cuda_binding *binding = (cuda_binding *)bound;
-  device_wait(binding->matrix->gpu);
+  if (binding->scratch.zeroed) device_wait(binding->matrix->gpu);
   scratch_free(binding->matrix->gpu, &binding->scratch);
   free(binding);
 }
@@ -75,7 +86,7 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
   scratch sums;
   TRY(stage_vectors(binding->engine, work, matrix->type, matrix->cols, matrix->rows, &vectors));
   TRY(cuda_engine_keep(binding->engine, &binding->matrix->owners));
-  TRY(cuda_engine_scratch(binding->engine, &binding->scratch, &sums));
+  TRY(find_scratch(binding, &sums));
   /* Launches that are recorded must be the same each time. */
   const bool alternates = matrix->alternates && !recorder_is_on();
   product_view view = {.alpha = bits_of(matrix->type, work->alpha_on_device ? NULL : work->alpha),

@@ -20,6 +20,7 @@ static void drop_encoding(cuda_matrix *matrix) {
 static void destroy(counted *owners) {
   cuda_matrix *matrix = (cuda_matrix *)owners;
   drop_encoding(matrix);
+  if (matrix->source.owner) counted_release(matrix->source.owner);
   device_release(matrix->gpu);
   free(matrix);
 }
@@ -46,12 +47,14 @@ static value_codec fixed_codec(const encode_request *request) {
   return request->csr->part_bytes > request->source.part_bytes ? CODEC_halved : CODEC_plain;
 }
 
-static weft_status encode_for_spmv(encoder e, const encode_request *request, bool *decodes_in_order) {
+static weft_status encode_by_plan(encoder e, bool *decodes_in_order) {
+  const encode_request *request = e.request;
   cuda_matrix *matrix = e.matrix;
   const input_matrix csr = input_of(request->csr);
   survey found;
   plan_list list;
-  TRY(survey_matrix(e.engine, &csr, e.updatable ? fixed_codec(request) : CODEC_COUNT, &found));
+  TRY(survey_matrix(e.engine, &csr, request->options->updatable ? fixed_codec(request) : CODEC_COUNT,
+                    &found));
   for (const cuda_layout *const *row = spmv_layouts; *row && csr.nnz; row++)
     if ((*row)->sample && (!request->options->layout || request->options->layout == (*row)->id))
       TRY((*row)->sample(e.engine, &found));
@@ -69,30 +72,38 @@ static weft_status encode_for_spmv(encoder e, const encode_request *request, boo
     drop_encoding(matrix);
   }
   plan_explain(&list, chosen, request->options, e.facts->reason, sizeof e.facts->reason);
+  if (getenv("P"))
+    encoder_describe(&e, "|%g %g %ld %ld %d %d|%g", found.profile.sectors, found.profile.lines,
+                     (long)found.profile.longest_row, (long)found.profile.empty_rows, found.profile.codec,
+                     found.profile.run, list.plans[chosen].microseconds);
   *decodes_in_order = matrix->keeps_order || found.sorted;
   return WEFT_OK;
 }
 
-/* It has no plan, and its CSR needs no check. */
-static weft_status encode_for_spmm(encoder e, const encode_request *request) {
+static weft_status encode_unplanned(encoder e, const cuda_layout *layout, bool *decodes_in_order) {
+  const encode_request *request = e.request;
   const survey unplanned = {
       .csr = *request->csr,
       .profile = {.value_bytes = (int)weft_type_size(e.matrix->type), .codec = CODEC_plain}};
   e.found = &unplanned;
-  e.column_major = request->column_major;
-  e.matrix->layout = spmm_layout;
-  (void)snprintf(e.facts->reason, sizeof e.facts->reason, "%s", spmm_layout->reason);
-  TRY(encoder_mark_empty_rows(&e));
-  return spmm_layout->encode(&e);
+  e.matrix->layout = layout;
+  e.matrix->codec = CODEC_plain;
+  if (layout->id) {
+    e.facts->layout = layout->id;
+    e.matrix->gather = e.facts->gather =
+        request->options->gather ? request->options->gather : WEFT_GATHER_PLAIN;
+  }
+  (void)snprintf(e.facts->reason, sizeof e.facts->reason, "%s", layout->reason);
+  TRY(layout->encode(&e));
+  *decodes_in_order = e.matrix->keeps_order;
+  return WEFT_OK;
 }
 
 weft_status cuda_encode(backend_engine *engine, const encode_request *request, encoded_matrix *encoded) {
   const csr_matrix *csr = request->csr;
   weft_matrix_facts *facts = &encoded->facts;
-  encoder e = {.engine = as_cuda_engine(engine),
-               .facts = facts,
-               .updatable = request->options->updatable,
-               .origins = csr->origins};
+  const cuda_layout *unplanned = unplanned_layout(request);
+  encoder e = {.engine = as_cuda_engine(engine), .request = request, .facts = facts};
   TRY(cuda_engine_begin(e.engine));
   weft_status status = cuda_engine_refuse_capture(e.engine, "encode a matrix");
   if (status == WEFT_OK) status = ALLOCATE(e.matrix, 1);
@@ -104,9 +115,11 @@ weft_status cuda_encode(backend_engine *engine, const encode_request *request, e
                             .cols = csr->cols,
                             .nnz = csr->nnz,
                             .source = request->source};
-  e.engine->must_wait = true;
-  status = cuda_engine_end(e.engine, request->spmm ? encode_for_spmm(e, request)
-                                                   : encode_for_spmv(e, request, &encoded->decodes_in_order));
+  if (request->source.owner) counted_retain(request->source.owner);
+  status = unplanned ? encode_unplanned(e, unplanned, &encoded->decodes_in_order)
+                     : encode_by_plan(e, &encoded->decodes_in_order);
+  e.engine->must_wait |= status != WEFT_OK;
+  status = cuda_engine_end(e.engine, status);
   facts->bytes = e.matrix->bytes;
   facts->update_bytes = e.matrix->update_bytes;
   if (status == WEFT_OK)
@@ -137,7 +150,7 @@ weft_status cuda_may_replace(backend_engine *engine, const backend_matrix *encod
 
 void cuda_release(backend_matrix *encoded) {
   cuda_matrix *matrix = (cuda_matrix *)encoded;
-  device_wait(matrix->gpu);
+  if (matrix->block_count) device_wait(matrix->gpu);
   counted_release(&matrix->owners);
   graph_holds_collect();
 }

@@ -18,6 +18,7 @@ static weft_status keep(encoder *e, size_t bytes, int64_t *tally, void **block) 
   TRY(check_room(matrix->block_count, MOST_BLOCKS, "arrays"));
   TRY(device_allocate_on(matrix->gpu, e->engine->stream, bytes, block));
   matrix->blocks[matrix->block_count++] = *block;
+  e->engine->must_wait = true;
   *tally += (int64_t)bytes;
   return WEFT_OK;
 }
@@ -68,7 +69,7 @@ static weft_status keep_map(encoder *e, int64_t length, values_view *view) {
   cuda_matrix *matrix = e->matrix;
   const int parts = view->csr.parts;
   TRY(check_room(matrix->map_count, MOST_MAPS, "maps of values"));
-  view->origins = e->origins;
+  view->origins = e->request->csr->origins;
   view->map.is_64 = 2 * matrix->source.count > INT32_MAX;
   TRY(keep(e, indices_bytes(&view->map, length), &matrix->update_bytes, &view->map.data));
   matrix->maps[matrix->map_count++] =
@@ -89,7 +90,7 @@ weft_status encoder_keep_values(encoder *e, int64_t places, values_view *view, v
   if (!bytes) return WEFT_OK;
   TRY(encoder_keep(e, (size_t)bytes, &view->stored));
   store->data = view->stored;
-  return e->updatable ? keep_map(e, places, view) : WEFT_OK;
+  return e->request->options->updatable ? keep_map(e, places, view) : WEFT_OK;
 }
 
 weft_status encoder_store_values(encoder *e, index_array sources, int64_t lanes, int slots, int run,

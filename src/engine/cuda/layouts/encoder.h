@@ -8,13 +8,12 @@
 
 typedef struct {
   cuda_engine *engine;
+  const encode_request *request;
   const survey *found;
-  const plan *plan; /* NULL for SpMM */
+  const plan *plan; /* NULL for a layout that has no estimate */
   cuda_matrix *matrix;
   value_store values; /* all but `data` */
   weft_matrix_facts *facts;
-  bool updatable, column_major;
-  index_array origins; /* as csr_matrix has them */
 } encoder;
 
 /* Device memory that the matrix keeps. */

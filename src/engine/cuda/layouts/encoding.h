@@ -55,6 +55,7 @@ typedef struct {
   int launch_count;
   int64_t partial_count, sum_count; /* the scalars of scratch that a multiply needs */
   size_t zeroed_bytes;              /* and the zeroed bytes */
+  bool shares_scratch;              /* it is small, and the engine's own */
   const uint32_t *empty_rows;       /* as product_view has it */
 
   value_source source; /* of new values, which an updatable matrix takes by its maps */

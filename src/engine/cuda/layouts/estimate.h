@@ -25,10 +25,17 @@ typedef struct {
 } segment_plan;
 
 typedef struct {
+  int width, batch; /* the most entries of a lane, and those in flight */
+  int warp_bits;    /* a block has 2 to so many warps */
+  bool interleaves;
+} slice_plan;
+
+typedef struct {
   weft_layout layout;
   weft_gather gather;
   double microseconds;   /* estimated */
   segment_plan segments; /* for segments, panels, and what diagonals leave over */
+  slice_plan slices;
   int panel_width;
   int tile_accumulators;
   bool streaming; /* the matrix does not stay in the L2 cache from one multiply to the next */

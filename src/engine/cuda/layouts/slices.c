@@ -1,24 +1,41 @@
 /* Slices. kernels/layouts/slices.h draws them. */
 #include "kernels/layouts/slices.h"
-#include "kernels/layouts/relay.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "cuda/layouts/layout.h"
+#include "kernels/layouts/relay.h"
 #include "modules/slices.h"
 #include "modules/slices_encode.h"
 
-#define KERNEL_ENTRY(codec) [CODEC_##codec] = {"slices_" #codec, "slices_" #codec "_in_turns"},
-static const char *const kernels[CODEC_COUNT][2] = {CODECS(KERNEL_ENTRY)};
+#define KERNEL_ENTRY(codec, batch) [CODEC_##codec][(batch) / NARROW_BATCH - 1] = "slices_" #codec "_" #batch,
+#define KERNEL_ENTRIES(codec) SLICE_KERNELS_OF(KERNEL_ENTRY, codec)
+static const char *const kernels[CODEC_COUNT][WIDE_BATCH / NARROW_BATCH] = {CODECS(KERNEL_ENTRIES)};
 
 static int knob(const char *name, int fallback) { return getenv(name) ? atoi(getenv(name)) : fallback; }
 
+/* A small matrix is spread over as many warps as the device holds at once. A large one has wide slices, since
+ * each costs a wait for memory. */
+static slice_plan shape_for(const planner *p) {
+  const double each = p->nnz / p->limits->multiprocessors, mean_row = p->nnz / fmax(1, p->rows);
+  slice_plan made = {.width = WIDE_BATCH, .batch = p->small ? WIDE_BATCH : MIDDLE_BATCH, .warp_bits = 2};
+  if (each > ONE_BATCH_ENTRIES)
+    made.width = p->small ? 2 * WIDE_BATCH - 1 : mean_row < WARP ? WARP : WIDEST_SLICE;
+  if (mean_row < NARROW_ROW) made.batch = NARROW_BATCH;
+  if (p->matrix->longest_row > made.width * WARP || made.batch == NARROW_BATCH) made.warp_bits = LONG_KINDS;
+  made.interleaves = !p->small && p->matrix->sectors > SCATTERED;
+  made.width = knob("W", made.width);
+  made.batch = knob("V", made.batch);
+  made.warp_bits = knob("B", made.warp_bits);
+  made.interleaves = knob("I", made.interleaves);
+  return made;
+}
+
 static plan estimate(const planner *p, const plan *general) {
   plan made = start_plan(p, p->nnz * (p->stored_bytes + 2));
-  made.microseconds = 2 * general->microseconds;
-  if (knob("NS", 0)) made.streaming = false;
-  if (knob("TEX", 0)) made.gather = WEFT_GATHER_TEXTURE;
+  made.slices = shape_for(p);
+  made.microseconds = (p->small ? 0.5 : 2) * general->microseconds;
   return made;
 }
 
@@ -61,56 +78,56 @@ static weft_status measure(encoder *e, slices_encoding *built, int64_t *size) {
   return scan_counts(e->engine, built->sizes, built->count, size);
 }
 
+static weft_status add_launch(encoder *e, const slices_encoding *built, value_store values) {
+  const matrix_profile *profile = &e->found->profile;
+  const slice_plan *chosen = &e->plan->slices;
+  const int batch = e->plan->gather == WEFT_GATHER_TEXTURE ? NARROW_BATCH : chosen->batch;
+  const slices_view view = {.slices = built->slices,
+                            .marks = built->marks,
+                            .codes = built->codes,
+                            .values = values,
+                            .last_column = (uint32_t)profile->cols - 1,
+                            .count = (uint32_t)built->count,
+                            .interleaves = chosen->interleaves};
+  const decoding_recipe decoding = {.module = &slices_encode_module,
+                                    .kernel = "decode_slices",
+                                    .counter = "count_slices",
+                                    .places = profile->nnz,
+                                    .threads = (int64_t)built->count * WARP,
+                                    .values = values.data};
+  if (profile->longest_row > (int64_t)built->long_width * WARP << built->warp_bits)
+    e->matrix->zeroed_bytes =
+        (size_t)(built->first_short >> built->warp_bits) * relay_post_bytes(profile->value_bytes);
+  return encoder_add_launch(
+      e, WITH_VIEW(view, .module = &slices_modules[e->matrix->type],
+                   .kernel = kernels[profile->codec][batch / NARROW_BATCH - 1],
+                   .shape = {.blocks = built->count >> built->warp_bits, .threads = WARP << built->warp_bits},
+                   .reads_x = true, .decoding = decoding));
+}
+
 static weft_status encode(encoder *e) {
   const matrix_profile *profile = &e->found->profile;
-  const bool small = planner_for(profile, &e->matrix->gpu->limits).small;
+  const slice_plan *chosen = &e->plan->slices;
   slices_encoding built = {.csr = e->found->csr,
-                           .window_rows = knob("S", 512),
-                           .width = knob("W", small ? 8 : 32),
-                           .warp_bits = knob("B", 3),
-                           .blur = knob("Q", 0),
-                           .least_code = knob("C", 1),
-                           .shares = knob("SH", 1)};
-  built.long_width = (int)fmin(WIDEST_SLICE, knob("LW", 2) * built.width);
-  slices_view view = {0};
+                           .window_rows = (int)WINDOW_ROWS,
+                           .width = chosen->width,
+                           .long_width = (int)fmin(WIDEST_SLICE, 2 * chosen->width),
+                           .warp_bits = chosen->warp_bits};
+  value_store values;
   int64_t size = 0;
   TRY(seat_rows(e, &built));
   TRY(measure(e, &built, &size));
   const int64_t places = (size >> 32) * WARP, code_words = (int64_t)(uint32_t)size * SECTOR_WORDS;
   TRY(KEEP(e, built.codes, code_words));
-  TRY(encoder_keep_values(e, places, &built.values, &view.values));
+  TRY(encoder_keep_values(e, places, &built.values, &values));
   TRY(run_slices(e, "fill_slices", &built));
-
-  const int warps = 1 << built.warp_bits, turns = knob("T", 1);
-  const int64_t multiprocessors = e->matrix->gpu->limits.multiprocessors;
-  view.slices = built.slices;
-  view.marks = built.marks;
-  view.codes = built.codes;
-  view.count = built.count;
-  view.last_column = (uint32_t)profile->cols - 1;
-  view.block_slices =
-      warps * (turns > 0 ? turns : (int)divide_up(built.count, multiprocessors * -turns * warps));
-  const bool in_turns =
-      view.block_slices > warps || e->plan->streaming || e->plan->gather == WEFT_GATHER_TEXTURE;
   e->matrix->keeps_order = true;
-  if (profile->longest_row > (int64_t)built.long_width * WARP * warps)
-    e->matrix->zeroed_bytes = (size_t)built.first_short / warps * relay_post_bytes(profile->value_bytes);
   e->facts->groups = built.count;
   e->facts->values_per_thread = built.width;
   encoder_describe(e, ", %.1f bits an index, %.0f %% padding",
                    32. * (double)code_words / (double)profile->nnz,
                    100 * ((double)places / (double)profile->nnz - 1));
-  const decoding_recipe decoding = {.module = &slices_encode_module,
-                                    .kernel = "decode_slices",
-                                    .counter = "count_slices",
-                                    .places = profile->nnz,
-                                    .threads = (int64_t)built.count * WARP,
-                                    .values = view.values.data};
-  return encoder_add_launch(
-      e,
-      WITH_VIEW(view, .module = &slices_modules[e->matrix->type], .kernel = kernels[profile->codec][in_turns],
-                .shape = {.blocks = divide_up(view.count, view.block_slices), .threads = warps * WARP},
-                .reads_x = true, .decoding = decoding));
+  return add_launch(e, &built, values);
 }
 
 const cuda_layout slices_layout = {.id = WEFT_LAYOUT_SLICES,

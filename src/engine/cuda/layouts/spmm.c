@@ -79,6 +79,7 @@ static int turned_columns(const cuda_matrix *matrix, int64_t lines) {
 }
 
 static weft_status encode(encoder *e) {
+  TRY(encoder_mark_empty_rows(e));
   spmm_encoding built = {.csr = e->found->csr, .piece_length = piece_length(e->matrix)};
   slice_counts counts;
   value_store values;
@@ -97,7 +98,7 @@ static weft_status encode(encoder *e) {
                                      .few = (int32_t)counts.few,
                                      .many = (int32_t)counts.many}};
   TRY(cuda_engine_read(e->engine, &counts, built.counts, sizeof counts));
-  if (e->column_major) stored.turned_columns = turned_columns(e->matrix, (int64_t)counts.lines);
+  if (e->request->column_major) stored.turned_columns = turned_columns(e->matrix, (int64_t)counts.lines);
   e->matrix->sum_count = stored.turned_columns * e->matrix->cols;
   e->facts->gather = WEFT_GATHER_PLAIN;
   e->facts->groups = divide_up(built.pieces, WARP);

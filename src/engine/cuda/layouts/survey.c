@@ -3,7 +3,6 @@
 #include "cuda/csr/check.h"
 #include "cuda/csr/entries.h"
 #include "cuda/csr/scan.h"
-#include "cuda/staging.h"
 #include "modules/values.h"
 
 static weft_status survey_values(cuda_engine *engine, survey *found) {
@@ -35,9 +34,7 @@ weft_status survey_matrix(cuda_engine *engine, const input_matrix *csr, value_co
   TRY(survey_offsets(engine, csr, AXIS_ROW, &view, &counts));
   if (csr->nnz == 0) return WEFT_OK;
   TRY(survey_columns(engine, csr, &view, &counts));
-  TRY(csr->values ? stage_array(engine, "values", csr->values, (size_t)csr->nnz * type->size,
-                                (const void **)&view.csr.values)
-                  : borrow_ones(engine, csr, &view.csr.values));
+  TRY(stage_values(engine, csr, &view.csr.values));
 
   found->csr = view.csr;
   found->sorted = counts.falls == 0;

@@ -8,6 +8,7 @@
 extern const cuda_layout *const spmv_layouts[];
 enum { MOST_LAYOUTS = 8 };
 
-extern const cuda_layout *const spmm_layout;
+/* The layout for a request that leaves nothing to plan, or NULL. It has no estimate, and gets no survey. */
+const cuda_layout *unplanned_layout(const encode_request *request);
 
 #endif

@@ -108,6 +108,7 @@ static weft_status encode(encoder *e) {
   const matrix_profile *profile = &e->found->profile;
   const planner p = planner_for(profile, &e->matrix->gpu->limits);
   tiles_encoding built = {.csr = e->found->csr,
+                          .sorted = e->found->sorted,
                           .rounds = tiling_for(&p).rounds,
                           .windows = (int32_t)divide_up(profile->cols, 1 << WINDOW_BITS)};
   value_store values;

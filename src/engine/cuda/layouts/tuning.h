@@ -50,6 +50,11 @@ TUNED HEAVY_Y_SHARE = 0.15; /* of the bytes */
 TUNED LONG_ROW_WARPS = 16, LONG_ROW_TURNS = 5;
 TUNED BRIEF_WARPS = 2;
 
+/* Slices */
+TUNED WINDOW_ROWS = 512;
+TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries are in flight at once */
+TUNED NARROW_ROW = 4.5;
+
 /* Panels */
 TUNED PANEL_STAGE_SHARE = 1.0 / 3; /* of shared memory, for finished rows */
 TUNED PANEL_WIDTH_SHARE = 0.6;     /* of the rest, if there are several: the L1 cache needs room too */
@@ -76,6 +81,9 @@ TUNED MOST_BUCKETS = 0.25; /* an entry: the encoder counts each, in no more memo
 TUNED TILE_CYCLES_AN_ENTRY = 0.55, TILE_CYCLES_A_SECTOR = 0.3, TILE_CYCLES_A_BYTE = 0.03,
       TILE_CYCLES_A_ROW = 2;
 TUNED TILE_LAUNCHES = 6;
+
+/* Plain CSR */
+TUNED PLAIN_UNITS = 96; /* a multiprocessor, at most */
 
 /* SpMM. Short pieces cut the latency of a small multiply, and long ones the partial sums of a large one. */
 TUNED SHORT_PIECE_ENTRIES = 30000, MIDDLING_PIECE_ENTRIES = 100000; /* a multiprocessor */

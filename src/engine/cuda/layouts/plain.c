@@ -1,0 +1,81 @@
+/* Plain CSR. kernels/layouts/plain.h says how it is multiplied. */
+#include "kernels/layouts/plain.h"
+
+#include "cuda/csr/check.h"
+#include "cuda/csr/entries.h"
+#include "cuda/layouts/layout.h"
+#include "cuda/staging.h"
+#include "modules/plain.h"
+#include "modules/plain_encode.h"
+
+/* Brings the arrays to the device, and checks them unless someone vouches for them. */
+static weft_status reach(encoder *e, csr_matrix *csr) {
+  const input_matrix input = input_of(csr);
+  survey_view view = {.csr = *csr};
+  survey_counts counts;
+  if (csr->release || e->request->options->unchecked) {
+    TRY(stage_indices(e->engine, &input, AXIS_ROW, &view.csr.offsets));
+    TRY(stage_indices(e->engine, &input, AXIS_COLUMN, &view.csr.columns));
+  } else {
+    TRY(survey_offsets(e->engine, &input, AXIS_ROW, &view, &counts));
+    if (csr->nnz) TRY(survey_columns(e->engine, &input, &view, &counts));
+  }
+  *csr = view.csr;
+  return stage_values(e->engine, &input, &csr->values);
+}
+
+/* The caller's array stays where it is if it may. */
+static weft_status hold_indices(encoder *e, const index_array *input, int64_t count, index_array *array) {
+  const void *staged = array->data;
+  if (e->request->may_borrow && staged == input->data) return WEFT_OK;
+  TRY(encoder_keep(e, indices_bytes(array, count), &array->data));
+  return cuda_engine_copy(e->engine, array->data, staged, indices_bytes(array, count));
+}
+
+static weft_status hold(encoder *e, csr_matrix *csr) {
+  const csr_matrix *input = e->request->csr;
+  const survey staged = {.csr = *csr, .profile = e->found->profile};
+  encoder storing = *e;
+  value_store values;
+  TRY(hold_indices(e, &input->offsets, csr->rows + 1, &csr->offsets));
+  TRY(hold_indices(e, &input->columns, csr->nnz, &csr->columns));
+  if (e->request->may_borrow && csr->values == input->values) return WEFT_OK;
+  storing.found = &staged;
+  TRY(encoder_store_values(&storing, (index_array){0}, csr->nnz, 1, 1, &values));
+  csr->values = (void *)values.data;
+  return WEFT_OK;
+}
+
+static weft_status encode(encoder *e) {
+  cuda_matrix *matrix = e->matrix;
+  plain_view view = {.csr = e->found->csr};
+  TRY(reach(e, &view.csr));
+  matrix->keeps_order = true;
+  encoder_describe(e, "CSR");
+  if (!matrix->nnz) return encoder_add_launch(e, scale_launch(matrix));
+  TRY(hold(e, &view.csr));
+
+  const int64_t items = matrix->nnz + matrix->rows,
+                most = (int64_t)PLAIN_UNITS * matrix->gpu->limits.multiprocessors;
+  view.share = divide_up(items, most * PLAIN_CHUNK) * PLAIN_CHUNK;
+  view.units = (int32_t)divide_up(items, view.share);
+  matrix->partial_count = 4 * (int64_t)view.units; /* with room for the units */
+  matrix->shares_scratch = true;
+  e->facts->groups = view.units;
+  e->facts->values_per_thread = PLAIN_CHUNK / WARP;
+  const decoding_recipe decoding = {.module = &plain_encode_module,
+                                    .kernel = "decode_plain",
+                                    .places = matrix->nnz,
+                                    .values = view.csr.values};
+  TRY(encoder_add_launch(
+      e, WITH_VIEW(view, .module = &plain_modules[matrix->type], .kernel = "multiply_plain",
+                   .shape = {.blocks = divide_up(view.units, PLAIN_THREADS / WARP), .threads = PLAIN_THREADS},
+                   .reads_x = true, .decoding = decoding)));
+  return encoder_add_launch(e,
+                            finalize_launch(matrix, &(crossings_view){.count = view.units}, LAUNCH_WRITES_Y));
+}
+
+const cuda_layout plain_layout = {.id = WEFT_LAYOUT_CSR,
+                                  .reason = "the options ask for no encoding",
+                                  .encode = encode,
+                                  .multiply = launch_in_order};

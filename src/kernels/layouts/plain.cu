@@ -1,0 +1,116 @@
+/* The multiply for plain CSR. A chunk's products go to shared memory, and a lane sums each row's. */
+#include "kernels/csr/csr.cuh"
+#include "kernels/layouts/finalize.cuh"
+#include "kernels/layouts/plain.h"
+
+DEVICE int64_t first_item(const csr_matrix &csr, int64_t row) { return row_start(csr, row) + row; }
+
+/* A search for the row that an item is in, of which each lane tries one place. */
+struct row_search {
+  int64_t item;
+  unsigned low, count;
+
+  DEVICE unsigned stride() const { return (count + WARP - 1) / WARP; }
+
+  DEVICE bool tries(const csr_matrix &csr) const {
+    return first_item(csr, low + smaller(lane_id() * stride(), count - 1)) <= item &&
+           lane_id() * stride() < count;
+  }
+
+  DEVICE void narrow(bool below) {
+    const unsigned skipped = (__popc(lanes_where(below)) - 1) * stride();
+    low += skipped;
+    count = smaller(stride(), count - skipped);
+  }
+};
+
+DEVICE scalar load_value(const csr_matrix &csr, int64_t i, uint64_t policy) {
+  if constexpr (PARTS == 2) return load_scalar(csr.values, size_t(i));
+  words<SCALAR_BYTES> loaded;
+  load_once<SCALAR_BYTES>(loaded.word, static_cast<const scalar *>(csr.values) + i, policy);
+  return scalar_in(loaded, 0);
+}
+
+/* Of `count` entries from `first` on. A column is in the low word of its index. */
+template <class Reader>
+DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, Reader x, scalar *products) {
+  constexpr int EACH = PLAIN_CHUNK / WARP;
+  const uint64_t policy = cache_policy(false);
+  unsigned columns[EACH];
+  scalar values[EACH], gathered[EACH];
+#pragma unroll
+  for (int k = 0; k < EACH; k++) {
+    const int64_t i = first + smaller(k * WARP + lane_id(), count - 1);
+    load_once<4>(&columns[k], static_cast<const uint32_t *>(csr.columns.data) + (i << csr.columns.is_64),
+                 policy);
+    values[k] = load_value(csr, i, policy);
+  }
+#pragma unroll
+  for (int k = 0; k < EACH; k++) gathered[k] = x(columns[k] - unsigned(csr.columns.base));
+  __syncwarp();
+#pragma unroll
+  for (int k = 0; k < EACH; k++) products[k * WARP + lane_id()] = values[k] * gathered[k];
+  __syncwarp();
+}
+
+/* The entries of lane i's row, which is `row` + i, as places in the chunk from `first` on. */
+struct row_part {
+  int from, to;
+
+  DEVICE row_part(const csr_matrix &csr, unsigned row, int64_t first) {
+    const auto place = [&](int64_t of) {
+      return int(larger<int64_t>(
+          smaller<int64_t>(row_start(csr, smaller(of, csr.rows)) - first, PLAIN_CHUNK + 1), -1));
+    };
+    from = place(int64_t(row) + lane_id());
+    to = place(int64_t(row) + lane_id() + 1);
+  }
+};
+
+KERNEL(multiply_plain, PLAIN_THREADS, 8, const GRID_CONSTANT product_view product,
+       const GRID_CONSTANT plain_view a) {
+  __shared__ scalar block_products[PLAIN_THREADS / WARP][PLAIN_CHUNK];
+  scalar *products = block_products[warp_in_block()];
+  const csr_matrix &csr = a.csr;
+  const int unit = int(warp_in_grid());
+  if (unit >= a.units) return;
+  wait_for_earlier_kernels();
+  row_search start = {unit * a.share, 0, unsigned(csr.rows) + 1},
+             end = {smaller((unit + 1) * a.share, csr.nnz + csr.rows), 0, start.count};
+  while (start.count > 1 || end.count > 1) {
+    const bool below[2] = {start.tries(csr), end.tries(csr)};
+    start.narrow(below[0]);
+    end.narrow(below[1]);
+  }
+  const int64_t opening = first_item(csr, start.low), last = end.item - end.low;
+  const bool has_head = start.low < end.low && opening < start.item;
+  unsigned row = start.low;
+  scalar carried = {};
+  for (int64_t first = start.item - start.low;; first += PLAIN_CHUNK) {
+    const int count = int(smaller<int64_t>(last - first, PLAIN_CHUNK));
+    row_part own(csr, row, first);
+    if (count) with_x(product, [&](auto x) { store_products(csr, first, count, x, products); });
+    for (;; own = row_part(csr, row, first)) {
+      const unsigned own_row = row + lane_id();
+      const bool ends = own_row < end.low && own.to <= count;
+      const int ended = __popc(lanes_where(ends));
+      scalar sum =
+          sum_range<WARP>(products, larger(own.from, 0), lane_id() <= ended ? smaller(own.to, count) : 0);
+      if (lane_id() == 0) sum = carried + sum;
+      if (ends && has_head && own_row == start.low)
+        head_of(product, unit) = sum;
+      else if (ends && own.from == own.to)
+        scale_y(product, own_row);
+      else if (ends)
+        write_y(product, own_row, sum);
+      carried = ended < WARP ? from_lane(sum, ended) : scalar{};
+      row += ended;
+      if (ended < WARP) break;
+    }
+    if (first + count == last) break;
+  }
+  if (lane_id()) return;
+  tail_of(product, unit) = carried;
+  noted_units(product, a.units)[unit] = {int32_t(start.low),
+                                         has_head ? int32_t(unit - opening / a.share) : 0};
+}
