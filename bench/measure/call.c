@@ -32,6 +32,7 @@ bool write_out_op(const bench_call *call, const weft_csr *a, weft_csr *applied) 
                         .cols = swapped ? a->rows : a->cols,
                         .nnz = a->nnz,
                         .offset_type = WEFT_I32,
+                        .column_type = WEFT_I32,
                         .value_type = a->value_type};
   int32_t *offsets = allocate(applied->rows + 2, sizeof *offsets),
           *columns = allocate(a->nnz, sizeof *columns);

@@ -42,10 +42,11 @@ static weft_layout choice(matrix_profile matrix) {
 }
 
 TEST(the_layout_follows_from_where_the_columns_are) {
-  CHECK(choice(profile(5000000, 5000000, 12, 0.06)) == WEFT_LAYOUT_SEGMENTS);
+  CHECK(choice(profile(5000000, 5000000, 5, 0.1)) == WEFT_LAYOUT_SEGMENTS);
   CHECK(choice(profile(3000000, 3000000, 25, 0.95)) == WEFT_LAYOUT_TILES);
   CHECK(choice(profile(5000, 3000000, 9000, 0.9)) == WEFT_LAYOUT_PANELS);
-  CHECK(choice(profile(20000, 20000, 10, 0.6)) == WEFT_LAYOUT_SEGMENTS);
+  CHECK(choice(profile(20000, 20000, 10, 0.6)) == WEFT_LAYOUT_SLICES);
+  CHECK(choice(profile(1000000, 1000000, 40, 0.02)) == WEFT_LAYOUT_SLICES);
 }
 
 TEST(diagonals_need_to_hold_most_of_the_entries) {
@@ -54,14 +55,13 @@ TEST(diagonals_need_to_hold_most_of_the_entries) {
                                        .row_entries = 8.9};
   CHECK(choice(matrix) == WEFT_LAYOUT_DIAGONALS);
   matrix.diagonals.row_entries = 5;
-  CHECK(choice(matrix) == WEFT_LAYOUT_SEGMENTS);
+  CHECK(choice(matrix) != WEFT_LAYOUT_DIAGONALS);
 }
 
 TEST(scattered_segments_use_a_texture_and_small_ones_start_early) {
   const matrix_profile large = profile(3000000, 3000000, 25, 0.95), small = profile(30000, 30000, 25, 0.95);
   CHECK(first_plan(&large, &hopper, WEFT_LAYOUT_SEGMENTS).gather == WEFT_GATHER_TEXTURE);
   CHECK(first_plan(&small, &hopper, WEFT_LAYOUT_SEGMENTS).gather == WEFT_GATHER_PLAIN);
-  CHECK(first_plan(&small, &hopper, WEFT_LAYOUT_SEGMENTS).segments.schedule.relay);
 }
 
 TEST(plans_fit_the_shared_memory_of_the_device) {

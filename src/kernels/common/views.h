@@ -32,6 +32,7 @@ typedef struct {
   unsigned long long texture; /* 0 for plain loads */
   int texture_offset;
   bool blends;    /* beta is not zero, alpha is not finite, or a scalar is in device memory */
+  bool early;     /* the kernel may have started before the last has ended */
   bool backwards; /* take the work from its end, where the last multiply left the L2 cache warm */
   value_bits beta;
   const void *y_in;

@@ -75,8 +75,9 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   const int value_bytes = a.csr.parts * a.csr.part_bytes;
   const int64_t first = a.csr.nnz / gridDim.x * blockIdx.x,
                 end = smaller(first + LOCALITY_STRETCH, a.csr.nnz);
-  unsigned sectors = 0, lines = 0;
-  for (int64_t stride = first; stride < end; stride += int64_t(ENCODER_THREADS) * LANE_ENTRIES)
+  unsigned sectors = 0, lines = 0, neighbours = 0, far_groups = 0;
+  for (int64_t stride = first; stride < end; stride += int64_t(ENCODER_THREADS) * LANE_ENTRIES) {
+    bool far = false;
     for (int k = 0; k < LANE_ENTRIES; k++) {
       const int64_t i = stride + int64_t(thread_in_block()) * LANE_ENTRIES + k;
       const uint64_t byte = i < end ? uint64_t(at(a.csr.columns, i)) * value_bytes : 0;
@@ -85,13 +86,21 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
       const unsigned hash = scramble(byte / SECTOR_BYTES), bit = 1U << (hash >> 27);
       lines += lane_id() == first_lane(alike);
       sectors += !(atomicOr(&seen[(hash >> 14) % WORDS], bit) & bit);
+      const uint64_t before = uint64_t(at(a.csr.columns, larger<int64_t>(i - 1, 0))) * value_bytes;
+      neighbours += before / LINE_BYTES == byte / LINE_BYTES;
+      far |= byte > before + uint64_t(UINT16_MAX) * value_bytes;
     }
+    far_groups += lanes_where(far) != 0;
+  }
+  neighbours = warp_sum(neighbours);
   sectors = warp_sum(sectors);
   lines = warp_sum(lines);
   if (thread_in_block() == 0) atomicAdd(&a.counts->sampled_entries, unsigned(end - first));
   if (lane_id()) return;
   atomicAdd(&a.counts->sampled_sectors, sectors);
   atomicAdd(&a.counts->sampled_lines, lines);
+  atomicAdd(&a.counts->sampled_neighbours, neighbours);
+  atomicAdd(&a.counts->sampled_far, far_groups);
 }
 
 /* A thread a row. */

@@ -21,8 +21,10 @@ typedef struct {
   unsigned long long falls, repeats; /* of the column, within a row */
   unsigned broken_runs;              /* bit n: the rows are not made of runs of n consecutive columns */
   unsigned sampled_entries;
-  unsigned sampled_sectors; /* of x, distinct in each stretch */
-  unsigned sampled_lines;   /* of x, distinct in each gather of a warp */
+  unsigned sampled_sectors;    /* of x, distinct in each stretch */
+  unsigned sampled_lines;      /* of x, distinct in each gather of a warp */
+  unsigned sampled_neighbours; /* entries in the same line as the one before */
+  unsigned sampled_far;        /* groups of a warp in which the column rises by more than 16 bits hold */
 } survey_counts;
 
 typedef struct {

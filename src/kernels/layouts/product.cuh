@@ -31,6 +31,11 @@ DEVICE void store_scalar(void *array, size_t i, scalar value) {
     for (int part = 0; part < PARTS; part++) to[part] = value.part[part];
 }
 
+/* The wait costs a small multiply 0.1 us, even where there is nothing to wait for. */
+DEVICE void wait_if_early(const product_view &product) {
+  if (product.early) wait_for_earlier_kernels();
+}
+
 struct plain_reader {
   const product_view &product;
 

@@ -2,11 +2,11 @@
 #ifndef WEFT_KERNELS_LAYOUTS_RELAY_CUH
 #define WEFT_KERNELS_LAYOUTS_RELAY_CUH
 
-#include "kernels/layouts/finalize.cuh"
+#include "kernels/layouts/product.cuh"
 #include "kernels/layouts/relay.h"
 
 struct relay_post {
-  scalar head, tail;
+  scalar piece;
   unsigned arrivals;
 };
 static_assert(sizeof(relay_post) == relay_post_bytes(SCALAR_BYTES));
@@ -22,13 +22,11 @@ struct posted_piece {
 };
 
 /* Every lane calls this with the block's piece of a row that lies in blocks [first, last]. */
-DEVICE void relay_across(const product_view &product, const crossings_view &rows, int row, int block,
-                         int first, int last, scalar piece) {
-  constexpr int AT_ONCE = 2;
+DEVICE void relay_across(const product_view &product, unsigned row, int block, int first, int last,
+                         scalar piece) {
+  constexpr int AT_ONCE = 4;
   relay_post *posts = static_cast<relay_post *>(product.posts);
-  const auto place = [&](int of) {
-    return reinterpret_cast<volatile real_bits *>(of == last ? &posts[of].head : &posts[of].tail);
-  };
+  const auto place = [&](int of) { return reinterpret_cast<volatile real_bits *>(&posts[of].piece); };
   const auto fetch = [&](int of) {
     posted_piece got;
     for (int i = 0; i < PARTS; i++) got.bits[i] = of <= last ? place(of)[i] : ~real_bits(0);
@@ -41,7 +39,10 @@ DEVICE void relay_across(const product_view &product, const crossings_view &rows
     before = atomicInc(&posts[last].arrivals, unsigned(last - first));
   }
   __syncwarp();
-  posted_piece got[AT_ONCE] = {fetch(first + lane_id())}; /* on its way together with the count */
+  posted_piece got[AT_ONCE];
+#pragma unroll
+  for (int k = 0; k < AT_ONCE; k++)
+    got[k] = fetch(first + k * WARP + lane_id()); /* on their way together with the count */
   if (from_lane(before, 0) != unsigned(last - first)) return;
 
   /* Every other block has made its store by now, though it may not show yet. */
@@ -63,51 +64,7 @@ DEVICE void relay_across(const product_view &product, const crossings_view &rows
     }
   }
   for (int bit = 1; bit <= smaller(last - first, WARP - 1); bit *= 2) sum = sum + from_across(sum, bit);
-  if (lane_id() == 0) write_row(product, rows, row, sum);
-}
-
-DEVICE scalar *block_tails() {
-  __shared__ scalar tails[WARP];
-  return tails;
-}
-
-/* The last lane calls this. */
-DEVICE void relay_give(scalar tail) { block_tails()[warp_in_block()] = tail; }
-
-/* Lane 0 gets the sum of the tails of the `count` warps before warp `end`. */
-DEVICE scalar sum_block_tails(int end, int count) {
-  scalar sum = lane_id() < count ? block_tails()[end - count + lane_id()] : scalar{};
-  for (int bit = 1; bit < count; bit *= 2) sum = sum + from_across(sum, bit);
-  return sum;
-}
-
-/* Every warp of the block calls this after giving, with the rows of its unit and, in lane 0, the head of the
- * first. Lane i of the block's last warp has word i of the block's link, and other warps have zeros. */
-DEVICE void relay_finish(const product_view &product, const crossings_view &rows, int unit, unit_rows own,
-                         scalar head, unsigned link_word) {
-  const int span = from_lane(own.span, 0), warp = uniform_warp();
-  const auto link = [&](size_t offset) { return int(from_lane(link_word, int(offset / sizeof link_word))); };
-  barrier();
-  const int block = int(blockIdx.x);
-#pragma unroll 1
-  for (int leaving = span ? 0 : 1; leaving < 2; leaving++) {
-    int row = own.first_row, first = block, last = block;
-    scalar piece;
-    if (leaving) {
-      last = link(offsetof(relay_link, last_block));
-      if (!last) return;
-      row = link(offsetof(relay_link, row));
-      first = link(offsetof(relay_link, first_block));
-      piece = sum_block_tails(warp + 1, smaller(unit - link(offsetof(relay_link, first_unit)), warp) + 1);
-    } else {
-      piece = sum_block_tails(warp, smaller(span, warp)) + head;
-      if (span > warp) first = (unit - span) / block_warps();
-    }
-    if (first < last)
-      relay_across(product, rows, row, block, first, last, piece);
-    else if (lane_id() == 0)
-      write_row(product, rows, row, piece);
-  }
+  if (lane_id() == 0) write_y(product, row, sum);
 }
 
 #endif

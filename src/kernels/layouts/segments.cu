@@ -1,7 +1,7 @@
 /* The multiply for segments and for panels. A lane sums its slots, a scan joins the lanes, and finished rows
  * pass through shared memory so that y is written coalesced. */
 #include "kernels/layouts/codecs.cuh"
-#include "kernels/layouts/relay.cuh"
+#include "kernels/layouts/finalize.cuh"
 #include "kernels/layouts/segments.h"
 
 /* A lane's part of a group, as loaded before x is needed. */
@@ -12,7 +12,7 @@ struct lane_entries {
 
   words<INDEX_BYTES> indices;
   words<VALUE_BYTES> values;
-  unsigned page = 0, marks, empties = 0, link_word = 0;
+  unsigned page = 0, marks, empties = 0;
   unit_rows rows;
 
   DEVICE void load_indices(const segments_view &a, unsigned group, uint64_t policy) {
@@ -28,9 +28,6 @@ struct lane_entries {
     load_once<sizeof rows>(unit.word, a.rows.units + group, policy);
     rows = {int32_t(unit.word[0]), int32_t(unit.word[1])};
     if (a.empties) empties = load_share<1>(a.empties, group, policy).word[0];
-    if (FORM != INDEX_local && a.links && warp_in_block() == block_warps() - 1 &&
-        lane_id() < int(sizeof *a.links / sizeof link_word))
-      load_once<4>(&link_word, &a.links[blockIdx.x].row + lane_id(), policy);
   }
 
   DEVICE void load(const segments_view &a, unsigned group, uint64_t policy) {
@@ -66,11 +63,7 @@ struct lane_entries {
 };
 
 DEVICE void pass_on_tail(const product_view &product, const segments_view &a, int group, scalar tail) {
-  if (lane_id() != WARP - 1) return;
-  if (a.links)
-    relay_give(tail);
-  else if (a.finalized)
-    tail_of(product, group) = tail;
+  if (a.finalized && lane_id() == WARP - 1) tail_of(product, group) = tail;
 }
 
 /* Writes the `count` rows that ended in a group, but for the first if it began in an earlier one. */
@@ -114,13 +107,9 @@ DEVICE void sum_group(const product_view &product, const segments_view &a, int g
     if (lane.ends() && lane_id()) *own = sum + *own;
     __syncwarp();
     write_rows(product, a, lane.rows, finished, count, lane.empties);
-    if (lane.rows.span && lane_id() == 0) {
-      sum = finished[0];
-      if (a.finalized) head_of(product, group) = sum;
-    }
+    if (lane.rows.span && lane_id() == 0) head_of(product, group) = finished[0];
     __syncwarp();
   }
-  if (FORM != INDEX_local && a.links) relay_finish(product, a.rows, group, lane.rows, sum, lane.link_word);
 }
 
 /* The block multiplies groups [first, end). With local indices, `panel` is their part of x. */

@@ -21,7 +21,7 @@
 #define WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 
 #include "kernels/csr/survey.h"
-#include "kernels/layouts/relay.h"
+#include "kernels/layouts/finalize.h"
 
 typedef enum { INDEX_full, INDEX_paged, INDEX_local } index_form;
 
@@ -66,10 +66,9 @@ typedef struct {
   value_store values;
   const int32_t *panel_groups; /* the first group of each panel, then the count */
   int32_t panels, panel_width, cols;
-  int32_t most_rows;       /* that end in one group: a warp has this many scalars of shared memory */
-  int32_t block_groups;    /* consecutive groups that a block takes */
-  bool finalized;          /* crossing rows are left to the finalize kernel */
-  const relay_link *links; /* or else, unless this is NULL, to a relay; a warp then takes one group */
+  int32_t most_rows;    /* that end in one group: a warp has this many scalars of shared memory */
+  int32_t block_groups; /* consecutive groups that a block takes */
+  bool finalized;       /* crossing rows are left to the finalize kernel */
 } segments_view;
 
 /* What decoding needs beside a segments_view. */
@@ -98,7 +97,7 @@ typedef struct {
   int64_t panel_rows, panel_chunks, chunks, groups;
   int slots, run, panel_width;
   index_form form;
-  int whole_groups;      /* unless 0, no row that fits in this many groups crosses a multiple of them */
+  bool whole_rows;       /* no row that fits in a group crosses into the next */
   index_array starts;    /* each row's first slot in its chunk */
   int64_t *chunk_groups; /* each chunk's groups; once summed, its first group */
   index_array sources;   /* each slot's position in the user's arrays */

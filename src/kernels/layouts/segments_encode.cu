@@ -61,10 +61,7 @@ KERNEL(place_rows, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
   const auto slots_of = [&](int64_t row) {
     return row < rows.end ? row_slots(a, row_length(a.csr, row)) : 0;
   };
-  const int64_t whole_slots = larger(a.whole_groups, 1) * group_slots;
-  const auto room_at = [&](int64_t slot) {
-    return whole_slots - (a.whole_groups > 1 ? slot % whole_slots : slot & (group_slots - 1));
-  };
+  const auto room_at = [&](int64_t slot) { return group_slots - (slot & (group_slots - 1)); };
   int64_t cursor = 0, next_slots = slots_of(rows.first + lane_id());
   bool crosses = false, has_empty = false;
   for (int64_t row = rows.first + lane_id(); row - lane_id() < rows.end; row += WARP) {
@@ -72,18 +69,18 @@ KERNEL(place_rows, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
     next_slots = slots_of(row + WARP);
     int64_t start = cursor + warp_inclusive_sum(slots) - slots;
     while (const unsigned movers =
-               lanes_where(a.whole_groups && slots > room_at(start) && slots <= whole_slots)) {
+               lanes_where(a.whole_rows && slots > room_at(start) && slots <= group_slots)) {
       const int gap = from_lane(int(room_at(start)), first_lane(movers));
       if (lane_id() >= first_lane(movers)) start += gap;
     }
-    crosses |= slots > group_slots - (start & (group_slots - 1));
+    crosses |= slots > room_at(start);
     has_empty |= row < rows.end && slots == 1 && !row_length(a.csr, row);
     if (row < rows.end) put(a.starts, row, start);
     cursor = from_lane(start + slots, WARP - 1);
   }
   if (has_empty) atomicOr(&a.counts->empty_rows, 1U);
   if (crosses) atomicOr(&a.counts->crossing_rows, 1U);
-  if (lane_id() == 0) a.chunk_groups[chunk] = divide_up(cursor, whole_slots) * larger(a.whole_groups, 1);
+  if (lane_id() == 0) a.chunk_groups[chunk] = divide_up(cursor, group_slots);
 }
 
 DEVICE uint8_t empty_rows_among(const segments_encoding &a, int64_t first_row, int count) {
@@ -204,18 +201,6 @@ KERNEL(write_indices, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding 
     page = SPILLED + share;
   }
   if (lane_id() < GROUP_PAGES) a.pages[group * GROUP_PAGES + lane_id()] = page;
-}
-
-/* A warp a unit: the row that ends there leaves each block before it. */
-KERNEL(link_blocks, ENCODER_THREADS, 1, const GRID_CONSTANT relay_planning a) {
-  const int64_t unit = warp_in_grid();
-  if (unit >= a.rows.count) return;
-  const unit_rows own = a.rows.units[unit];
-  const int32_t first_unit = int32_t(unit - own.span);
-  const relay_link link = {own.first_row, first_unit, first_unit / a.block_units,
-                           int32_t(unit / a.block_units)};
-  for (int block = link.first_block + lane_id(); block < link.last_block; block += WARP)
-    a.links[block] = link;
 }
 
 DEVICE unsigned slot_column(const segments_view &view, const segments_shape &shape, int64_t lane, int k) {

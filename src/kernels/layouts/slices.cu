@@ -44,7 +44,7 @@ struct lane_walk {
 #pragma unroll
       for (int k = 0; k < SLOTS; k++) load_once<BYTES>(stored[k].word, values + k * WARP * BYTES, policy);
     }
-    wait_for_earlier_kernels();
+    wait_if_early(x.product);
 #pragma unroll
     for (int k = 0; k < SLOTS; k++) gathered[k] = x(smaller(list.next_column(codes[k]), a.last_column));
     __syncwarp(); /* or the assembler saves registers by waiting for one load before it issues the next */
@@ -60,7 +60,7 @@ struct lane_walk {
   DEVICE void add_last(int slots) {
     constexpr int MIDDLE = (LEAST + MOST) / 2;
     if constexpr (MOST == 0)
-      wait_for_earlier_kernels();
+      wait_if_early(x.product);
     else if constexpr (LEAST == MOST)
       add<MOST>();
     else if (slots <= MIDDLE)
@@ -97,7 +97,7 @@ DEVICE void join_pieces(const product_view &product, const slices_view &a, unsig
   for (int bit = 1; bit < warps; bit *= 2) sum = sum + from_across(sum, bit);
   const unsigned first = index - s.piece;
   if (s.pieces > unsigned(warps))
-    relay_across(product, {}, s.first_row, int(index >> bits), int(first >> bits),
+    relay_across(product, unsigned(s.first_row), int(index >> bits), int(first >> bits),
                  int((first + s.pieces - 1) >> bits), sum);
   else if (lane_id() == 0)
     write_y(product, unsigned(s.first_row), sum);
@@ -135,16 +135,15 @@ constexpr int resident_blocks(value_codec codec, int batch) {
   return blocks < 4 ? 4 : blocks;
 }
 
-#define DEFINE_SLICES(codec, batch)                                                                          \
-  KERNEL(slices_##codec##_##batch, SLICE_THREADS, resident_blocks(CODEC_##codec, batch),                     \
+SHARED_FUNCTION int batch_of(int batch) { return SCALAR_BYTES > 8 ? batch / 2 : batch; }
+
+#define DEFINE_SLICES(codec)                                                                                 \
+  KERNEL(slices_##codec##_narrow, SLICE_THREADS, resident_blocks(CODEC_##codec, NARROW_BATCH),               \
          const GRID_CONSTANT product_view product, const GRID_CONSTANT slices_view a) {                      \
-    const auto run = [&](auto x) {                                                                           \
-      multiply<CODEC_##codec, (batch) / (SCALAR_BYTES > 8 ? 2 : 1)>(product, a, x);                          \
-    };                                                                                                       \
-    if constexpr ((batch) == NARROW_BATCH)                                                                   \
-      with_x(product, run);                                                                                  \
-    else                                                                                                     \
-      run(plain_reader{product});                                                                            \
+    with_x(product, [&](auto x) { multiply<CODEC_##codec, batch_of(NARROW_BATCH)>(product, a, x); });        \
+  }                                                                                                          \
+  KERNEL(slices_##codec##_wide, SLICE_THREADS, resident_blocks(CODEC_##codec, WIDE_BATCH),                   \
+         const GRID_CONSTANT product_view product, const GRID_CONSTANT slices_view a) {                      \
+    multiply<CODEC_##codec, batch_of(WIDE_BATCH)>(product, a, plain_reader{product});                        \
   }
-#define DEFINE_SLICES_OF(codec) SLICE_KERNELS_OF(DEFINE_SLICES, codec)
-CODECS(DEFINE_SLICES_OF)
+CODECS(DEFINE_SLICES)

@@ -33,10 +33,9 @@ enum {
   SLICE_THREADS = 256
 };
 
-/* The multiply kernels: X(codec, batch). A lane has up to `batch` entries in flight, or half as many of the
- * widest. The narrowest kernel fits the most warps on a multiprocessor, and alone can use a texture. */
-enum { NARROW_BATCH = 4, MIDDLE_BATCH = 8, WIDE_BATCH = 12 };
-#define SLICE_KERNELS_OF(X, codec) X(codec, NARROW_BATCH) X(codec, MIDDLE_BATCH) X(codec, WIDE_BATCH)
+/* A lane has a batch of entries in flight, or half as many of the widest. The narrow kernel fits more warps
+ * on a multiprocessor, and alone can use a texture. */
+enum { NARROW_BATCH = 4, WIDE_BATCH = 12 };
 
 typedef struct __attribute__((aligned(32))) {
   uint32_t first_slot;   /* of all slices' slots, which have a value for each lane */

@@ -221,18 +221,32 @@ KERNEL(count_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
               (unsigned long long)entries);
 }
 
+/* A few slots' columns pass through shared memory, so that neighbouring lanes write a row's neighbouring
+ * entries. */
 KERNEL(decode_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
        const GRID_CONSTANT slices_view view) {
+  constexpr int SLOTS = 16;
+  __shared__ unsigned block_columns[ENCODER_THREADS / WARP][SLOTS][WARP + 1];
   if (warp_in_grid() >= view.count) return;
+  auto &columns = block_columns[warp_in_block()];
   const slice s = view.slices[warp_in_grid()];
-  const unsigned mark = view.marks[thread_in_grid()];
-  if (entries_of(mark) <= 0) return;
-  lane_list list(s, view.codes, mark);
+  const unsigned mark = view.marks[thread_in_grid()], lanes = lanes_of(s);
   const int64_t *start = &a.row_starts[row_of(s, mark)];
-  int64_t place = *start + (lane_id() & (lanes_of(s) - 1)) +
-                  (is_long(s) ? s.piece * piece_entries(s, start[1] - *start) : 0);
-  for (int k = 0; k < entries_of(mark); k++, place += lanes_of(s), list.word += list.stride) {
-    put_indices(a, place, row_of(s, mark), list.next_column(*list.word));
-    put_stored(a, place, view.values, (int64_t(s.first_slot) + k) * WARP + lane_id());
+  const int64_t first = *start + (is_long(s) ? s.piece * piece_entries(s, start[1] - *start) : 0);
+  lane_list list(s, view.codes, mark);
+  for (int done = 0; done < s.width; done += SLOTS) {
+    const unsigned slots = smaller(s.width - done, SLOTS), each = slots * lanes;
+    __syncwarp();
+    for (unsigned k = 0; k < slots; k++, list.word += list.stride)
+      columns[k][lane_id()] = list.next_column(*list.word);
+    __syncwarp();
+    for (unsigned i = lane_id(); i < slots * WARP; i += WARP) {
+      const unsigned entry = i % each, k = entry / lanes, lane = i / each * lanes + entry % lanes;
+      const unsigned its_mark = from_lane(mark, int(lane));
+      const int64_t place = from_lane(first, int(lane)) + done * lanes + entry;
+      if (done + int(k) >= entries_of(its_mark)) continue;
+      put_indices(a, place, row_of(s, its_mark), columns[k][lane]);
+      put_stored(a, place, view.values, (int64_t(s.first_slot) + done + k) * WARP + lane);
+    }
   }
 }

@@ -10,7 +10,9 @@
 #define KERNEL_ENTRY(codec) [CODEC_##codec] = "diagonals_" #codec,
 static const char *const kernels[CODEC_COUNT] = {CODECS(KERNEL_ENTRY)};
 
-static weft_status sample(cuda_engine *engine, survey *found) {
+static weft_status sample(cuda_engine *engine, survey *found, bool forced) {
+  if (!forced && (double)found->csr.nnz < LEAST_DIAGONAL_ENTRIES * engine->gpu->limits.multiprocessors)
+    return WEFT_OK;
   const value_outlook values = found->values_may_change                 ? VALUES_MAY_CHANGE
                                : found->profile.codec == CODEC_constant ? VALUES_ALL_ONE
                                                                         : VALUES_AS_SAMPLED;
@@ -47,8 +49,8 @@ static plan estimate(const planner *p, const plan *general) {
   const bool few_left = left < SMALL_ENTRIES * p->limits->multiprocessors;
   made.segments = (segment_plan){.grain = few_left ? GRAIN_fine : GRAIN_coarse,
                                  .run = 1,
-                                 .spills = SPILLS_ALLOWED,
-                                 .schedule = {.warps = (int)SMALL_WARPS, .turns = 1, .relay = few_left}};
+                                 .padding = few_left ? SMALL_PADDING : 0,
+                                 .schedule = {.warps = (int)SMALL_WARPS, .turns = 1}};
   return made;
 }
 

@@ -51,13 +51,13 @@ static weft_status encode_by_plan(encoder e, bool *decodes_in_order) {
   const encode_request *request = e.request;
   cuda_matrix *matrix = e.matrix;
   const input_matrix csr = input_of(request->csr);
+  const weft_layout forced = request->options->layout;
   survey found;
   plan_list list;
   TRY(survey_matrix(e.engine, &csr, request->options->updatable ? fixed_codec(request) : CODEC_COUNT,
                     &found));
   for (const cuda_layout *const *row = spmv_layouts; *row && csr.nnz; row++)
-    if ((*row)->sample && (!request->options->layout || request->options->layout == (*row)->id))
-      TRY((*row)->sample(e.engine, &found));
+    if ((*row)->sample && (!forced || forced == (*row)->id)) TRY((*row)->sample(e.engine, &found, forced));
   TRY(plan_matrix(&found.profile, &matrix->gpu->limits, request->options, &list));
   e.found = &found;
   matrix->codec = found.profile.codec;

@@ -13,6 +13,8 @@ planner planner_for(const matrix_profile *profile, const device_limits *limits) 
                    .bytes_a_cycle = BANDWIDTH_REACHED * peak / clock / limits->multiprocessors,
                    .nnz = nnz,
                    .rows = rows,
+                   .mean_row = nnz / fmax(1, rows),
+                   .warp_neighbours = nnz > LONG_MEAN_ROW * rows ? profile->neighbours : 0,
                    .x_bytes = fmax(1, x_bytes),
                    .vector_bytes = fmin(x_bytes, nnz * SECTOR_BYTES) + rows * profile->value_bytes,
                    .value_bytes = profile->value_bytes,
@@ -22,6 +24,10 @@ planner planner_for(const matrix_profile *profile, const device_limits *limits) 
 
 double microseconds(const planner *p, double cycles, double launches) {
   return cycles / p->limits->multiprocessors / p->cycles_a_microsecond + launches * LAUNCH_MICROSECONDS;
+}
+
+double overlapped(double memory, double l2, double issue) {
+  return pow(pow(memory, 4) + pow(l2, 4) + pow(issue, 4), 0.25);
 }
 
 plan start_plan(const planner *p, double matrix_bytes) {

@@ -8,25 +8,23 @@
 
 /* How groups are handed to warps. */
 typedef struct {
-  int warps;  /* the most in a block */
-  int turns;  /* about how many groups a warp takes; 0 for one block a multiprocessor, which takes its whole
-                 share */
-  bool relay; /* in place of a finalize launch; needs one turn */
+  int warps; /* the most in a block */
+  int turns; /* about how many groups a warp takes; 0 for one block a multiprocessor, which takes its whole
+                share */
 } segment_schedule;
 
 typedef struct {
   segment_grain grain;
   int run;
-  double padding;       /* the share of extra groups that keeping every row whole may cost */
-  double block_padding; /* the same for keeping rows within a block, which a relay then never leaves */
-  double spills; /* the share of groups that may spill before indices take 32 bits; below 0, they always do */
+  double padding;  /* the share of extra groups that keeping every row whole may cost */
   bool lists_rows; /* empty rows take no slot */
   segment_schedule schedule;
 } segment_plan;
 
 typedef struct {
-  int width, batch; /* the most entries of a lane, and those in flight */
-  int warp_bits;    /* a block has 2 to so many warps */
+  int width;     /* the most entries of a lane */
+  bool narrow;   /* the batch of them that is in flight */
+  int warp_bits; /* a block has 2 to so many warps */
   bool interleaves;
 } slice_plan;
 
@@ -47,6 +45,8 @@ typedef struct {
   const device_limits *limits;
   double cycles_a_microsecond, bytes_a_cycle; /* of one multiprocessor; the bytes from device memory */
   double nnz, rows, x_bytes, vector_bytes;
+  double mean_row;
+  double warp_neighbours; /* the profile's neighbours, if rows are long enough for a warp to meet them */
   int value_bytes, stored_bytes;
   bool small;
 } planner;
@@ -55,6 +55,9 @@ planner planner_for(const matrix_profile *profile, const device_limits *limits);
 
 /* `cycles` are those of all multiprocessors together. */
 double microseconds(const planner *p, double cycles, double launches);
+
+/* The cycles of three kinds of work that mostly overlap. */
+double overlapped(double memory, double l2, double issue);
 
 plan start_plan(const planner *p, double matrix_bytes);
 

@@ -64,8 +64,8 @@ static weft_status launch(const multiply_call *call, const launch_recipe *recipe
   }
   shape.stream = call->engine->stream;
   /* A kernel that starts early can read stale x through a texture. */
-  shape.start_early = !(view.texture && recipe->reads_x) &&
-                      !(call->engine->follows_stranger && recipe == call->matrix->launches);
+  view.early = shape.start_early = !(view.texture && recipe->reads_x) &&
+                                   !(call->engine->follows_stranger && recipe == call->matrix->launches);
   stack.size = 0;
   CALL_STACK_PUSH(&stack, view);
   call_stack_push(&stack, recipe->view, recipe->view_bytes, __alignof__(view));

@@ -10,9 +10,10 @@ typedef struct cuda_layout {
   const char *reason; /* for choosing it; NULL for the general one */
 
   /* Optional: adds to the profile what only this layout weighs. */
-  weft_status (*sample)(cuda_engine *engine, survey *found);
+  weft_status (*sample)(cuda_engine *engine, survey *found, bool forced);
 
-  /* `general` is the general layout's plan, and NULL for that layout itself. */
+  /* `general` is the general layout's plan, and NULL for that layout itself. A layout that is never planned
+   * has no estimate. */
   plan (*estimate)(const planner *p, const plan *general);
 
   /* Optional: turns the plan into one that takes less memory, if there is such. */

@@ -13,7 +13,7 @@ static const char *const kernels[CODEC_COUNT][INDEX_local + 1][2][LONGEST_RUN] =
     SEGMENT_KERNELS(KERNEL_ENTRY)};
 
 int shared_room(const planner *p) {
-  return p->limits->shared_per_block - (DICTIONARY_ENTRIES + WARP) * p->value_bytes;
+  return p->limits->shared_per_block - DICTIONARY_ENTRIES * p->value_bytes;
 }
 
 int warp_stage(const planner *p) { return lane_slots(GRAIN_coarse, p->value_bytes) * WARP * p->value_bytes; }
@@ -22,34 +22,10 @@ int warps_within(const planner *p, double wanted, double room) {
   return (int)fmin(wanted, room / warp_stage(p));
 }
 
-/* A small matrix is a matter of latency, so its plan goes by what one multiprocessor gets. */
-static segment_plan plan_small(const planner *p, segment_plan made) {
-  const matrix_profile *m = p->matrix;
-  const double entries_each = p->nnz / p->limits->multiprocessors;
-  const bool slow_gathers = m->lines > SLOW_GATHER_LINES;
-  /* More warps spread the work of very short rows, and hide slow reads of x. */
-  if (p->nnz < VERY_SHORT_ROW * p->rows ||
-      (slow_gathers && entries_each < ONE_BLOCK_SLOW_GROUPS * GRAIN_fine * WARP))
-    made.grain = GRAIN_fine;
-  const double groups_each = entries_each / (lane_slots(made.grain, p->value_bytes) * made.run * WARP);
-  /* One block a multiprocessor starts soonest and shares x the most, while the next multiply's block fits
-   * beside it. Past that, small blocks balance best. */
-  const int warps = groups_each < (slow_gathers ? ONE_BLOCK_SLOW_GROUPS : ONE_BLOCK_GROUPS)
-                        ? SEGMENT_THREADS / WARP
-                        : (int)(groups_each < MIDDLING_GROUPS ? MIDDLING_WARPS : SMALL_WARPS);
-  made.schedule = (segment_schedule){.warps = warps, .turns = 1, .relay = true};
-  if (made.padding > 0) made.padding = SMALL_PADDING;
-  if (m->longest_row <= GRAIN_fine * SEGMENT_THREADS)
-    made.block_padding = warps > MIDDLING_WARPS ? LARGE_BLOCK_PADDING : SMALL_BLOCK_PADDING;
-  /* Where so few bytes come from the L2 cache, short indices cost more to unpack than they save. */
-  if (p->stored_bytes == 0 && m->sectors < SCATTERED) made.spills = -1;
-  return made;
-}
-
-static segment_schedule schedule_large(const planner *p, weft_gather gather, double bytes) {
+static segment_schedule schedule_for(const planner *p, weft_gather gather, double bytes) {
   const bool many = p->nnz / p->limits->multiprocessors > MANY_ENTRIES;
   /* A texture, and many writes to y, do best when the whole device moves through the matrix together. */
-  if (gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > HEAVY_Y_SHARE * bytes)
+  if (p->small || gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > HEAVY_Y_SHARE * bytes)
     return (segment_schedule){.warps = (int)SMALL_WARPS, .turns = 1};
   /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x. */
   if (many && p->matrix->longest_row > GRAIN_coarse * WARP)
@@ -67,35 +43,39 @@ static plan estimate(const planner *p, const plan *general) {
   const double index_cost = m->sectors < SCATTERED ? PAGED_INDEX_BYTES : FULL_INDEX_BYTES;
   const double matrix_bytes = p->nnz * (p->stored_bytes + index_cost / run),
                bytes = matrix_bytes + p->vector_bytes;
-  const double memory = bytes / p->bytes_a_cycle, l2 = gather_cycles(p) + L2_CYCLES_A_BYTE * bytes,
-               l1 = L1_CYCLES_A_SLOT * p->nnz / run;
-  const bool crossing = m->longest_row > GRAIN_coarse * WARP;
+  const double memory = bytes / p->bytes_a_cycle,
+               l2 = SEGMENT_GATHER_COST * gather_cycles(p) + SEGMENT_CYCLES_A_BYTE * bytes;
+  const double issue = SEGMENT_CYCLES_A_ROW * p->rows +
+                       (SEGMENT_CYCLES_A_SLOT / run + SEGMENT_CYCLES_A_LINE * m->lines) * p->nnz;
+  const bool crossing = m->longest_row > GRAIN_coarse * WARP,
+             lists_rows = (double)m->empty_rows > p->nnz / ENTRIES_AN_EMPTY_ROW;
   plan made = start_plan(p, matrix_bytes);
-  made.microseconds = microseconds(p, fmax(memory, fmax(l2, l1)) + CYCLES_A_LINE * m->lines * p->nnz,
-                                   !crossing  ? 1
-                                   : p->small ? RELAY_LAUNCHES
-                                              : FINALIZE_LAUNCHES);
+  made.microseconds = microseconds(p,
+                                   overlapped(made.streaming * memory, l2, issue) +
+                                       lists_rows * p->rows * p->value_bytes * LISTING_CYCLES_A_BYTE,
+                                   SEGMENT_LAUNCHES + crossing + lists_rows);
 
   /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
-  if (!p->small && (TEXTURE_L2_SHARE * l2 > memory || (l1 > memory && p->value_bytes >= (int)sizeof(double))))
+  if (!p->small &&
+      (TEXTURE_L2_SHARE * l2 > memory || (issue > memory && p->value_bytes >= (int)sizeof(double))))
     made.gather = WEFT_GATHER_TEXTURE;
-  const double whole_padding =
-      matrix_bytes > HUGE_L2_SIZES * p->limits->l2_bytes ? HUGE_PADDING : WHOLE_ROW_PADDING;
-  made.segments = (segment_plan){.grain = run > 1 ? GRAIN_fine : GRAIN_coarse,
-                                 .run = run,
-                                 .padding = crossing ? 0 : whole_padding,
-                                 .spills = SPILLS_ALLOWED,
-                                 .lists_rows = (double)m->empty_rows > p->nnz / ENTRIES_AN_EMPTY_ROW,
-                                 .schedule = schedule_large(p, made.gather, bytes)};
-  if (p->small) made.segments = plan_small(p, made.segments);
+  const double whole_padding = p->small                                             ? SMALL_PADDING
+                               : matrix_bytes > HUGE_L2_SIZES * p->limits->l2_bytes ? HUGE_PADDING
+                                                                                    : WHOLE_ROW_PADDING;
+  made.segments = (segment_plan){
+      .grain = run > 1 || (p->small && p->nnz < VERY_SHORT_ROW * p->rows) ? GRAIN_fine : GRAIN_coarse,
+      .run = run,
+      .padding = crossing ? 0 : whole_padding,
+      .lists_rows = lists_rows,
+      .schedule = schedule_for(p, made.gather, bytes)};
   made.segments.schedule.warps = warps_within(p, made.segments.schedule.warps, shared_room(p));
   return made;
 }
 
 /* Unpadded, segments are always small enough. */
 static bool economise(plan *made) {
-  const bool padded = made->segments.padding + made->segments.block_padding > 0;
-  made->segments.padding = made->segments.block_padding = 0;
+  const bool padded = made->segments.padding > 0;
+  made->segments.padding = 0;
   return padded;
 }
 
@@ -115,33 +95,28 @@ static int block_groups(const encoder *e, int64_t groups) {
   return (int)divide_up(groups, multiprocessors * blocks_each);
 }
 
-static weft_status place_rows(encoder *e, segments_encoding *view, int whole_groups) {
-  view->whole_groups = whole_groups;
+static weft_status place_rows(encoder *e, segments_encoding *view, bool whole_rows) {
+  view->whole_rows = whole_rows;
   TRY(cuda_engine_fill(e->engine, view->counts, 0, sizeof *view->counts));
   TRY(RUN_WARPS(e, "place_rows", *view, view->chunks));
   return scan_counts(e->engine, view->chunk_groups, view->chunks, &view->groups);
 }
 
-/* As far as the plan allows padding, rows are kept within a group, or else within a block. */
+/* As far as the plan allows padding, rows are kept within a group. */
 static weft_status place(encoder *e, segments_encoding *view) {
   const segment_plan *chosen = &e->plan->segments;
   segment_counts counts;
   TRY(BORROW(e->engine, view->counts, 1));
   TRY(BORROW(e->engine, view->chunk_groups, view->chunks + 1));
   TRY(borrow_indices(e->engine, view->csr.rows, 2 * (view->csr.nnz + CHUNK_ROWS), &view->starts));
-  TRY(place_rows(e, view, 0));
-  const double tight = (double)view->groups;
   if (chosen->padding > 0) {
-    TRY(place_rows(e, view, 1));
+    TRY(place_rows(e, view, false));
+    const double tight = (double)view->groups;
+    TRY(place_rows(e, view, true));
     TRY(read_counts(e, view, &counts));
     if (!counts.crossing_rows && (double)view->groups <= tight * (1 + chosen->padding)) return WEFT_OK;
   }
-  if (chosen->block_padding > 0) {
-    const int64_t most = (int64_t)(tight * (1 + chosen->block_padding));
-    TRY(place_rows(e, view, block_groups(e, most)));
-    if (view->groups <= most) return WEFT_OK;
-  }
-  return view->whole_groups ? place_rows(e, view, 0) : WEFT_OK;
+  return place_rows(e, view, false);
 }
 
 static weft_status fill_slots(encoder *e, segments_encoding *view, segment_counts *counts) {
@@ -160,8 +135,7 @@ static weft_status fill_slots(encoder *e, segments_encoding *view, segment_count
 
 static weft_status write_indices(encoder *e, segments_encoding *view, int64_t spilled) {
   const int64_t group_slots = (int64_t)view->slots * WARP;
-  if (view->form == INDEX_paged && view->run == 1 &&
-      (double)spilled > e->plan->segments.spills * (double)view->groups)
+  if (view->form == INDEX_paged && view->run == 1 && (double)spilled > SPILLS_ALLOWED * (double)view->groups)
     view->form = INDEX_full;
   TRY(encoder_keep(e, (size_t)(view->groups * group_slots) * index_bytes(view->form), &view->indices));
   if (view->form == INDEX_paged) {
@@ -181,22 +155,10 @@ static launch_shape shape_of(const encoder *e, const segments_view *view) {
                             (size_t)(warps * view->most_rows + panel) * weft_type_size(e->matrix->type)};
 }
 
-static weft_status plan_relay(encoder *e, segments_view *view) {
-  const int64_t blocks = divide_up(view->rows.count, view->block_groups);
-  relay_planning planning = {.rows = view->rows, .block_units = view->block_groups};
-  TRY(KEEP(e, planning.links, blocks));
-  TRY(cuda_engine_fill(e->engine, planning.links, 0, (size_t)blocks * sizeof *planning.links));
-  view->links = planning.links;
-  e->matrix->alternates = false;
-  e->matrix->zeroed_bytes = (size_t)blocks * relay_post_bytes(e->found->profile.value_bytes);
-  return RUN_WARPS(e, "link_blocks", planning, (int64_t)view->rows.count);
-}
-
 static weft_status add_launches(encoder *e, stored_segments stored, const char *name, launch_output output,
                                 bool crossing) {
   segments_view *view = &stored.view;
-  if (crossing && e->plan->segments.schedule.relay) TRY(plan_relay(e, view));
-  view->finalized = crossing && !view->links;
+  view->finalized = crossing;
   const decoding_recipe decoding = {.module = &segments_encode_module,
                                     .kernel = "decode_segments",
                                     .places = (int64_t)view->rows.count * WARP * stored.shape.slots *
@@ -218,9 +180,7 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
                              .slots = lane_slots(chosen->grain, profile->value_bytes),
                              .run = chosen->run,
                              .panel_width = source->panel_width,
-                             .form = source->panel_width  ? INDEX_local
-                                     : chosen->spills < 0 ? INDEX_full
-                                                          : INDEX_paged};
+                             .form = source->panel_width ? INDEX_local : INDEX_paged};
   segment_counts counts;
   value_store values;
   built.panel_chunks = divide_up(built.panel_rows, CHUNK_ROWS);
@@ -243,7 +203,7 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
       .panel_width = source->panel_width,
       .cols = (int32_t)profile->cols,
       .most_rows = counts.most_rows,
-      .block_groups = built.whole_groups > 1 ? built.whole_groups : block_groups(e, built.groups)};
+      .block_groups = block_groups(e, built.groups)};
   const segments_shape shape = {built.form, built.slots, built.run, (int32_t)built.panel_rows,
                                 built.used_slots};
   TRY(add_launches(e, (stored_segments){view, shape},

@@ -18,7 +18,7 @@ weft_status encode_segment_source(encoder *e, const segment_source *source);
 /* Segments for some of the matrix's entries, whose products are added to what earlier launches left in y. */
 weft_status encode_remainder(encoder *e, csr_matrix entries, bool is_part);
 
-/* The shared memory of a block that is not set aside for a dictionary and a relay. */
+/* The shared memory of a block that is not set aside for a dictionary. */
 int shared_room(const planner *p);
 
 /* The most shared memory that a warp's finished rows can take, and how many warps then fit. */

@@ -9,33 +9,50 @@
 #include "modules/slices.h"
 #include "modules/slices_encode.h"
 
-#define KERNEL_ENTRY(codec, batch) [CODEC_##codec][(batch) / NARROW_BATCH - 1] = "slices_" #codec "_" #batch,
-#define KERNEL_ENTRIES(codec) SLICE_KERNELS_OF(KERNEL_ENTRY, codec)
-static const char *const kernels[CODEC_COUNT][WIDE_BATCH / NARROW_BATCH] = {CODECS(KERNEL_ENTRIES)};
+#define KERNEL_ENTRY(codec) [CODEC_##codec] = {"slices_" #codec "_narrow", "slices_" #codec "_wide"},
+static const char *const kernels[CODEC_COUNT][2] = {CODECS(KERNEL_ENTRY)};
+
+/* Of entries and rows together, so that slots and sectors of codes can be counted in 32 bits each. */
+static const int64_t MOST_SLICED = INT64_C(1) << 32;
+
+static int long_width(int width) { return 2 * width < WIDEST_SLICE ? 2 * width : WIDEST_SLICE; }
 
 static int knob(const char *name, int fallback) { return getenv(name) ? atoi(getenv(name)) : fallback; }
 
 /* A small matrix is spread over as many warps as the device holds at once. A large one has wide slices, since
  * each costs a wait for memory. */
 static slice_plan shape_for(const planner *p) {
-  const double each = p->nnz / p->limits->multiprocessors, mean_row = p->nnz / fmax(1, p->rows);
-  slice_plan made = {.width = WIDE_BATCH, .batch = p->small ? WIDE_BATCH : MIDDLE_BATCH, .warp_bits = 2};
-  if (each > ONE_BATCH_ENTRIES)
-    made.width = p->small ? 2 * WIDE_BATCH - 1 : mean_row < WARP ? WARP : WIDEST_SLICE;
-  if (mean_row < NARROW_ROW) made.batch = NARROW_BATCH;
-  if (p->matrix->longest_row > made.width * WARP || made.batch == NARROW_BATCH) made.warp_bits = LONG_KINDS;
-  made.interleaves = !p->small && p->matrix->sectors > SCATTERED;
+  enum { FEW_WARP_BITS = 2 };
+  slice_plan made = {.width = WIDE_BATCH, .interleaves = !p->small && p->matrix->sectors > SCATTERED};
+  if (p->nnz > ONE_BATCH_ENTRIES * p->limits->multiprocessors)
+    made.width = p->small ? 2 * WIDE_BATCH - 1 : p->mean_row < WARP ? WARP : WIDEST_SLICE;
+  const bool fills_blocks = p->matrix->longest_row > long_width(made.width) * WARP << FEW_WARP_BITS;
+  made.narrow = p->small ? p->mean_row < SMALL_NARROW_ROW && !fills_blocks : p->mean_row < LARGE_NARROW_ROW;
+  made.warp_bits = fills_blocks || p->mean_row < SMALL_NARROW_ROW ? LONG_KINDS : FEW_WARP_BITS;
   made.width = knob("W", made.width);
-  made.batch = knob("V", made.batch);
+  made.narrow = knob("N", made.narrow);
   made.warp_bits = knob("B", made.warp_bits);
-  made.interleaves = knob("I", made.interleaves);
   return made;
 }
 
 static plan estimate(const planner *p, const plan *general) {
-  plan made = start_plan(p, p->nnz * (p->stored_bytes + 2));
+  (void)general;
+  const matrix_profile *m = p->matrix;
+  const double far = fmin(1, FAR_SLICES * m->far);
+  const double code_bytes = (NEAR_CODE_BYTES * (1 - far) + FAR_CODE_BYTES * far) *
+                            (m->sectors < SHARING_SECTORS ? SHARED_CODES : 1);
+  const double slots = p->nnz * ((double)m->longest_row > SKEWED_ROW * p->mean_row ? SKEWED_PADDING : 1);
+  const double matrix_bytes = slots * (p->stored_bytes + code_bytes) + SLICE_BYTES_A_ROW * p->rows,
+               bytes = matrix_bytes + p->vector_bytes;
+  const double gathers = fmax(LEAST_GATHER_SHARE, fmin(1, (1 - p->warp_neighbours) / m->sectors));
+  const double l2 = SLICE_GATHER_COST * gathers * gather_cycles(p) + SLICE_CYCLES_A_BYTE * bytes;
+  const double issue =
+      SLICE_CYCLES_A_ROW * p->rows + (SLICE_CYCLES_AN_ENTRY + SLICE_CYCLES_A_LINE * m->lines) * p->nnz;
+  plan made = start_plan(p, matrix_bytes);
+  made.microseconds =
+      microseconds(p, overlapped(made.streaming * bytes / p->bytes_a_cycle, l2, issue), SLICE_LAUNCHES);
   made.slices = shape_for(p);
-  made.microseconds = (p->small ? 0.5 : 2) * general->microseconds;
+  made.too_large = p->nnz + p->rows > (double)MOST_SLICED;
   return made;
 }
 
@@ -81,7 +98,7 @@ static weft_status measure(encoder *e, slices_encoding *built, int64_t *size) {
 static weft_status add_launch(encoder *e, const slices_encoding *built, value_store values) {
   const matrix_profile *profile = &e->found->profile;
   const slice_plan *chosen = &e->plan->slices;
-  const int batch = e->plan->gather == WEFT_GATHER_TEXTURE ? NARROW_BATCH : chosen->batch;
+  const bool narrow = chosen->narrow || e->plan->gather == WEFT_GATHER_TEXTURE;
   const slices_view view = {.slices = built->slices,
                             .marks = built->marks,
                             .codes = built->codes,
@@ -99,10 +116,10 @@ static weft_status add_launch(encoder *e, const slices_encoding *built, value_st
     e->matrix->zeroed_bytes =
         (size_t)(built->first_short >> built->warp_bits) * relay_post_bytes(profile->value_bytes);
   return encoder_add_launch(
-      e, WITH_VIEW(view, .module = &slices_modules[e->matrix->type],
-                   .kernel = kernels[profile->codec][batch / NARROW_BATCH - 1],
-                   .shape = {.blocks = built->count >> built->warp_bits, .threads = WARP << built->warp_bits},
-                   .reads_x = true, .decoding = decoding));
+      e,
+      WITH_VIEW(view, .module = &slices_modules[e->matrix->type], .kernel = kernels[profile->codec][!narrow],
+                .shape = {.blocks = built->count >> built->warp_bits, .threads = WARP << built->warp_bits},
+                .reads_x = true, .decoding = decoding));
 }
 
 static weft_status encode(encoder *e) {
@@ -111,7 +128,7 @@ static weft_status encode(encoder *e) {
   slices_encoding built = {.csr = e->found->csr,
                            .window_rows = (int)WINDOW_ROWS,
                            .width = chosen->width,
-                           .long_width = (int)fmin(WIDEST_SLICE, 2 * chosen->width),
+                           .long_width = long_width(chosen->width),
                            .warp_bits = chosen->warp_bits};
   value_store values;
   int64_t size = 0;

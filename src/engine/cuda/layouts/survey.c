@@ -43,6 +43,8 @@ weft_status survey_matrix(cuda_engine *engine, const input_matrix *csr, value_co
   profile->longest_row = (int64_t)counts.longest_row;
   profile->sectors = (double)counts.sampled_sectors / counts.sampled_entries;
   profile->lines = (double)counts.sampled_lines / counts.sampled_entries;
+  profile->neighbours = (double)counts.sampled_neighbours / counts.sampled_entries;
+  profile->far = (double)counts.sampled_far * WARP * LANE_ENTRIES / counts.sampled_entries;
   for (int run = 2; run <= LONGEST_RUN; run++)
     if (!(counts.broken_runs >> run & 1)) profile->run = run;
   profile->codec = codec;

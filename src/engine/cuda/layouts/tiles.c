@@ -39,10 +39,13 @@ static plan estimate(const planner *p, const plan *general) {
   const double padded = 1 + BUCKET_PADDING * buckets * (1 - p->matrix->sectors);
   const double cycles = padded * (p->nnz * (TILE_CYCLES_AN_ENTRY + TILE_CYCLES_A_SECTOR * sectors) +
                                   TILE_CYCLES_A_BYTE * matrix_bytes) +
-                        TILE_CYCLES_A_ROW * p->rows + (t.waves - 1) * p->x_bytes / p->bytes_a_cycle;
+                        TILE_CYCLES_A_ROW * p->rows +
+                        WAVE_READS * (t.waves - 1) * p->x_bytes / p->bytes_a_cycle;
   plan made = start_plan(p, matrix_bytes);
   made.tile_accumulators = t.accumulators;
-  made.microseconds = buckets < MOST_BUCKETS ? microseconds(p, cycles, TILE_LAUNCHES) : INFINITY;
+  made.microseconds = buckets < MOST_BUCKETS && p->matrix->sectors > LEAST_TILE_SECTORS
+                          ? microseconds(p, cycles, TILE_LAUNCHES)
+                          : INFINITY;
   made.too_large =
       p->nnz > UINT32_MAX || 2 * p->nnz / t.rounds + p->rows - (double)p->matrix->empty_rows > INT32_MAX;
   return made;

@@ -18,14 +18,16 @@ TUNED SECTORS_A_MISS = 1.5; /* that a read which misses the L2 cache fetches */
 TUNED BYTES_ALLOWED = 1.15;  /* of its CSR bytes, that an encoded matrix may take */
 TUNED BYTES_SLACK = 4096;    /* beside those */
 TUNED SMALL_ENTRIES = 26000; /* a multiprocessor: up to here, latency counts for more than bytes */
+TUNED LONG_MEAN_ROW = 64;    /* from here, a warp is mostly within one row */
 TUNED SCATTERED = 0.25;      /* sectors of x an entry, from which columns count as scattered */
 
 /* Segments: the estimate */
-TUNED PAGED_INDEX_BYTES = 2.5, FULL_INDEX_BYTES = 4.3; /* with the marks */
-TUNED L2_CYCLES_A_BYTE = 0.04;
-TUNED L1_CYCLES_A_SLOT = 0.5;
-TUNED CYCLES_A_LINE = 0.12;                        /* of x in a warp's gather */
-TUNED RELAY_LAUNCHES = 1.5, FINALIZE_LAUNCHES = 3; /* what a multiply with crossing rows costs */
+TUNED PAGED_INDEX_BYTES = 2.5, FULL_INDEX_BYTES = 4.3;           /* with the marks */
+TUNED SEGMENT_GATHER_COST = 1.19, SEGMENT_CYCLES_A_BYTE = 0.029; /* of the L2 cache */
+TUNED SEGMENT_CYCLES_A_ROW = 0.3, SEGMENT_CYCLES_A_SLOT = 0.37;
+TUNED SEGMENT_CYCLES_A_LINE = 0.15; /* of x in a warp's gather */
+TUNED LISTING_CYCLES_A_BYTE = 0.11; /* of y */
+TUNED SEGMENT_LAUNCHES = 2.6;
 TUNED TEXTURE_L2_SHARE = 0.6; /* a texture pays if this much of the L2 cache's time exceeds the memory's */
 
 /* Segments: the encoding */
@@ -35,14 +37,9 @@ TUNED HUGE_L2_SIZES = 20, HUGE_PADDING = 0.09; /* finalizing costs more once y h
 TUNED ENTRIES_AN_EMPTY_ROW = 12;               /* with fewer, the other rows are listed */
 
 /* Segments: a small matrix */
-TUNED SLOW_GATHER_LINES = 0.6;             /* an entry */
-TUNED VERY_SHORT_ROW = 6;                  /* such rows take the fine grain */
-TUNED ONE_BLOCK_GROUPS = 15;               /* a multiprocessor: up to here it gets one block, */
-TUNED ONE_BLOCK_SLOW_GROUPS = 29;          /* or to here with slow gathers, */
-TUNED MIDDLING_GROUPS = 30;                /* and up to here middling ones */
-TUNED MIDDLING_WARPS = 8, SMALL_WARPS = 4; /* of a block */
-TUNED SMALL_PADDING = 0.3;                 /* to keep rows within a group */
-TUNED LARGE_BLOCK_PADDING = 0.08, SMALL_BLOCK_PADDING = 0.2; /* or else within a block */
+TUNED VERY_SHORT_ROW = 6;  /* such rows take the fine grain */
+TUNED SMALL_WARPS = 4;     /* of a block */
+TUNED SMALL_PADDING = 0.3; /* to keep rows within a group */
 
 /* Segments: a large matrix */
 TUNED MANY_ENTRIES = 52000; /* a multiprocessor */
@@ -50,25 +47,39 @@ TUNED HEAVY_Y_SHARE = 0.15; /* of the bytes */
 TUNED LONG_ROW_WARPS = 16, LONG_ROW_TURNS = 5;
 TUNED BRIEF_WARPS = 2;
 
-/* Slices */
+/* Slices: the estimate */
+TUNED NEAR_CODE_BYTES = 2, FAR_CODE_BYTES = 4;
+TUNED FAR_SLICES = 1.4; /* for each sampled group with a far step, since a slice is larger */
+TUNED SHARING_SECTORS = 0.04,
+      SHARED_CODES = 0.35; /* an entry: rows that read so little of x share most of their lists */
+TUNED SKEWED_ROW = 50, SKEWED_PADDING = 1.1; /* where the longest row is so many times the mean */
+TUNED SLICE_BYTES_A_ROW = 3;
+TUNED SLICE_GATHER_COST = 1.06, SLICE_CYCLES_A_BYTE = 0.036; /* of the L2 cache */
+TUNED LEAST_GATHER_SHARE = 0.5; /* that is left where a warp reads whole lines of x */
+TUNED SLICE_CYCLES_A_ROW = 1.9, SLICE_CYCLES_AN_ENTRY = 0.11, SLICE_CYCLES_A_LINE = 0.2;
+TUNED SLICE_LAUNCHES = 1.6;
+
+/* Slices: the encoding */
 TUNED WINDOW_ROWS = 512;
 TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries are in flight at once */
-TUNED NARROW_ROW = 4.5;
+TUNED SMALL_NARROW_ROW = 4.5, LARGE_NARROW_ROW = 9.7; /* a shorter mean row takes the narrow batch */
 
 /* Panels */
 TUNED PANEL_STAGE_SHARE = 1.0 / 3; /* of shared memory, for finished rows */
 TUNED PANEL_WIDTH_SHARE = 0.6;     /* of the rest, if there are several: the L1 cache needs room too */
 TUNED LOCAL_INDEX_BYTES = 2.3;
 TUNED PANEL_CYCLES_A_SLOT = 0.4, PANEL_CYCLES_A_SUM = 3;
+TUNED PANEL_CONFLICT_CYCLES = 0.9; /* where a long row's columns are neighbours, and so in few banks */
 TUNED ONE_PANEL_LAUNCHES = 3, PANELS_LAUNCHES = 6;
 
 /* Diagonals. One costs every row, and an entry left off costs about three stored ones. A constant costs a
  * third of that again. */
 TUNED STORED_FILL = 0.3, CONSTANT_FILL = 0.1; /* of the rows */
+TUNED LEAST_DIAGONAL_ENTRIES = 7500;          /* a multiprocessor: with fewer, slices are as quick */
 TUNED AGREEMENT = 0.9;                        /* of a diagonal's entries */
 TUNED MIRROR_COST = 0.2;                      /* of a stored diagonal's */
 TUNED DIAGONAL_CYCLES_A_ROW = 0.03;
-TUNED STORED_WAIT_MICROSECONDS = 0.25, DIAGONAL_WAIT_MICROSECONDS = 0.04; /* for one load after another */
+TUNED STORED_WAIT_MICROSECONDS = 0.14, DIAGONAL_WAIT_MICROSECONDS = 0.04; /* for one load after another */
 TUNED NEGLIGIBLE_REMAINDER = 0.001;                                       /* of the entries */
 TUNED REMAINDER_COST = 1.5;                                               /* over its share of segments' */
 
@@ -76,11 +87,13 @@ TUNED REMAINDER_COST = 1.5;                                               /* ove
 TUNED TILE_L1_BYTES = 32 << 10; /* that shared memory leaves to the cache */
 TUNED TILE_INDEX_BYTES = 4.2;
 TUNED ROUND_ENTRIES = 3800, LEAST_ROUNDS = 16, MOST_ROUNDS = 160;
-TUNED BUCKET_PADDING = 8;  /* entries */
+TUNED LEAST_TILE_SECTORS = 0.4; /* an entry */
+TUNED BUCKET_PADDING = 2.3;     /* entries */
 TUNED MOST_BUCKETS = 0.25; /* an entry: the encoder counts each, in no more memory than the entries take */
-TUNED TILE_CYCLES_AN_ENTRY = 0.55, TILE_CYCLES_A_SECTOR = 0.3, TILE_CYCLES_A_BYTE = 0.03,
-      TILE_CYCLES_A_ROW = 2;
-TUNED TILE_LAUNCHES = 6;
+TUNED TILE_CYCLES_AN_ENTRY = 0.25, TILE_CYCLES_A_SECTOR = 0.63, TILE_CYCLES_A_BYTE = 0.048,
+      TILE_CYCLES_A_ROW = 1.55;
+TUNED WAVE_READS = 0.28; /* of x, that each further wave makes from memory */
+TUNED TILE_LAUNCHES = 5.3;
 
 /* Plain CSR */
 TUNED PLAIN_UNITS = 96; /* a multiprocessor, at most */
