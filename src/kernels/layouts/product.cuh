@@ -11,11 +11,13 @@ DEVICE scalar scalar_in(const words<BYTES> &loaded, int element) {
       [&](int i) { return real_from(loaded.template field<sizeof(real)>(element * PARTS + i)); });
 }
 
+DEVICE bool is_aligned(const void *array) { return PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0; }
+
 /* Element i of one of the user's arrays. */
 DEVICE scalar load_scalar(const void *array, size_t i) {
   const real *from = static_cast<const real *>(array) + i * PARTS;
   words<SCALAR_BYTES> loaded;
-  if (PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0)
+  if (is_aligned(array))
     load_coherent<SCALAR_BYTES>(loaded.word, from, 0);
   else
     for (int part = 0; part < PARTS; part++)
@@ -25,7 +27,7 @@ DEVICE scalar load_scalar(const void *array, size_t i) {
 
 DEVICE void store_scalar(void *array, size_t i, scalar value) {
   real *to = static_cast<real *>(array) + i * PARTS;
-  if (PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0)
+  if (is_aligned(array))
     *reinterpret_cast<scalar *>(to) = value;
   else
     for (int part = 0; part < PARTS; part++) to[part] = value.part[part];
@@ -41,6 +43,17 @@ struct plain_reader {
 
   DEVICE scalar operator()(unsigned column, int after = 0) const {
     return load_scalar(product.x, size_t(column) + after);
+  }
+};
+
+/* For an x that is_aligned(), which spares complex loads their test. */
+struct aligned_reader {
+  const product_view &product;
+
+  DEVICE scalar operator()(unsigned column) const {
+    words<SCALAR_BYTES> loaded;
+    load_coherent<SCALAR_BYTES>(loaded.word, static_cast<const scalar *>(product.x) + column, 0);
+    return scalar_in(loaded, 0);
   }
 };
 

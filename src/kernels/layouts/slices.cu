@@ -129,21 +129,30 @@ DEVICE void multiply(const product_view &product, const slices_view &a, Reader x
 
 /* As many as leave a thread the registers for its batch: each entry has a value and an x, or only an x. */
 constexpr int resident_blocks(value_codec codec, int batch) {
-  constexpr int REGISTERS = 64 << 10, OTHER_REGISTERS = 22;
-  const int each = (codec == CODEC_constant ? 1 : 2) * (SCALAR_BYTES > 4 ? 2 : 1) + (SCALAR_BYTES == 4);
+  constexpr int REGISTERS = 64 << 10, OTHER_REGISTERS = SCALAR_BYTES > 8 ? 32 : 22;
+  const int each = (codec == CODEC_constant ? 1 : 2) * SCALAR_BYTES / 4 + (SCALAR_BYTES == 4);
   const int blocks = REGISTERS / SLICE_THREADS / (OTHER_REGISTERS + batch * each);
   return blocks < 4 ? 4 : blocks;
 }
 
-SHARED_FUNCTION int batch_of(int batch) { return SCALAR_BYTES > 8 ? batch / 2 : batch; }
+constexpr int NARROW = SCALAR_BYTES > 8 ? NARROW_BATCH / 2 : NARROW_BATCH,
+              WIDE = SCALAR_BYTES > 8 ? WIDE_BATCH / 2 - 1 : WIDE_BATCH;
+
+template <value_codec CODEC>
+DEVICE void multiply_wide(const product_view &product, const slices_view &a) {
+  if (is_aligned(product.x))
+    multiply<CODEC, WIDE>(product, a, aligned_reader{product});
+  else if constexpr (PARTS == 2)
+    multiply<CODEC, 2>(product, a, plain_reader{product});
+}
 
 #define DEFINE_SLICES(codec)                                                                                 \
-  KERNEL(slices_##codec##_narrow, SLICE_THREADS, resident_blocks(CODEC_##codec, NARROW_BATCH),               \
+  KERNEL(slices_##codec##_narrow, SLICE_THREADS, resident_blocks(CODEC_##codec, NARROW),                     \
          const GRID_CONSTANT product_view product, const GRID_CONSTANT slices_view a) {                      \
-    with_x(product, [&](auto x) { multiply<CODEC_##codec, batch_of(NARROW_BATCH)>(product, a, x); });        \
+    with_x(product, [&](auto x) { multiply<CODEC_##codec, NARROW>(product, a, x); });                        \
   }                                                                                                          \
-  KERNEL(slices_##codec##_wide, SLICE_THREADS, resident_blocks(CODEC_##codec, WIDE_BATCH),                   \
+  KERNEL(slices_##codec##_wide, SLICE_THREADS, resident_blocks(CODEC_##codec, WIDE),                         \
          const GRID_CONSTANT product_view product, const GRID_CONSTANT slices_view a) {                      \
-    multiply<CODEC_##codec, batch_of(WIDE_BATCH)>(product, a, plain_reader{product});                        \
+    multiply_wide<CODEC_##codec>(product, a);                                                                \
   }
 CODECS(DEFINE_SLICES)

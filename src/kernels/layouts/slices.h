@@ -33,8 +33,8 @@ enum {
   SLICE_THREADS = 256
 };
 
-/* A lane has a batch of entries in flight, or half as many of the widest. The narrow kernel fits more warps
- * on a multiprocessor, and alone can use a texture. */
+/* A lane has a batch of entries in flight, or about half as many of the widest. The narrow kernel fits more
+ * warps on a multiprocessor, and alone can use a texture. */
 enum { NARROW_BATCH = 4, WIDE_BATCH = 12 };
 
 typedef struct __attribute__((aligned(32))) {

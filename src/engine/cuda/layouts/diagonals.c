@@ -46,6 +46,8 @@ static plan estimate(const planner *p, const plan *general) {
   made.microseconds = fmax(microseconds(p, cycles, 0), waiting) + LAUNCH_MICROSECONDS;
   if (left > NEGLIGIBLE_REMAINDER * p->nnz)
     made.microseconds += REMAINDER_COST * (left / p->nnz * general->microseconds + LAUNCH_MICROSECONDS);
+  if (p->matrix->longest_row > GRAIN_coarse * WARP)
+    made.microseconds += CROSSING_REMAINDER_LAUNCHES * LAUNCH_MICROSECONDS;
   const bool few_left = left < SMALL_ENTRIES * p->limits->multiprocessors;
   made.segments = (segment_plan){.grain = few_left ? GRAIN_fine : GRAIN_coarse,
                                  .run = 1,

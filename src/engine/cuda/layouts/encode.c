@@ -66,7 +66,9 @@ static weft_status encode_by_plan(encoder e, bool *decodes_in_order) {
   for (;; chosen++) {
     e.plan = &list.plans[chosen];
     TRY(follow_plan(&e));
-    if (matrix->bytes <= list.byte_limit || chosen == list.count - 1) break;
+    if ((double)matrix->bytes <= e.plan->bytes_allowed * list.csr_bytes + BYTES_SLACK ||
+        chosen == list.count - 1)
+      break;
     cuda_engine_give_back(e.engine, mark);
     TRY(cuda_engine_wait(e.engine));
     drop_encoding(matrix);

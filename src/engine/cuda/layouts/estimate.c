@@ -32,6 +32,7 @@ double overlapped(double memory, double l2, double issue) {
 
 plan start_plan(const planner *p, double matrix_bytes) {
   return (plan){.gather = WEFT_GATHER_PLAIN,
+                .bytes_allowed = BYTES_ALLOWED,
                 .streaming = matrix_bytes + p->vector_bytes > L2_KEEPS * p->limits->l2_bytes};
 }
 

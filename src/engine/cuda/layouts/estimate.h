@@ -36,8 +36,9 @@ typedef struct {
   slice_plan slices;
   int panel_width;
   int tile_accumulators;
-  bool streaming; /* the matrix does not stay in the L2 cache from one multiply to the next */
-  bool too_large; /* for this layout's indices */
+  double bytes_allowed; /* of its CSR bytes; if it turns out to take more, the next plan is tried */
+  bool streaming;       /* the matrix does not stay in the L2 cache from one multiply to the next */
+  bool too_large;       /* for this layout's indices */
 } plan;
 
 typedef struct {

@@ -20,7 +20,6 @@ static int fastest_first(const void *a, const void *b) {
 weft_status plan_matrix(const matrix_profile *profile, const device_limits *limits,
                         const weft_matrix_options *options, plan_list *list) {
   const planner p = planner_for(profile, limits);
-  const double csr_bytes = p.nnz * (profile->value_bytes + 4) + 4 * (p.rows + 1);
   plan all[MOST_LAYOUTS];
   size_t count = 0;
   for (; spmv_layouts[count]; count++) {
@@ -28,7 +27,7 @@ weft_status plan_matrix(const matrix_profile *profile, const device_limits *limi
     all[count].layout = spmv_layouts[count]->id;
   }
   qsort(all, count, sizeof *all, fastest_first);
-  *list = (plan_list){.byte_limit = (int64_t)(BYTES_ALLOWED * csr_bytes + BYTES_SLACK)};
+  *list = (plan_list){.csr_bytes = p.nnz * (profile->value_bytes + 4) + 4 * (p.rows + 1)};
   for (plan *next = all; next < all + count; next++) {
     if (options->layout && options->layout != next->layout) continue;
     if (next->too_large && !options->layout) continue;

@@ -7,12 +7,11 @@
 
 enum { MOST_PLANS = 2 * MOST_LAYOUTS };
 
-/* Plans in the order to try them. One that turns out to take more than `byte_limit` gives way to the next;
- * the last always serves. */
+/* Plans in the order to try them. The last always serves. */
 typedef struct {
   plan plans[MOST_PLANS];
   int count;
-  int64_t byte_limit;
+  double csr_bytes;
 } plan_list;
 
 /* Fails if the options force a layout that the GPU does not have, or that cannot hold this matrix. */

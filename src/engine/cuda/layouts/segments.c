@@ -50,10 +50,11 @@ static plan estimate(const planner *p, const plan *general) {
   const bool crossing = m->longest_row > GRAIN_coarse * WARP,
              lists_rows = (double)m->empty_rows > p->nnz / ENTRIES_AN_EMPTY_ROW;
   plan made = start_plan(p, matrix_bytes);
-  made.microseconds = microseconds(p,
-                                   overlapped(made.streaming * memory, l2, issue) +
-                                       lists_rows * p->rows * p->value_bytes * LISTING_CYCLES_A_BYTE,
-                                   SEGMENT_LAUNCHES + crossing + lists_rows);
+  made.microseconds =
+      microseconds(p,
+                   overlapped(made.streaming * memory, l2, crossing ? CROSSING_COST * issue : issue) +
+                       lists_rows * p->rows * p->value_bytes * LISTING_CYCLES_A_BYTE,
+                   SEGMENT_LAUNCHES + crossing + lists_rows);
 
   /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
   if (!p->small &&

@@ -24,15 +24,30 @@ static int knob(const char *name, int fallback) { return getenv(name) ? atoi(get
 static slice_plan shape_for(const planner *p) {
   enum { FEW_WARP_BITS = 2 };
   slice_plan made = {.width = WIDE_BATCH, .interleaves = !p->small && p->matrix->sectors > SCATTERED};
+  const bool widest_values = p->value_bytes > (int)sizeof(double);
+  const int large_width = widest_values ? (int)WIDEST_VALUES_WIDTH : p->mean_row < WARP ? WARP : WIDEST_SLICE;
   if (p->nnz > ONE_BATCH_ENTRIES * p->limits->multiprocessors)
-    made.width = p->small ? 2 * WIDE_BATCH - 1 : p->mean_row < WARP ? WARP : WIDEST_SLICE;
-  const bool fills_blocks = p->matrix->longest_row > long_width(made.width) * WARP << FEW_WARP_BITS;
-  made.narrow = p->small ? p->mean_row < SMALL_NARROW_ROW && !fills_blocks : p->mean_row < LARGE_NARROW_ROW;
+    made.width = p->small ? 2 * WIDE_BATCH - 1 : large_width;
+  const int64_t longest = p->matrix->longest_row;
+  const bool fills_blocks =
+      longest > (p->small ? long_width(made.width) << FEW_WARP_BITS : made.width) * WARP;
+  made.narrow = p->small ? longest <= WIDE_BATCH || (p->mean_row < SMALL_NARROW_ROW && !fills_blocks)
+                         : p->mean_row < LARGE_NARROW_ROW;
   made.warp_bits = fills_blocks || p->mean_row < SMALL_NARROW_ROW ? LONG_KINDS : FEW_WARP_BITS;
   made.width = knob("W", made.width);
   made.narrow = knob("N", made.narrow);
   made.warp_bits = knob("B", made.warp_bits);
   return made;
+}
+
+/* Of the reads of x that the survey expects. Along a long row a warp reads whole lines. Where its lanes all
+ * read different ones, what the survey saw reused is mostly in other blocks, on other multiprocessors. */
+static double gather_share(const planner *p) {
+  const matrix_profile *m = p->matrix;
+  if (p->small || p->mean_row > LONG_MEAN_ROW)
+    return fmax(LEAST_GATHER_SHARE, fmin(1, (1 - p->warp_neighbours) / m->sectors));
+  const double apart = fmax(0, fmin(1, (m->lines - SHARED_LINES) / (SEPARATE_LINES - SHARED_LINES)));
+  return 1 + apart * (1 / sqrt(m->sectors) - 1);
 }
 
 static plan estimate(const planner *p, const plan *general) {
@@ -44,7 +59,7 @@ static plan estimate(const planner *p, const plan *general) {
   const double slots = p->nnz * ((double)m->longest_row > SKEWED_ROW * p->mean_row ? SKEWED_PADDING : 1);
   const double matrix_bytes = slots * (p->stored_bytes + code_bytes) + SLICE_BYTES_A_ROW * p->rows,
                bytes = matrix_bytes + p->vector_bytes;
-  const double gathers = fmax(LEAST_GATHER_SHARE, fmin(1, (1 - p->warp_neighbours) / m->sectors));
+  const double gathers = gather_share(p);
   const double l2 = SLICE_GATHER_COST * gathers * gather_cycles(p) + SLICE_CYCLES_A_BYTE * bytes;
   const double issue =
       SLICE_CYCLES_A_ROW * p->rows + (SLICE_CYCLES_AN_ENTRY + SLICE_CYCLES_A_LINE * m->lines) * p->nnz;

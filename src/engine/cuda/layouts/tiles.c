@@ -42,9 +42,12 @@ static plan estimate(const planner *p, const plan *general) {
                         TILE_CYCLES_A_ROW * p->rows +
                         WAVE_READS * (t.waves - 1) * p->x_bytes / p->bytes_a_cycle;
   plan made = start_plan(p, matrix_bytes);
+  const double memory =
+      TILE_MEMORY_COST * made.streaming * (matrix_bytes + p->vector_bytes) / p->bytes_a_cycle;
+  if (p->x_bytes > L2_KEEPS * p->limits->l2_bytes) made.bytes_allowed = FAR_TILE_BYTES_ALLOWED;
   made.tile_accumulators = t.accumulators;
   made.microseconds = buckets < MOST_BUCKETS && p->matrix->sectors > LEAST_TILE_SECTORS
-                          ? microseconds(p, cycles, TILE_LAUNCHES)
+                          ? microseconds(p, fmax(cycles, memory), TILE_LAUNCHES)
                           : INFINITY;
   made.too_large =
       p->nnz > UINT32_MAX || 2 * p->nnz / t.rounds + p->rows - (double)p->matrix->empty_rows > INT32_MAX;

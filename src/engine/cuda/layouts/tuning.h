@@ -27,6 +27,7 @@ TUNED SEGMENT_GATHER_COST = 1.19, SEGMENT_CYCLES_A_BYTE = 0.029; /* of the L2 ca
 TUNED SEGMENT_CYCLES_A_ROW = 0.3, SEGMENT_CYCLES_A_SLOT = 0.37;
 TUNED SEGMENT_CYCLES_A_LINE = 0.15; /* of x in a warp's gather */
 TUNED LISTING_CYCLES_A_BYTE = 0.11; /* of y */
+TUNED CROSSING_COST = 1.2;          /* of those cycles, where rows cross groups */
 TUNED SEGMENT_LAUNCHES = 2.6;
 TUNED TEXTURE_L2_SHARE = 0.6; /* a texture pays if this much of the L2 cache's time exceeds the memory's */
 
@@ -51,16 +52,18 @@ TUNED BRIEF_WARPS = 2;
 TUNED NEAR_CODE_BYTES = 2, FAR_CODE_BYTES = 4;
 TUNED FAR_SLICES = 1.4; /* for each sampled group with a far step, since a slice is larger */
 TUNED SHARING_SECTORS = 0.04,
-      SHARED_CODES = 0.35; /* an entry: rows that read so little of x share most of their lists */
+      SHARED_CODES = 0.25; /* an entry: rows that read so little of x share most of their lists */
 TUNED SKEWED_ROW = 50, SKEWED_PADDING = 1.1; /* where the longest row is so many times the mean */
 TUNED SLICE_BYTES_A_ROW = 3;
 TUNED SLICE_GATHER_COST = 1.06, SLICE_CYCLES_A_BYTE = 0.036; /* of the L2 cache */
-TUNED LEAST_GATHER_SHARE = 0.5; /* that is left where a warp reads whole lines of x */
+TUNED LEAST_GATHER_SHARE = 0.5;                   /* that is left where a warp reads whole lines of x */
+TUNED SHARED_LINES = 0.85, SEPARATE_LINES = 0.95; /* an entry */
 TUNED SLICE_CYCLES_A_ROW = 1.9, SLICE_CYCLES_AN_ENTRY = 0.11, SLICE_CYCLES_A_LINE = 0.2;
 TUNED SLICE_LAUNCHES = 1.6;
 
 /* Slices: the encoding */
 TUNED WINDOW_ROWS = 512;
+TUNED WIDEST_VALUES_WIDTH = 20; /* of a large matrix's slices, in complex double */
 TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries are in flight at once */
 TUNED SMALL_NARROW_ROW = 4.5, LARGE_NARROW_ROW = 9.7; /* a shorter mean row takes the narrow batch */
 
@@ -80,8 +83,9 @@ TUNED AGREEMENT = 0.9;                        /* of a diagonal's entries */
 TUNED MIRROR_COST = 0.2;                      /* of a stored diagonal's */
 TUNED DIAGONAL_CYCLES_A_ROW = 0.03;
 TUNED STORED_WAIT_MICROSECONDS = 0.14, DIAGONAL_WAIT_MICROSECONDS = 0.04; /* for one load after another */
-TUNED NEGLIGIBLE_REMAINDER = 0.001;                                       /* of the entries */
-TUNED REMAINDER_COST = 1.5;                                               /* over its share of segments' */
+TUNED CROSSING_REMAINDER_LAUNCHES = 2;
+TUNED NEGLIGIBLE_REMAINDER = 0.001; /* of the entries */
+TUNED REMAINDER_COST = 1.5;         /* over its share of segments' */
 
 /* Tiles */
 TUNED TILE_L1_BYTES = 32 << 10; /* that shared memory leaves to the cache */
@@ -93,6 +97,8 @@ TUNED MOST_BUCKETS = 0.25; /* an entry: the encoder counts each, in no more memo
 TUNED TILE_CYCLES_AN_ENTRY = 0.25, TILE_CYCLES_A_SECTOR = 0.63, TILE_CYCLES_A_BYTE = 0.048,
       TILE_CYCLES_A_ROW = 1.55;
 TUNED WAVE_READS = 0.28; /* of x, that each further wave makes from memory */
+TUNED TILE_MEMORY_COST = 1.15;
+TUNED FAR_TILE_BYTES_ALLOWED = 1.4; /* where x does not stay in the L2 cache, so that tiles gain most */
 TUNED TILE_LAUNCHES = 5.3;
 
 /* Plain CSR */
