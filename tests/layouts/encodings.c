@@ -1,5 +1,6 @@
 /* Each way of storing a matrix is chosen when it should be, and only then, and gives right products. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "rig.h"
@@ -44,6 +45,8 @@ TEST(every_kernel_runs_with_every_codec) {
                 {sample_band(150, 500, 11, 50), WEFT_LAYOUT_SEGMENTS},
                 {sample_band(500, 200000, 3, 200000), WEFT_LAYOUT_SEGMENTS},
                 {sample_band(150, 200000, 11, 200000), WEFT_LAYOUT_SEGMENTS},
+                {sample_band(500, 500, 3, 50), WEFT_LAYOUT_SLICES},
+                {sample_band(150, 200000, 27, 200000), WEFT_LAYOUT_SLICES},
                 {sample_band(150, 500, 11, 500), WEFT_LAYOUT_PANELS},
                 {sample_band(150, 500, 11, 500), WEFT_LAYOUT_TILES},
                 {sample_stencil(7, 7, 7, 1), WEFT_LAYOUT_DIAGONALS}};
@@ -154,5 +157,34 @@ TEST(tiles_are_cut_until_their_sums_fit) {
   sample_add_row(&a, 0, 2 * a.rows, &seed);
   for (int64_t row = 1; row < a.rows; row++) sample_add_row(&a, row, 1, &seed);
   EXPECT(&a, WEFT_CF64, WEFT_LAYOUT_TILES, "tiles");
+  sample_free(&a);
+}
+
+static double index_bits(const weft_matrix_facts *facts) {
+  return strtod(strchr(facts->encoding, ',') + 1, NULL);
+}
+
+TEST(slices_share_their_lists_and_take_short_codes) {
+  struct {
+    sample a;
+    double most_bits;
+  } shapes[] = {{sample_stencil(300, 300, 2, 1), 4}, /* anchored */
+                {sample_blocks(3000, 6, 1), 8},
+                {sample_band(400, 400, 30, 100), 12},
+                {sample_band(4000, 4000, 12, 4000), 18}};
+  for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
+    const weft_matrix_facts facts = exercise(&shapes[s].a, WEFT_F64, WEFT_LAYOUT_SLICES);
+    CHECK_THAT(index_bits(&facts) < shapes[s].most_bits, "shape %zu has %s", s, facts.encoding);
+    sample_free(&shapes[s].a);
+  }
+}
+
+/* Around each length at which a row takes more lanes, more warps or more blocks. */
+TEST(slices_take_rows_of_every_length) {
+  int64_t lengths[3 * 15];
+  for (int i = 0; i < 3 * 15; i++) lengths[i] = (INT64_C(2) << i / 3) + i % 3 - 1;
+  sample a = sample_of_lengths(3 * 15, 100000, lengths, 3 * 15, 7);
+  EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_SLICES, "padding");
+  EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_CSR, "CSR");
   sample_free(&a);
 }

@@ -5,16 +5,7 @@
 #include "kernels/layouts/slices.cuh"
 
 constexpr unsigned NO_ROW = ~0U;
-
-/* In one instruction, which the compiler does not find by itself. */
-DEVICE const uint32_t *advanced(const uint32_t *from, unsigned words) {
-#ifdef __CUDA_ARCH__
-  asm("mad.wide.u32 %0, %1, 4, %0;" : "+l"(from) : "r"(words));
-  return from;
-#else
-  return from + words;
-#endif
-}
+constexpr int STATE_SHIFT = 4;
 
 /* A lane on its way through its entries, up to BATCH at a time. */
 template <value_codec CODEC, int BATCH, class Reader>
@@ -27,10 +18,11 @@ struct lane_walk {
   uint64_t policy;
   lane_list list;
   const char *values;
-  int left;
+  int state; /* | entries left | the slice's lane_bits: 4 |, to save a register */
   scalar sum = {};
 
-  /* Padding reads some entry of x too, so that no load has a condition. */
+  /* Padding reads some entry of x too, so that no load has a condition. Without the __syncwarp()s, the
+   * assembler saves registers by waiting for some loads before it issues the others. */
   template <int SLOTS>
   DEVICE void add() {
     const decoder<CODEC> decode(a.values, false);
@@ -38,21 +30,22 @@ struct lane_walk {
     words<BYTES> stored[SLOTS];
     scalar gathered[SLOTS];
 #pragma unroll
-    for (int k = 0; k < SLOTS; k++, list.word = advanced(list.word, list.stride))
-      load_briefly<4>(&codes[k], list.word, policy);
+    for (int k = 0; k < SLOTS; k++) load_briefly<4>(&codes[k], list.word + k * list.stride, policy);
     if constexpr (BYTES > 0) {
 #pragma unroll
       for (int k = 0; k < SLOTS; k++) load_once<BYTES>(stored[k].word, values + k * WARP * BYTES, policy);
     }
+    __syncwarp();
     wait_if_early(x.product);
 #pragma unroll
     for (int k = 0; k < SLOTS; k++) gathered[k] = x(smaller(list.next_column(codes[k]), a.last_column));
-    __syncwarp(); /* or the assembler saves registers by waiting for one load before it issues the next */
+    __syncwarp();
 #pragma unroll
     for (int k = 0; k < SLOTS; k++)
-      if (k < left) sum = multiply_add(decode(stored[k], 0), gathered[k], sum);
+      if (k < state >> STATE_SHIFT) sum = multiply_add(decode(stored[k], 0), gathered[k], sum);
+    list.word += SLOTS * list.stride;
     values += SLOTS * WARP * BYTES;
-    left -= SLOTS;
+    state -= SLOTS << STATE_SHIFT;
   }
 
   /* From LEAST to MOST slots, each count by code of its own. */
@@ -111,13 +104,13 @@ DEVICE void multiply(const product_view &product, const slices_view &a, Reader x
   const uint64_t policy = cache_policy(a.values.streaming);
   const slice s = load_slice(a.slices + index, policy);
   load_once<2>(&mark, a.marks + size_t(index) * WARP + lane_id(), policy);
-  const int lanes = 1 << s.lane_bits;
-  const unsigned row = mark && !(lane_id() & (lanes - 1)) ? row_of(s, mark) : NO_ROW;
+  const unsigned row = mark && !(lane_id() & (lanes_of(s) - 1)) ? row_of(s, mark) : NO_ROW;
   const char *values = static_cast<const char *>(a.values.data) +
                        (size_t(s.first_slot) * WARP + lane_id()) * decoder<CODEC>::BYTES;
   lane_walk<CODEC, BATCH, Reader> lane = {
-      a, x, policy, lane_list(s, a.codes, mark), values, entries_of(mark)};
+      a, x, policy, lane_list(s, a.codes, mark), values, entries_of(mark) * (1 << STATE_SHIFT) + s.lane_bits};
   lane.add_all(s.width);
+  const int lanes = 1 << (lane.state & ((1 << STATE_SHIFT) - 1));
 #pragma unroll 1
   for (int bit = 1; bit < smaller<int>(lanes, WARP); bit *= 2)
     lane.sum = lane.sum + from_across(lane.sum, bit);

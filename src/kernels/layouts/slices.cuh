@@ -25,7 +25,7 @@ DEVICE unsigned slot_words(const slice &s) { return (__popc(own_lists(s)) * s.co
 /* Digit i of the selector says which byte becomes byte i; from 4 to 7 it is zero. */
 DEVICE unsigned pick_bytes(unsigned word, unsigned selector) {
 #ifdef __CUDA_ARCH__
-  asm("prmt.b32 %0, %0, 0, %1;" : "+r"(word) : "r"(selector));
+  asm volatile("prmt.b32 %0, %0, 0, %1;" : "+r"(word) : "r"(selector));
   return word;
 #else
   return __byte_perm(word, 0, selector);

@@ -61,9 +61,7 @@ static weft_status decode(cuda_engine *engine, const cuda_matrix *matrix, matrix
   const int64_t size[AXES] = {matrix->rows, matrix->cols};
   const int row_axis = variant.transposed, largest_tie = matrix->launches[0].decoding.largest_tie;
   TRY(cuda_engine_refuse_capture(engine, "write a matrix out"));
-  *decoded = csr_shape(size[row_axis], size[!row_axis], matrix->nnz, variant.type);
-  TRY(allocate_csr(engine, with_origins ? 2 * matrix->source.count : -1, decoded));
-  entry_gathering sorting = {.row_axis = row_axis, .csr = *decoded};
+  entry_gathering sorting = {.row_axis = row_axis};
   TRY(list_entries(engine, matrix, with_origins, largest_tie, &sorting.list));
   sorting.list.values = source_for(sorting.list.values, variant);
   if (largest_tie) TRY(sort_list_by(engine, sorting.list.ties, largest_tie, &sorting));
@@ -71,6 +69,10 @@ static weft_status decode(cuda_engine *engine, const cuda_matrix *matrix, matrix
     TRY(sort_list_along(engine, !row_axis, &sorting));
   if (sorting.order.data || variant.transposed || !matrix->launches[0].decoding.counter)
     TRY(sort_list_along(engine, row_axis, &sorting));
+  /* Only now, so that it takes the memory that the sorts gave back. */
+  *decoded = csr_shape(size[row_axis], size[!row_axis], matrix->nnz, variant.type);
+  TRY(allocate_csr(engine, with_origins ? 2 * matrix->source.count : -1, decoded));
+  sorting.csr = *decoded;
   return gather_list(engine, &sorting);
 }
 

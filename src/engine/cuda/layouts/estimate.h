@@ -49,7 +49,7 @@ typedef struct {
   double mean_row;
   double warp_neighbours; /* the profile's neighbours, if rows are long enough for a warp to meet them */
   int value_bytes, stored_bytes;
-  bool small;
+  bool small, has_long_rows;
 } planner;
 
 planner planner_for(const matrix_profile *profile, const device_limits *limits);

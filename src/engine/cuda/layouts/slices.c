@@ -23,7 +23,9 @@ static int knob(const char *name, int fallback) { return getenv(name) ? atoi(get
  * each costs a wait for memory. */
 static slice_plan shape_for(const planner *p) {
   enum { FEW_WARP_BITS = 2 };
-  slice_plan made = {.width = WIDE_BATCH, .interleaves = !p->small && p->matrix->sectors > SCATTERED};
+  slice_plan made = {.width = p->nnz < FEW_ENTRIES * p->limits->multiprocessors ? (int)FEW_ENTRIES_WIDTH
+                                                                                : WIDE_BATCH,
+                     .interleaves = !p->small && p->matrix->sectors > SCATTERED};
   const bool widest_values = p->value_bytes > (int)sizeof(double);
   const int large_width = widest_values ? (int)WIDEST_VALUES_WIDTH : p->mean_row < WARP ? WARP : WIDEST_SLICE;
   if (p->nnz > ONE_BATCH_ENTRIES * p->limits->multiprocessors)
@@ -33,7 +35,7 @@ static slice_plan shape_for(const planner *p) {
       longest > (p->small ? long_width(made.width) << FEW_WARP_BITS : made.width) * WARP;
   made.narrow = p->small ? longest <= WIDE_BATCH || (p->mean_row < SMALL_NARROW_ROW && !fills_blocks)
                          : p->mean_row < LARGE_NARROW_ROW;
-  made.warp_bits = fills_blocks || p->mean_row < SMALL_NARROW_ROW ? LONG_KINDS : FEW_WARP_BITS;
+  made.warp_bits = fills_blocks || (!p->small && p->mean_row < SMALL_NARROW_ROW) ? LONG_KINDS : FEW_WARP_BITS;
   made.width = knob("W", made.width);
   made.narrow = knob("N", made.narrow);
   made.warp_bits = knob("B", made.warp_bits);
@@ -44,7 +46,7 @@ static slice_plan shape_for(const planner *p) {
  * read different ones, what the survey saw reused is mostly in other blocks, on other multiprocessors. */
 static double gather_share(const planner *p) {
   const matrix_profile *m = p->matrix;
-  if (p->small || p->mean_row > LONG_MEAN_ROW)
+  if (p->small || p->has_long_rows)
     return fmax(LEAST_GATHER_SHARE, fmin(1, (1 - p->warp_neighbours) / m->sectors));
   const double apart = fmax(0, fmin(1, (m->lines - SHARED_LINES) / (SEPARATE_LINES - SHARED_LINES)));
   return 1 + apart * (1 / sqrt(m->sectors) - 1);

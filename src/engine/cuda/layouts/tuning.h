@@ -52,7 +52,7 @@ TUNED BRIEF_WARPS = 2;
 TUNED NEAR_CODE_BYTES = 2, FAR_CODE_BYTES = 4;
 TUNED FAR_SLICES = 1.4; /* for each sampled group with a far step, since a slice is larger */
 TUNED SHARING_SECTORS = 0.04,
-      SHARED_CODES = 0.25; /* an entry: rows that read so little of x share most of their lists */
+      SHARED_CODES = 0.3; /* an entry: rows that read so little of x share most of their lists */
 TUNED SKEWED_ROW = 50, SKEWED_PADDING = 1.1; /* where the longest row is so many times the mean */
 TUNED SLICE_BYTES_A_ROW = 3;
 TUNED SLICE_GATHER_COST = 1.06, SLICE_CYCLES_A_BYTE = 0.036; /* of the L2 cache */
@@ -63,7 +63,8 @@ TUNED SLICE_LAUNCHES = 1.6;
 
 /* Slices: the encoding */
 TUNED WINDOW_ROWS = 512;
-TUNED WIDEST_VALUES_WIDTH = 20; /* of a large matrix's slices, in complex double */
+TUNED WIDEST_VALUES_WIDTH = 25;                  /* of a large matrix's slices, in complex double */
+TUNED FEW_ENTRIES = 4300, FEW_ENTRIES_WIDTH = 8; /* a multiprocessor: so few are spread over more warps */
 TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries are in flight at once */
 TUNED SMALL_NARROW_ROW = 4.5, LARGE_NARROW_ROW = 9.7; /* a shorter mean row takes the narrow batch */
 
