@@ -74,10 +74,6 @@ static weft_status encode_by_plan(encoder e, bool *decodes_in_order) {
     drop_encoding(matrix);
   }
   plan_explain(&list, chosen, request->options, e.facts->reason, sizeof e.facts->reason);
-  if (getenv("P"))
-    encoder_describe(&e, "|%g %g %ld %ld %d %d|%g", found.profile.sectors, found.profile.lines,
-                     (long)found.profile.longest_row, (long)found.profile.empty_rows, found.profile.codec,
-                     found.profile.run, list.plans[chosen].microseconds);
   *decodes_in_order = matrix->keeps_order || found.sorted;
   return WEFT_OK;
 }

@@ -35,7 +35,7 @@ double overlapped(double memory, double l2, double issue) {
 plan start_plan(const planner *p, double matrix_bytes) {
   return (plan){.gather = WEFT_GATHER_PLAIN,
                 .bytes_allowed = BYTES_ALLOWED,
-                .streaming = matrix_bytes + p->vector_bytes > L2_KEEPS * p->limits->l2_bytes};
+                .streaming = matrix_bytes + p->vector_bytes > STREAMING_SHARE * p->limits->l2_bytes};
 }
 
 double gather_cycles(const planner *p) {

@@ -2,7 +2,6 @@
 #include "kernels/layouts/slices.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "cuda/layouts/layout.h"
 #include "kernels/layouts/relay.h"
@@ -17,29 +16,29 @@ static const int64_t MOST_SLICED = INT64_C(1) << 32;
 
 static int long_width(int width) { return 2 * width < WIDEST_SLICE ? 2 * width : WIDEST_SLICE; }
 
-static int knob(const char *name, int fallback) { return getenv(name) ? atoi(getenv(name)) : fallback; }
-
 /* A small matrix is spread over as many warps as the device holds at once. A large one has wide slices, since
  * each costs a wait for memory. */
+static int width_for(const planner *p) {
+  const double each = p->nnz / p->limits->multiprocessors;
+  if (each < FEW_ENTRIES) return (int)FEW_ENTRIES_WIDTH;
+  if (p->small)
+    return each > ONE_BATCH_ENTRIES && p->mean_row > TWO_BATCH_ROW ? 2 * WIDE_BATCH - 1 : WIDE_BATCH;
+  if (p->value_bytes > (int)sizeof(double)) return (int)WIDEST_VALUES_WIDTH;
+  return p->mean_row < WARP ? WARP : WIDEST_SLICE;
+}
+
+/* Small blocks balance best, unless long rows need their warps or the slices are very many. */
 static slice_plan shape_for(const planner *p) {
   enum { FEW_WARP_BITS = 2 };
-  slice_plan made = {.width = p->nnz < FEW_ENTRIES * p->limits->multiprocessors ? (int)FEW_ENTRIES_WIDTH
-                                                                                : WIDE_BATCH,
-                     .interleaves = !p->small && p->matrix->sectors > SCATTERED};
-  const bool widest_values = p->value_bytes > (int)sizeof(double);
-  const int large_width = widest_values ? (int)WIDEST_VALUES_WIDTH : p->mean_row < WARP ? WARP : WIDEST_SLICE;
-  if (p->nnz > ONE_BATCH_ENTRIES * p->limits->multiprocessors)
-    made.width = p->small ? 2 * WIDE_BATCH - 1 : large_width;
+  const int width = width_for(p);
   const int64_t longest = p->matrix->longest_row;
-  const bool fills_blocks =
-      longest > (p->small ? long_width(made.width) << FEW_WARP_BITS : made.width) * WARP;
-  made.narrow = p->small ? longest <= WIDE_BATCH || (p->mean_row < SMALL_NARROW_ROW && !fills_blocks)
-                         : p->mean_row < LARGE_NARROW_ROW;
-  made.warp_bits = fills_blocks || (!p->small && p->mean_row < SMALL_NARROW_ROW) ? LONG_KINDS : FEW_WARP_BITS;
-  made.width = knob("W", made.width);
-  made.narrow = knob("N", made.narrow);
-  made.warp_bits = knob("B", made.warp_bits);
-  return made;
+  const bool fills_blocks = longest > (int64_t)WARP * (p->small ? long_width(width) << FEW_WARP_BITS : width);
+  const bool very_short = p->mean_row < VERY_SHORT_MEAN;
+  return (slice_plan){.width = width,
+                      .narrow = p->small ? longest <= WIDE_BATCH || (very_short && !fills_blocks)
+                                         : p->mean_row < SHORT_MEAN,
+                      .warp_bits = fills_blocks || (very_short && !p->small) ? LONG_KINDS : FEW_WARP_BITS,
+                      .interleaves = !p->small && p->matrix->sectors > SCATTERED};
 }
 
 /* Of the reads of x that the survey expects. Along a long row a warp reads whole lines. Where its lanes all

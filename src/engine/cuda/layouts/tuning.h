@@ -12,7 +12,8 @@ TUNED LAUNCH_MICROSECONDS = 1.2;
 TUNED SECTOR_CYCLES = 1.55; /* for a scattered read of x from the L2 cache */
 TUNED L1_KEEPS = 0.8; /* of a multiprocessor's shared memory: an x this large is read from the L1 cache */
 TUNED L2_KEEPS = 0.5; /* of the L2 cache: so much stays from one multiply to the next */
-TUNED SECTORS_A_MISS = 1.5; /* that a read which misses the L2 cache fetches */
+TUNED STREAMING_SHARE = 0.7; /* of the L2 cache: a larger matrix is read evict-first */
+TUNED SECTORS_A_MISS = 1.5;  /* that a read which misses the L2 cache fetches */
 
 /* Any layout */
 TUNED BYTES_ALLOWED = 1.15;  /* of its CSR bytes, that an encoded matrix may take */
@@ -66,7 +67,9 @@ TUNED WINDOW_ROWS = 512;
 TUNED WIDEST_VALUES_WIDTH = 25;                  /* of a large matrix's slices, in complex double */
 TUNED FEW_ENTRIES = 4300, FEW_ENTRIES_WIDTH = 8; /* a multiprocessor: so few are spread over more warps */
 TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries are in flight at once */
-TUNED SMALL_NARROW_ROW = 4.5, LARGE_NARROW_ROW = 9.7; /* a shorter mean row takes the narrow batch */
+TUNED TWO_BATCH_ROW = 16;       /* past that, a longer mean row takes two batches */
+TUNED VERY_SHORT_MEAN = 4.5,
+      SHORT_MEAN = 9.7; /* row lengths, of a small and a large matrix with the narrow batch */
 
 /* Panels */
 TUNED PANEL_STAGE_SHARE = 1.0 / 3; /* of shared memory, for finished rows */
