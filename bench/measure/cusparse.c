@@ -33,11 +33,13 @@
 #define OP_SYMBOLS(X)                                                                                        \
   X(cusparseSpMVOp)                                                                                          \
   X(cusparseSpMVOp_bufferSize)                                                                               \
-  X(cusparseSpMVOp_createDescr) X(cusparseSpMVOp_destroyDescr) X(cusparseSpMVOp_createPlan)                  \
-      X(cusparseSpMVOp_destroyPlan)
-static struct {
-  OP_SYMBOLS(DECLARE_SYMBOL)
-} spmv_op; /* its first is NULL if the library that is found lacks them */
+  X(cusparseSpMVOp_createDescr)                                                                              \
+  X(cusparseSpMVOp_destroyDescr)                                                                             \
+  X(cusparseSpMVOp_createPlan)                                                                               \
+  X(cusparseSpMVOp_destroyPlan)
+
+/* Its first is NULL if the library that is found lacks them. */
+static struct { OP_SYMBOLS(DECLARE_SYMBOL) } spmv_op;
 #endif
 
 #define CUSPARSE_SYMBOLS(X)                                                                                  \
@@ -284,8 +286,7 @@ static bool create_blocks(const operands *o, runner *r) {
 }
 #endif
 
-#define PEER(name, create)                                                                                   \
-  (peer) { written_out ? name "-explicit" : name, create, written_out }
+#define PEER(name, create) ((peer){written_out ? name "-explicit" : (name), create, written_out})
 
 /* Returns the place after them. The last few take no transpose. */
 static peer *add_peers(peer *next, const bench_call *call, int version, bool written_out) {

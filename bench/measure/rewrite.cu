@@ -2,7 +2,8 @@
 #include "kernels/common/platform.cuh"
 
 /* `zero` keeps the values as they are, which the compiler cannot know. */
-DEVICE void rewrite_array(uint4 *array, int64_t count, unsigned zero) {
+DEVICE void rewrite_array(void *vector, int64_t count, unsigned zero) {
+  uint4 *array = static_cast<uint4 *>(vector);
   for (int64_t i = int64_t(blockIdx.x) * blockDim.x + threadIdx.x; i < count;
        i += int64_t(gridDim.x) * blockDim.x) {
     uint4 words = array[i];
@@ -11,7 +12,7 @@ DEVICE void rewrite_array(uint4 *array, int64_t count, unsigned zero) {
   }
 }
 
-KERNEL(rewrite, 256, 1, uint4 *x, int64_t x_count, uint4 *y, int64_t y_count, uint64_t zero) {
+KERNEL(rewrite, 256, 1, void *x, int64_t x_count, void *y, int64_t y_count, uint64_t zero) {
   rewrite_array(y, y_count, unsigned(zero));
   rewrite_array(x, x_count, unsigned(zero));
 }

@@ -18,7 +18,7 @@ check() {
 cycles() {
   [[ -d src ]] || return 0
   { grep -rIoE '^\s*#\s*include\s*"[^"]+' src || true; } |
-    sed -E 's,^src/(engine/)?,,; s,\.[a-z]+:[^"]*", ,; s,\.[a-z]+$,,' | tsort 2>&1 >/dev/null || true
+    sed -E 's,^src/(engine/)?,,; s,\.[a-z]+:[^"]*", ,; s,\.[a-z]+$,,' | { tsort >/dev/null || true; } 2>&1
 }
 
 faults=$(

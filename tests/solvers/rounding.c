@@ -47,8 +47,9 @@ TEST(the_residual_of_a_huge_guess_is_the_true_one) {
 }
 
 TEST(cg_with_a_penalty_row_does_as_well_as_the_textbook) {
-  for (double penalty = 1e8; penalty < 1e37; penalty *= 1e4) // NOLINT(cert-flp30-c)
+  for (int digits = 8; digits < 37; digits += 4)
     for (weft_preconditioner with = 0; with <= WEFT_PRECONDITIONER_JACOBI; with++) {
+      const double penalty = pow(10, digits);
       if (!with && penalty > 1e21) continue;
       check_context("%g, %s", penalty, weft_preconditioner_name(with));
       problem p = problem_open(WEFT_F64, sample_chain(30, penalty, false),

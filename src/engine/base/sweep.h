@@ -49,7 +49,7 @@ typedef struct {
 } sweep_kernel;
 
 static inline int sweep_groups(const sweep_frame *frame, int sums) {
-  return frame->to.sum_count > sums ? (frame->to.sum_count + sums - 1) / sums : 1;
+  return sums && frame->to.sum_count > sums ? (frame->to.sum_count + sums - 1) / sums : 1;
 }
 
 /* Launches that a back end keeps from one solve to the next. */

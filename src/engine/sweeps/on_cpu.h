@@ -48,6 +48,7 @@ enum { MOST_SUMS = 8 };
 typedef void piece_sweep(const void *untyped, const number64 *totals, share mine, number64 *sums);
 
 SWEEP_FUNCTION void add_up(const sweep_frame *frame, number64 *totals) {
+  memset(totals, 0, MOST_SUMS * sizeof *totals); /* a decision may name sums that only some sweeps leave */
   for (int k = 0; k < frame->from.sum_count; k++) {
     totals[k] = number_of(0, 0);
     for (int piece = 0; piece < frame->pieces; piece++)
@@ -79,17 +80,13 @@ static inline void sweep_pieces(const sweep_frame *frame, int at_a_time, const n
     memcpy(result, sums, sizeof sums);                                                                       \
   }
 
+#define IN_PARALLEL _Pragma("omp parallel for schedule(static) num_threads(threads_if(a->frame.pieces > 1))")
+
 #define ROW_SWEEP(file, name, row)                                                                           \
   void JOIN(name##_, PRECISION)(const void *untyped) {                                                       \
     const arguments *a = untyped;                                                                            \
-    _Pragma(                                                                                                 \
-        "omp parallel for schedule(static) num_threads(threads_if(a->frame.pieces > 1))") for (int64_t i =   \
-                                                                                                   0;        \
-                                                                                               i <           \
-                                                                                               a->frame      \
-                                                                                                   .length;  \
-                                                                                               i++)          \
-        row(a, i);                                                                                           \
+    IN_PARALLEL                                                                                              \
+    for (int64_t i = 0; i < a->frame.length; i++) row(a, i);                                                 \
   }
 
 #define PLAIN_SWEEP(file, name, sums, state_type, sweep)                                                     \

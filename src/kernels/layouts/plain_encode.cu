@@ -7,5 +7,5 @@ KERNEL(decode_plain, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   if (i >= a.count) return;
   put_indices(a, i, last_at_most(0, view.csr.rows, i, [&](int64_t row) { return row_start(view.csr, row); }),
               column_at(view.csr, i));
-  put_stored(a, i, {view.csr.values, nullptr, 0, false}, i);
+  put_stored(a, i, {view.csr.values, view.csr.values, 0, false}, i);
 }
