@@ -50,6 +50,7 @@ TEST(plain_loads_serve_where_a_texture_cannot) {
   memory.start += 256; /* as if the allocation were less aligned than a texture must be */
   CHECK(!cuda_engine_texture(rig.engine, source + 64, &memory, TEXELS, 4).object);
   CHECK(rig.engine->textures.filled == 0);
+  CHECK_OK(cuda_engine_wait(rig.engine));
   device_free(rig.engine->gpu, source);
   rig_close();
 }
