@@ -49,6 +49,12 @@ TEST(the_layout_follows_from_where_the_columns_are) {
   CHECK(choice(profile(1000000, 1000000, 40, 0.02)) == WEFT_LAYOUT_SLICES);
 }
 
+TEST(one_dense_row_is_not_cut_into_panels) {
+  matrix_profile matrix = profile(1, 20000000, 10000000, 0.5);
+  matrix.neighbours = 0.875;
+  CHECK(choice(matrix) == WEFT_LAYOUT_SLICES);
+}
+
 TEST(diagonals_need_to_hold_most_of_the_entries) {
   matrix_profile matrix = profile(4000000, 4000000, 9, 0.1);
   matrix.diagonals = (diagonal_choice){.set = {.count = 9, .stored_end = 9, .triples_end = 9, .arrays = 9},

@@ -16,8 +16,11 @@ static plan estimate(const planner *p, const plan *general) {
   const double cycles = fmax((matrix_bytes + p->vector_bytes) / p->bytes_a_cycle,
                              (PANEL_CYCLES_A_SLOT + PANEL_CONFLICT_CYCLES * p->warp_neighbours) * slots);
   plan made = start_plan(p, matrix_bytes);
-  made.microseconds = panels > 1 ? microseconds(p, cycles + PANEL_CYCLES_A_SUM * panel_rows, PANELS_LAUNCHES)
-                                 : microseconds(p, cycles, ONE_PANEL_LAUNCHES);
+  made.microseconds =
+      panels > 1
+          ? microseconds(p, cycles + PANEL_CYCLES_A_SUM * panel_rows + PANEL_CYCLES_AN_X_BYTE * p->x_bytes,
+                         PANELS_LAUNCHES)
+          : microseconds(p, cycles, ONE_PANEL_LAUNCHES);
   made.too_large = panel_rows > WEFT_MAX_DIMENSION;
   made.panel_width = width;
   made.segments = (segment_plan){.grain = GRAIN_coarse,

@@ -30,8 +30,10 @@ static segment_schedule schedule_for(const planner *p, weft_gather gather, doubl
   /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x. */
   if (many && p->matrix->longest_row > GRAIN_coarse * WARP)
     return (segment_schedule){.warps = (int)LONG_ROW_WARPS, .turns = (int)LONG_ROW_TURNS};
-  /* Large values keep a warp waiting long enough that starting a block for it costs nothing. */
-  if (many && p->stored_bytes >= (int)sizeof(double) && p->matrix->sectors < SCATTERED)
+  /* Large values keep a warp waiting long enough that starting a block for it costs nothing, unless its
+   * reads of x count on the L1 cache. */
+  if (many && p->stored_bytes >= (int)sizeof(double) && p->matrix->sectors < SCATTERED &&
+      p->matrix->lines < SHARED_LINES)
     return (segment_schedule){.warps = (int)BRIEF_WARPS, .turns = 1};
   return (segment_schedule){.warps = SEGMENT_THREADS / WARP};
 }

@@ -34,9 +34,11 @@ static slice_plan shape_for(const planner *p) {
   const int64_t longest = p->matrix->longest_row;
   const bool fills_blocks = longest > (int64_t)WARP * (p->small ? long_width(width) << FEW_WARP_BITS : width);
   const bool very_short = p->mean_row < VERY_SHORT_MEAN;
+  const bool crowded = very_short && !fills_blocks && p->rows > ONE_WAVE_ROWS * p->limits->multiprocessors;
   return (slice_plan){.width = width,
-                      .narrow = p->small ? longest <= WIDE_BATCH || (very_short && !fills_blocks)
-                                         : p->mean_row < SHORT_MEAN,
+                      .narrow = p->small
+                                    ? crowded || (longest <= WIDE_BATCH && p->matrix->lines > NARROW_LINES)
+                                    : p->mean_row < SHORT_MEAN,
                       .warp_bits = fills_blocks || (very_short && !p->small) ? LONG_KINDS : FEW_WARP_BITS,
                       .interleaves = !p->small && p->matrix->sectors > SCATTERED};
 }

@@ -20,7 +20,8 @@ TUNED BYTES_ALLOWED = 1.15;  /* of its CSR bytes, that an encoded matrix may tak
 TUNED BYTES_SLACK = 4096;    /* beside those */
 TUNED SMALL_ENTRIES = 26000; /* a multiprocessor: up to here, latency counts for more than bytes */
 TUNED LONG_MEAN_ROW = 64;    /* from here, a warp is mostly within one row */
-TUNED SCATTERED = 0.25;      /* sectors of x an entry, from which columns count as scattered */
+TUNED SHARED_LINES = 0.85, SEPARATE_LINES = 0.95; /* of x, an entry: whether a warp's lanes share any */
+TUNED SCATTERED = 0.25; /* sectors of x an entry, from which columns count as scattered */
 
 /* Segments: the estimate */
 TUNED PAGED_INDEX_BYTES = 2.5, FULL_INDEX_BYTES = 4.3;           /* with the marks */
@@ -57,8 +58,7 @@ TUNED SHARING_SECTORS = 0.04,
 TUNED SKEWED_ROW = 50, SKEWED_PADDING = 1.1; /* where the longest row is so many times the mean */
 TUNED SLICE_BYTES_A_ROW = 3;
 TUNED SLICE_GATHER_COST = 1.06, SLICE_CYCLES_A_BYTE = 0.036; /* of the L2 cache */
-TUNED LEAST_GATHER_SHARE = 0.5;                   /* that is left where a warp reads whole lines of x */
-TUNED SHARED_LINES = 0.85, SEPARATE_LINES = 0.95; /* an entry */
+TUNED LEAST_GATHER_SHARE = 0.5; /* that is left where a warp reads whole lines of x */
 TUNED SLICE_CYCLES_A_ROW = 1.9, SLICE_CYCLES_AN_ENTRY = 0.11, SLICE_CYCLES_A_LINE = 0.2;
 TUNED SLICE_LAUNCHES = 1.6;
 
@@ -67,6 +67,8 @@ TUNED WINDOW_ROWS = 512;
 TUNED WIDEST_VALUES_WIDTH = 25;                  /* of a large matrix's slices, in complex double */
 TUNED FEW_ENTRIES = 4300, FEW_ENTRIES_WIDTH = 8; /* a multiprocessor: so few are spread over more warps */
 TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries are in flight at once */
+TUNED ONE_WAVE_ROWS = 1024;     /* a multiprocessor: so many short rows fit beside the wide batch */
+TUNED NARROW_LINES = 0.5;       /* an entry: with more, a second batch finds some of its x in the L1 cache */
 TUNED TWO_BATCH_ROW = 16;       /* past that, a longer mean row takes two batches */
 TUNED VERY_SHORT_MEAN = 4.5,
       SHORT_MEAN = 9.7; /* row lengths, of a small and a large matrix with the narrow batch */
@@ -76,7 +78,8 @@ TUNED PANEL_STAGE_SHARE = 1.0 / 3; /* of shared memory, for finished rows */
 TUNED PANEL_WIDTH_SHARE = 0.6;     /* of the rest, if there are several: the L1 cache needs room too */
 TUNED LOCAL_INDEX_BYTES = 2.3;
 TUNED PANEL_CYCLES_A_SLOT = 0.4, PANEL_CYCLES_A_SUM = 3;
-TUNED PANEL_CONFLICT_CYCLES = 0.9; /* where a long row's columns are neighbours, and so in few banks */
+TUNED PANEL_CONFLICT_CYCLES = 0.9;  /* where a long row's columns are neighbours, and so in few banks */
+TUNED PANEL_CYCLES_AN_X_BYTE = 0.1; /* a block multiplies nothing while it loads a panel */
 TUNED ONE_PANEL_LAUNCHES = 3, PANELS_LAUNCHES = 6;
 
 /* Diagonals. One costs every row, and an entry left off costs about three stored ones. A constant costs a
