@@ -163,7 +163,7 @@ static void race_in_loop(const contest *c, double *times) {
     loops[i] = (loop){c, i == IDLE ? NULL : &c->runners[i]};
     runners[i] = (runner){.call = i == IDLE || c->runners[i].call ? call_in_loop : NULL,
                           .state = &loops[i],
-                          .plain_only = c->operands.call.transient};
+                          .plain_only = c->runners[i].plain_only};
   }
   race(c->platform, runners, MAX_RUNNERS, times);
   const double idle = times[IDLE];

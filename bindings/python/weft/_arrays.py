@@ -157,10 +157,14 @@ NUMPY = Library()
 _BY_TYPE: dict[type, Library] = {}
 
 
+def is_tensor(x: Any) -> bool:
+    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
+
+
 def _find(x: Any) -> Library:
     if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
         return CuPy()
-    if "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor):
+    if is_tensor(x):
         with IMPORTING:
             from ._torch import TORCH
         return TORCH

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import NUMPY, library_of
+from ._arrays import NUMPY, is_tensor, library_of
 from ._pattern import Order, Pattern
 from ._types import VALUE_TYPES, Array, DType, check_cast, stored_type, value_type
 
@@ -69,12 +69,8 @@ class Encoded:
         return self.order.arrange(parts.pattern, parts.values, self.value_count, lambda: self.export().pattern)
 
 
-def _is_tensor(a: Any) -> bool:
-    return "torch" in sys.modules and isinstance(a, sys.modules["torch"].Tensor)
-
-
 def is_sparse(a: Any) -> bool:
-    return a.layout is not sys.modules["torch"].strided if _is_tensor(a) else hasattr(a, "tocsr")
+    return a.layout is not sys.modules["torch"].strided if is_tensor(a) else hasattr(a, "tocsr")
 
 
 def _torch_parts(a: Any) -> Parts:
@@ -92,11 +88,11 @@ def _torch_parts(a: Any) -> Parts:
 
 
 def parts_of(a: Any) -> Parts:
-    if not _is_tensor(a) and not hasattr(a, "tocsr"):
+    if not is_tensor(a) and not hasattr(a, "tocsr"):
         raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
     if len(a.shape) != 2:
         raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
-    if _is_tensor(a):
+    if is_tensor(a):
         return _torch_parts(a)
     if getattr(a, "format", None) not in ("csr", "csc", "coo"):
         a = a.tocsr()

@@ -86,8 +86,7 @@ static weft_status read_scalar(const char *name, weft_type type, const void *sca
   const precision *p = precision_of(type);
   TRY(check_array(name, scalar, true, value_alignment(p)));
   TRY(check_on_host(name, scalar));
-  for (int i = 0; i < p->parts; i++)
-    parts[i] = real_type(type) == WEFT_F32 ? ((const float *)scalar)[i] : ((const double *)scalar)[i];
+  for (int i = 0; i < p->parts; i++) parts[i] = part_at(scalar, type, i);
   return WEFT_OK;
 }
 

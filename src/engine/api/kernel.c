@@ -9,7 +9,7 @@
 enum { VALUE_BYTES = 4096, NAME_BYTES = 128, FAILURE_BYTES = 512, READ_BYTES = 1 << 16 };
 
 struct weft_module {
-  _Atomic long references;
+  counted owners; /* the handle, and its kernels */
   device_handle device;
   backend_module *backend;
 };
@@ -41,11 +41,17 @@ static weft_status check_module_call(const weft_engine *engine, weft_module **mo
   return FAIL(WEFT_ERROR_UNSUPPORTED, "kernels need a CUDA engine, and this one is on the CPU");
 }
 
+static void destroy_module(counted *owners) {
+  weft_module *module = (weft_module *)owners;
+  module->device.table->user_kernels->unload(module->backend);
+  free(module);
+}
+
 /* Takes the back end's module over, even in failure. */
 static weft_status make_module(const weft_engine *engine, backend_module *loaded, weft_module **module) {
   const weft_status status = ALLOCATE(*module, 1);
   if (status == WEFT_OK)
-    **module = (weft_module){.references = 1, .device = engine->device, .backend = loaded};
+    **module = (weft_module){.owners = {1, destroy_module}, .device = engine->device, .backend = loaded};
   else
     engine->device.table->user_kernels->unload(loaded);
   return status;
@@ -90,9 +96,7 @@ weft_status weft_module_compile(weft_engine *engine, const char *source, const c
 }
 
 void weft_module_destroy(weft_module *module) {
-  if (!module || --module->references) return;
-  module->device.table->user_kernels->unload(module->backend);
-  free(module);
+  if (module) counted_release(&module->owners);
 }
 
 weft_status weft_kernel_find(weft_module *module, const char *name, weft_kernel **kernel) {
@@ -103,7 +107,7 @@ weft_status weft_kernel_find(weft_module *module, const char *name, weft_kernel 
   TRY(REQUIRED(name));
   TRY(ALLOCATE_ZEROED(found, 1));
   found->module = module;
-  module->references++;
+  counted_retain(&module->owners);
   snprintf(found->name, sizeof found->name, "%s", name);
   const weft_status status = module->device.table->user_kernels->find(module->backend, name, &found->backend);
   if (status == WEFT_OK)
@@ -114,7 +118,7 @@ weft_status weft_kernel_find(weft_module *module, const char *name, weft_kernel 
 }
 
 static void forget_arguments(weft_kernel *kernel) {
-  for (int i = 0; i < kernel->so_far.held_count; i++) storage_release(kernel->held[i]);
+  for (int i = 0; i < kernel->so_far.held_count; i++) counted_release(&kernel->held[i]->owners);
   kernel->so_far = (pushed){0};
 }
 
@@ -163,7 +167,7 @@ static weft_status push_vector(weft_kernel *kernel, const weft_vector *vector, b
     TRY(storage->device.table->user_kernels->texture(storage->hold, &storage->textures, vector->type,
                                                      vector->data, vector->size, &handle));
   TRY(push_value(kernel, &handle, sizeof handle, sizeof handle));
-  storage_retain(storage);
+  counted_retain(&storage->owners);
   kernel->held[kernel->so_far.held_count++] = storage;
   return WEFT_OK;
 }

@@ -56,7 +56,7 @@ static weft_status create(weft_engine *engine, const char *name, const weft_oper
     return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 " x %" PRId64 ", and a solver needs a square one", name,
                 a->rows, a->cols);
   if (options->vector_type) TRY(check_square(engine, name, a, a->rows, options->vector_type));
-  if (a->table->prepare) TRY(a->table->prepare(a, engine));
+  TRY(operator_prepare(a, engine));
   TRY(make_preconditioner(engine, a, options, &m));
   const weft_status status = solver_create(engine, a, m, options, solver);
   weft_operator_destroy(m);
@@ -95,7 +95,7 @@ static weft_status complete_options(const weft_solver *solver, weft_solve_option
   TRY(check_limit("max_iterations", (double)options->max_iterations));
   TRY(check_limit("progress_interval", options->progress_interval));
   if (options->rtol == 0 && options->atol == 0)
-    options->rtol = real_type(solver->type) == WEFT_F32 ? WEFT_SINGLE_RTOL : WEFT_DOUBLE_RTOL;
+    options->rtol = is_single_type(solver->type) ? WEFT_SINGLE_RTOL : WEFT_DOUBLE_RTOL;
   if (!options->max_iterations)
     options->max_iterations =
         (int64_t)fmax(DEFAULT_ITERATIONS_A_ROW * (double)solver->rows, LEAST_DEFAULT_ITERATIONS);

@@ -77,7 +77,7 @@ weft_status weft_vector_view(const weft_vector *whole, int64_t offset, int64_t s
   TRY(check_range(whole, offset, size));
   TRY(ALLOCATE(*view, 1));
   **view = (weft_vector){whole->storage, element(whole, offset), size, whole->type};
-  storage_retain(whole->storage);
+  counted_retain(&whole->storage->owners);
   return WEFT_OK;
 }
 

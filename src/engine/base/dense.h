@@ -86,8 +86,6 @@ typedef struct dense_backend {
   weft_status (*maxima)(backend_engine *engine, const maxima_work *work);
 } dense_backend;
 
-static inline bool is_complex_type(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64; }
-
 /* The type of a norm. */
 static inline weft_type real_type(weft_type type) {
   return type == WEFT_CF32 ? WEFT_F32 : type == WEFT_CF64 ? WEFT_F64 : type;
@@ -105,7 +103,7 @@ typedef union {
 
 static inline blas_scalar as_blas_scalar(weft_type type, const double parts[2]) {
   blas_scalar narrowed = {{parts[0], parts[1]}};
-  if (real_type(type) == WEFT_F32)
+  if (is_single_type(type))
     for (int i = 0; i < 2; i++) narrowed.floats[i] = (float)parts[i];
   return narrowed;
 }

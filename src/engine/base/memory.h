@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -21,6 +22,18 @@ void *memory_resize(void *block, size_t count, size_t size); /* on failure `bloc
 /* Huge pages are quicker to fill, and to write or read in no order. Where there are none, this does nothing.
  */
 void memory_prefer_huge_pages(void *block, size_t bytes);
+
+/* Constant sizes, so that each copy is one move. */
+static inline void copy_value(void *to, const void *from, size_t size) {
+  if (size == sizeof(double))
+    memcpy(to, from, sizeof(double));
+  else if (size == sizeof(float))
+    memcpy(to, from, sizeof(float));
+  else if (size == 2 * sizeof(double))
+    memcpy(to, from, 2 * sizeof(double));
+  else
+    memcpy(to, from, size);
+}
 
 /* For tests of error paths: makes the nth allocation from now fail (0: none), and returns what was left of
  * the previous countdown. */

@@ -36,4 +36,9 @@ struct weft_operator {
   int64_t singular_row; /* unless negative, the operator divides by zero there, and must not be applied */
 };
 
+/* NULL needs nothing. */
+static inline weft_status operator_prepare(const weft_operator *a, weft_engine *engine) {
+  return a && a->table->prepare ? a->table->prepare(a, engine) : WEFT_OK;
+}
+
 #endif

@@ -16,17 +16,10 @@ const char *weft_type_name(weft_type type) { return entry(type)->name; }
 
 const precision *precision_of(weft_type type) { return entry(type)->parts ? entry(type) : NULL; }
 
-static double part_of(const precision *p, const void *scalar, int part) {
-  return p->size == sizeof(float) * (size_t)p->parts ? ((const float *)scalar)[part]
-                                                     : ((const double *)scalar)[part];
-}
-
 bool scalar_is_zero(weft_type type, const void *scalar) {
-  const precision *p = entry(type);
-  return part_of(p, scalar, 0) == 0 && part_of(p, scalar, p->parts - 1) == 0;
+  return part_at(scalar, type, 0) == 0 && part_at(scalar, type, parts_of(type) - 1) == 0;
 }
 
 bool scalar_is_finite(weft_type type, const void *scalar) {
-  const precision *p = entry(type);
-  return isfinite(part_of(p, scalar, 0)) && isfinite(part_of(p, scalar, p->parts - 1));
+  return isfinite(part_at(scalar, type, 0)) && isfinite(part_at(scalar, type, parts_of(type) - 1));
 }

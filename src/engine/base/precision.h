@@ -33,7 +33,8 @@ bool scalar_is_zero(weft_type type, const void *scalar);
 bool scalar_is_finite(weft_type type, const void *scalar);
 
 static inline bool is_single_type(weft_type type) { return type == WEFT_F32 || type == WEFT_CF32; }
-static inline int parts_of(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64 ? 2 : 1; }
+static inline bool is_complex_type(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64; }
+static inline int parts_of(weft_type type) { return is_complex_type(type) ? 2 : 1; }
 
 /* Values as an array of their real and imaginary parts. */
 static inline double part_at(const void *values, weft_type type, int64_t position) {

@@ -2,10 +2,8 @@
 
 #include "base/memory.h"
 
-void storage_retain(vector_storage *storage) { storage->references++; }
-
-void storage_release(vector_storage *storage) {
-  if (--storage->references) return;
+static void destroy_storage(counted *owners) {
+  vector_storage *storage = (vector_storage *)owners;
   const backend *table = storage->device.table;
   if (storage->textures) table->user_kernels->drop_textures(storage->hold, storage->textures);
   table->dense->let_go(storage->hold, storage->block);
@@ -15,13 +13,14 @@ void storage_release(vector_storage *storage) {
 weft_status vector_wrap(weft_engine *engine, weft_type type, int64_t size, void *data, weft_vector **vector) {
   vector_storage *storage = NULL;
   TRY(ALLOCATE(storage, 1));
-  *storage = (vector_storage){
-      .references = 1, .device = engine->device, .hold = engine->device.table->dense->hold(engine->backend)};
+  *storage = (vector_storage){.owners = {1, destroy_storage},
+                              .device = engine->device,
+                              .hold = engine->device.table->dense->hold(engine->backend)};
   const weft_status status = ALLOCATE(*vector, 1);
   if (status == WEFT_OK)
     **vector = (weft_vector){storage, data, size, type};
   else
-    storage_release(storage);
+    counted_release(&storage->owners);
   return status;
 }
 
@@ -41,7 +40,7 @@ weft_status vector_create(weft_engine *engine, weft_type type, int64_t size, con
 
 void weft_vector_destroy(weft_vector *vector) {
   if (!vector) return;
-  storage_release(vector->storage);
+  counted_release(&vector->storage->owners);
   free(vector);
 }
 

@@ -2,12 +2,13 @@
 #ifndef WEFT_BASE_VECTOR_H
 #define WEFT_BASE_VECTOR_H
 
+#include "base/counted.h"
 #include "base/engine.h"
 #include "base/user_kernel.h"
 
 /* Memory that a vector shares with its views. */
 typedef struct {
-  _Atomic long references;
+  counted owners;
   device_handle device;
   backend_hold *hold;
   void *block; /* NULL if the memory is someone else's */
@@ -20,9 +21,6 @@ struct weft_vector {
   int64_t size;
   weft_type type;
 };
-
-void storage_retain(vector_storage *storage);
-void storage_release(vector_storage *storage);
 
 /* As weft_vector_wrap and weft_vector_create, with arguments that have been checked. */
 weft_status vector_wrap(weft_engine *engine, weft_type type, int64_t size, void *data, weft_vector **vector);

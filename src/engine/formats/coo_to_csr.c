@@ -1,5 +1,6 @@
 /* Makes the CSR that a reader returns. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "cpu/csr/merge.h"

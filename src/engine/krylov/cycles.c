@@ -194,17 +194,13 @@ static weft_status run_cycles(course *c, const char **answer) {
   return WEFT_OK;
 }
 
-static weft_status prepare(const weft_operator *a, weft_engine *engine) {
-  return a && a->table->prepare ? a->table->prepare(a, engine) : WEFT_OK;
-}
-
 /* The padding is cleared first, since the last solve may have left a NaN even there. */
 static weft_status solve(course *c, const void *b, void *x) {
   solving *s = c->s;
   const size_t bytes = (size_t)s->solver->rows * weft_type_size(s->solver->type);
   const char *answer = NULL;
-  TRY(prepare(s->a, s->engine));
-  TRY(prepare(s->solver->m, s->engine));
+  TRY(operator_prepare(s->a, s->engine));
+  TRY(operator_prepare(s->solver->m, s->engine));
   TRY(queue_clear(s));
   TRY(engine_transfer(s->engine, vector_of(s, VECTOR_B), b, bytes));
   if (c->options->use_guess) TRY(engine_transfer(s->engine, vector_of(s, VECTOR_X), x, bytes));

@@ -109,10 +109,9 @@ static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, con
   const int64_t entries = csr.nnz;
   if (matrix->options.sum_duplicates && entries) TRY_OR_DONE(sum_duplicates(engine, &csr, &matrix->source));
   in_order &= csr.nnz == entries;
-  const int64_t merged = csr.nnz;
   TRY_OR_DONE(encode(engine, matrix, itself, &csr, made));
   if (matrix->source.owner)
-    (*made)->encoded.facts.update_bytes += (int64_t)(indices_bytes(&matrix->source.starts, merged + 1) +
+    (*made)->encoded.facts.update_bytes += (int64_t)(indices_bytes(&matrix->source.starts, csr.nnz + 1) +
                                                      indices_bytes(&matrix->source.origins, entries));
   if (updatable || !input->nnz || (in_order && (*made)->encoded.decodes_in_order)) goto done;
   TRY_OR_DONE(keep_pattern(engine, input, pattern));

@@ -76,10 +76,10 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   const int64_t first = a.csr.nnz / gridDim.x * blockIdx.x,
                 end = smaller(first + LOCALITY_STRETCH, a.csr.nnz);
   unsigned sectors = 0, lines = 0, neighbours = 0, far_groups = 0;
-  for (int64_t stride = first; stride < end; stride += int64_t(ENCODER_THREADS) * LANE_ENTRIES) {
+  for (int64_t start = first; start < end; start += int64_t(ENCODER_THREADS) * LANE_ENTRIES) {
     bool far = false;
     for (int k = 0; k < LANE_ENTRIES; k++) {
-      const int64_t i = stride + int64_t(thread_in_block()) * LANE_ENTRIES + k;
+      const int64_t i = start + int64_t(thread_in_block()) * LANE_ENTRIES + k;
       const uint64_t byte = i < end ? uint64_t(at(a.csr.columns, i)) * value_bytes : 0;
       const unsigned alike = __match_any_sync(ALL_LANES, unsigned(byte / LINE_BYTES));
       if (i >= end) continue;

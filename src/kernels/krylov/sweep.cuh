@@ -12,7 +12,7 @@ struct pack {
   real part[2 * HALF_PARTS];
 };
 
-/* A pack has a half in each half of its sheet, so that a warp's loads are 16 bytes number64 and coalesced. */
+/* A pack has a half in each half of its sheet, so that a warp's loads are 16 bytes wide and coalesced. */
 DEVICE int64_t half_offset(int64_t i, int half) {
   return (2 * i - (i & (SHEET_PACKS - 1)) + half * SHEET_PACKS) * HALF_BYTES;
 }

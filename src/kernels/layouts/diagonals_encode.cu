@@ -27,7 +27,7 @@ KERNEL(sample_rows, ENCODER_THREADS, 1, const GRID_CONSTANT row_sampling a) {
 
 /* Rows are usually sorted, so the search starts after the last diagonal found. */
 DEVICE int find_diagonal(const diagonal_set &set, int offset, int after) {
-  for (int stride = 0, d = after; stride < set.count; stride++) {
+  for (int tried = 0, d = after; tried < set.count; tried++) {
     d = d + 1 < set.count ? d + 1 : 0;
     if (set.offset[d] == offset) return d;
   }

@@ -1,4 +1,4 @@
-/* Encodes slices: rows are cut into pieces, pieces are sorted, and their entries are laid side by side. */
+/* Encodes for SpMM: rows are cut into pieces, pieces are sorted, and their entries are laid side by side. */
 #include "kernels/csr/csr.cuh"
 #include "kernels/csr/survey.h"
 #include "kernels/layouts/spmm.h"

@@ -1,4 +1,4 @@
-/* The multiply for tiles. Barriers keep the warps in stride, so each warp loads two groups ahead and gathers
+/* The multiply for tiles. Barriers keep the warps in step, so each warp loads two groups ahead and gathers
  * x one group ahead. */
 #include "kernels/layouts/codecs.cuh"
 #include "kernels/layouts/finalize.cuh"

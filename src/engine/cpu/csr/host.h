@@ -2,8 +2,6 @@
 #ifndef WEFT_CPU_CSR_HOST_H
 #define WEFT_CPU_CSR_HOST_H
 
-#include <string.h>
-
 #include "base/csr.h"
 
 /* With no arrays yet. Freeing it frees those that it has been given. */
@@ -18,17 +16,5 @@ static inline size_t value_size(const csr_matrix *a) { return (size_t)a->parts *
 weft_status host_allocate_scattered(int64_t count, size_t size, void **array);
 
 weft_status host_write(const csr_matrix *a, const weft_csr_arrays *arrays);
-
-/* Constant sizes, so that each copy is one move. */
-static inline void copy_value(void *to, const void *from, size_t size) {
-  if (size == sizeof(double))
-    memcpy(to, from, sizeof(double));
-  else if (size == sizeof(float))
-    memcpy(to, from, sizeof(float));
-  else if (size == 2 * sizeof(double))
-    memcpy(to, from, 2 * sizeof(double));
-  else
-    memcpy(to, from, size);
-}
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/memory.h"
+
 /* Returns false if finite values overflow. */
 static bool add_value(const csr_matrix *a, int64_t to, int64_t from) {
   bool fits = true;

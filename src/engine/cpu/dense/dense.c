@@ -52,8 +52,8 @@ static void copy(const vector_work *work) {
   const dense_operand x = work->x, y = work->y;
 #pragma omp parallel for schedule(static) num_threads(threads_if(work->n >= DENSE_PARALLEL_WORK))
   for (int64_t i = 0; i < work->n; i++)
-    copy_element((char *)y.data + (y.first + i * y.stride) * size,
-                 (char *)x.data + (x.first + i * x.stride) * size, size);
+    copy_value((char *)y.data + (y.first + i * y.stride) * size,
+               (char *)x.data + (x.first + i * x.stride) * size, size);
 }
 
 static weft_status vectors(backend_engine *engine, const vector_work *work) {

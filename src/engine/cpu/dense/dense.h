@@ -2,8 +2,6 @@
 #ifndef WEFT_CPU_DENSE_DENSE_H
 #define WEFT_CPU_DENSE_DENSE_H
 
-#include <string.h>
-
 #include "base/dense.h"
 
 extern const dense_backend cpu_dense_backend;
@@ -31,15 +29,8 @@ static inline void *batch_item(const matrix_work *work, const dense_operand *ope
 bool cblas_fits(const matrix_work *work);
 weft_status cblas_run(const matrix_work *work);
 
-/* dense_select.c */
+/* select.c */
 weft_status cpu_take(backend_engine *engine, const take_work *work);
 weft_status cpu_maxima(backend_engine *engine, const maxima_work *work);
-
-/* Copies an element with a size that the compiler can see. */
-static inline void copy_element(void *to, const void *from, int64_t bytes) {
-  if (bytes == 4) memcpy(to, from, 4);
-  if (bytes == 8) memcpy(to, from, 8);
-  if (bytes == 16) memcpy(to, from, 16);
-}
 
 #endif

@@ -1,4 +1,5 @@
 /* take and argmax. */
+#include "base/memory.h"
 #include "base/ranking.h"
 #include "base/threads.h"
 #include "cpu/dense/dense.h"
@@ -19,8 +20,8 @@ weft_status cpu_take(backend_engine *engine, const take_work *work) {
       continue;
     }
     for (int64_t j = 0; j < work->cols; j++)
-      copy_element((char *)out.data + (i * out.row_stride + j * out.col_stride) * size,
-                   (char *)source.data + (row * source.row_stride + j * source.col_stride) * size, size);
+      copy_value((char *)out.data + (i * out.row_stride + j * out.col_stride) * size,
+                 (char *)source.data + (row * source.row_stride + j * source.col_stride) * size, size);
   }
   *work->bad_position = (int64_t)first_bad;
   return WEFT_OK;
@@ -65,7 +66,7 @@ static void search(const maxima_work *work, int64_t first_row, int rows, int pie
 
 static void report(const maxima_work *work, int64_t row, int64_t position) {
   const int64_t size = (int64_t)weft_type_size(work->type);
-  if (work->maxima) copy_element((char *)work->maxima + row * size, element(work, size, row, position), size);
+  if (work->maxima) copy_value((char *)work->maxima + row * size, element(work, size, row, position), size);
   if (work->positions) work->positions[row] = position;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fenv.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/threads.h"
 #include "cpu/csr/host.h"

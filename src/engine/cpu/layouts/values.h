@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "cpu/csr/host.h"
+#include "base/memory.h"
 #include "cpu/layouts/slices.h"
 
 typedef struct {

@@ -62,8 +62,7 @@ static plan estimate(const planner *p, const plan *general) {
   const double slots = p->nnz * ((double)m->longest_row > SKEWED_ROW * p->mean_row ? SKEWED_PADDING : 1);
   const double matrix_bytes = slots * (p->stored_bytes + code_bytes) + SLICE_BYTES_A_ROW * p->rows,
                bytes = matrix_bytes + p->vector_bytes;
-  const double gathers = gather_share(p);
-  const double l2 = SLICE_GATHER_COST * gathers * gather_cycles(p) + SLICE_CYCLES_A_BYTE * bytes;
+  const double l2 = SLICE_GATHER_COST * gather_share(p) * gather_cycles(p) + SLICE_CYCLES_A_BYTE * bytes;
   const double issue =
       SLICE_CYCLES_A_ROW * p->rows + (SLICE_CYCLES_AN_ENTRY + SLICE_CYCLES_A_LINE * m->lines) * p->nnz;
   plan made = start_plan(p, matrix_bytes);
