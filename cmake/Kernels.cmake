@@ -85,7 +85,8 @@ function(weft_compile_module module source)
   set(image ${WEFT_KERNEL_DIRECTORY}/${module}.fatbin)
   add_custom_command(
     OUTPUT ${image}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${WEFT_NVCC_FLAGS} ${ARGN} -MD -MF ${image}.d -o ${image} ${source}
+    COMMAND ${CMAKE_CUDA_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} ${WEFT_NVCC_FLAGS} ${ARGN}
+            -MD -MF ${image}.d -o ${image} ${source}
     DEPENDS ${source}
     DEPFILE ${image}.d
     COMMENT "Building kernels ${module}"
@@ -94,13 +95,16 @@ function(weft_compile_module module source)
   set_property(GLOBAL PROPERTY WEFT_MODULE_${module} ${source} ${ARGN})
 endfunction()
 
-# weft_add_kernels(FILE [TYPED] [INTO target])
+# weft_add_kernels(FILE [TYPED [PRECISIONS f32 ...]] [INTO target])
 #
 # Compiles a file whose stem is NAME, and embeds it in the library, or in another target. Host code includes "modules/NAME.h",
 # which declares `module NAME_module`. With TYPED the file is compiled once a precision, with PRECISION
 # defined as f32, f64 and so on, and the header declares `module NAME_modules[]`, indexed by weft_type.
 function(weft_add_kernels file)
-  cmake_parse_arguments(PARSE_ARGV 1 arg TYPED INTO "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg TYPED INTO PRECISIONS)
+  if(NOT arg_PRECISIONS)
+    set(arg_PRECISIONS ${WEFT_PRECISIONS})
+  endif()
   if(NOT arg_INTO)
     set(arg_INTO weft_objects)
   endif()
@@ -108,7 +112,7 @@ function(weft_add_kernels file)
   cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE source)
   if(arg_TYPED)
     set(object "${name}_modules[TYPE_COUNT]")
-    foreach(precision IN LISTS WEFT_PRECISIONS)
+    foreach(precision IN LISTS arg_PRECISIONS)
       weft_compile_module(${name}_${precision} ${source} -DPRECISION=${precision})
       list(APPEND modules ${name}_${precision})
       string(TOUPPER WEFT_${precision} type)

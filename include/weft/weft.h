@@ -4,6 +4,7 @@
 #ifndef WEFT_WEFT_H
 #define WEFT_WEFT_H
 
+#include <weft/algebra.h>
 #include <weft/blas.h>
 #include <weft/engine.h>
 #include <weft/kernel.h>
@@ -13,6 +14,7 @@
 #include <weft/operator.h>
 #include <weft/select.h>
 #include <weft/solver.h>
+#include <weft/triangular.h>
 #include <weft/types.h>
 #include <weft/vector.h>
 

@@ -4,7 +4,7 @@
 # cycle between files, and fails if there is one.
 set -euo pipefail
 cd "$1"
-layers='base|formats|driver|cpu|cuda|sweeps|matrix|krylov|preconditioners|api|kernels|modules'
+layers='base|formats|driver|cpu|cuda|sweeps|matrix|algebra|factors|krylov|preconditioners|automatic|api|kernels|modules'
 layers+='|engine|src|tests|emulator|bench|\.\.'
 toolkit='<(cu(da|blas|sparse|Complex)|nvrtc)'
 
@@ -35,9 +35,12 @@ faults=$(
   check src/engine/cuda/csr 'base/|driver/|cuda/(csr/|[a-z]+\.h)|kernels/(common|csr)/|modules/'
   check src/engine/sweeps 'base/|cpu/typed\.h|kernels/krylov/|sweeps/'
   check src/engine/matrix 'base/|sweeps/|matrix/'
+  check src/engine/algebra 'base/|sweeps/|matrix/|algebra/'
+  check src/engine/factors 'base/|sweeps/|matrix/|algebra/|factors/'
   check src/engine/krylov 'base/|sweeps/|krylov/'
-  check src/engine/preconditioners 'base/|sweeps/|matrix/|preconditioners/'
-  check src/engine/api 'base/|formats/|cpu/(csr/|backend\.h)|cuda/backend\.h|driver/pointer\.h|matrix/|krylov/|preconditioners/|api/'
+  check src/engine/preconditioners 'base/|sweeps/|matrix/|algebra/|preconditioners/'
+  check src/engine/automatic 'base/|sweeps/|matrix/|algebra/|factors/|krylov/|preconditioners/|automatic/'
+  check src/engine/api 'base/|formats/|cpu/(csr/|backend\.h)|cuda/backend\.h|driver/pointer\.h|matrix/|algebra/|factors/|krylov/|preconditioners/|automatic/|api/'
   check bench "$toolkit|kernels/common/platform\.cuh"
   check bindings '$'
   check examples '$'

@@ -113,8 +113,11 @@ typedef struct {
   weft_status (*multiply)(backend_binding *binding, const product *work);
 
   csr_backend csr;
+  const struct algebra_backend *algebra;
+  const struct arena_backend *arenas;
   const struct dense_backend *dense;
   const struct sweep_backend *sweeps;
+  const struct triangular_backend *triangular;
   const struct user_kernel_backend *user_kernels; /* NULL on the CPU */
 } backend;
 

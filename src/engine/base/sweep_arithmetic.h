@@ -7,7 +7,8 @@
  *   pack            a struct of `real part[PACK_BYTES / sizeof(real)]`
  *   load(vector, i), store(vector, i, pack)   which may share out a sheet among its packs in any way
  *   load_cold, store_cold                     the same for what is not worth keeping in a cache
- *   prefetch(vector, i), keep_least(address, value) */
+ *   prefetch(vector, i)
+ *   keep_least, keep_most, count_up (address, value)   atomics; the last returns what was there */
 #ifndef WEFT_BASE_SWEEP_ARITHMETIC_H
 #define WEFT_BASE_SWEEP_ARITHMETIC_H
 
@@ -42,6 +43,31 @@ SWEEP_FUNCTION number64 quotient(number64 a, number64 b) {
   const double size = magnitude(b);
   return divided(times(a, divided(conjugated(b), size)), size);
 }
+
+SWEEP_FUNCTION number64 element(const void *vector, int64_t row) {
+  return number_of(((const real *)vector)[row * PARTS], ((const real *)vector)[row * PARTS + IMAGINARY]);
+}
+
+SWEEP_FUNCTION void set_element(void *vector, int64_t row, number64 value) {
+  ((real *)vector)[row * PARTS + IMAGINARY] = (real)value.im;
+  ((real *)vector)[row * PARTS] = (real)value.re;
+}
+
+/* Of an owner of CSR. */
+SWEEP_FUNCTION int64_t row_start(const csr_matrix *a, int64_t row) { return index_in(&a->offsets, row); }
+SWEEP_FUNCTION int32_t column_at(const csr_matrix *a, int64_t k) {
+  return ((const int32_t *)a->columns.data)[k];
+}
+
+SWEEP_FUNCTION void set_row_start(const csr_matrix *a, int64_t row, int64_t k) {
+  if (a->offsets.is_64)
+    ((int64_t *)a->offsets.data)[row] = k;
+  else
+    ((int32_t *)a->offsets.data)[row] = (int32_t)k;
+}
+
+#define EACH_ENTRY(k, a, row)                                                                                \
+  for (int64_t k = row_start(a, row), k##_end = row_start(a, (row) + 1); (k) < k##_end; (k)++)
 
 SWEEP_FUNCTION pack zeros() {
   const pack made = {{0}};

@@ -1,6 +1,8 @@
 #include "cpu/backend.h"
 
 #include "base/memory.h"
+#include "cpu/algebra/algebra.h"
+#include "cpu/arena.h"
 #include "cpu/csr/check.h"
 #include "cpu/csr/merge.h"
 #include "cpu/csr/sort.h"
@@ -9,6 +11,7 @@
 #include "cpu/layouts/spmm.h"
 #include "cpu/layouts/spmv.h"
 #include "cpu/sweeps.h"
+#include "cpu/triangular/triangular.h"
 
 typedef struct {
   const cpu_encoding *a;
@@ -176,5 +179,8 @@ const backend cpu_backend = {.device_count = device_count,
                              .unbind = unbind,
                              .multiply = multiply,
                              .csr = {sort, merge, write_csr},
+                             .algebra = &cpu_algebra_backend,
+                             .arenas = &cpu_arena_backend,
                              .dense = &cpu_dense_backend,
-                             .sweeps = &cpu_sweep_backend};
+                             .sweeps = &cpu_sweep_backend,
+                             .triangular = &cpu_triangular_backend};

@@ -1,5 +1,7 @@
 #include "cuda/backend.h"
 
+#include "cuda/algebra/algebra.h"
+#include "cuda/arena.h"
 #include "cuda/csr/entries.h"
 #include "cuda/csr/merge.h"
 #include "cuda/csr/owner.h"
@@ -9,6 +11,7 @@
 #include "cuda/layouts/encode.h"
 #include "cuda/layouts/refresh.h"
 #include "cuda/sweeps.h"
+#include "cuda/triangular/triangular.h"
 #include "cuda/user_kernel.h"
 
 static weft_status sort(backend_engine *engine, const input_matrix *input, matrix_variant variant,
@@ -51,6 +54,9 @@ const backend cuda_backend = {.device_count = device_count,
                               .unbind = cuda_unbind,
                               .multiply = cuda_multiply,
                               .csr = {sort, merge, write_out},
+                              .algebra = &cuda_algebra_backend,
+                              .arenas = &cuda_arena_backend,
                               .dense = &cuda_dense_backend,
                               .sweeps = &cuda_sweep_backend,
+                              .triangular = &cuda_triangular_backend,
                               .user_kernels = &cuda_user_kernels};

@@ -24,8 +24,9 @@ typedef struct device {
   device_limits limits;
   CUdevice handle;
   CUcontext context;
-  CUmemoryPool pool; /* for temporaries; NULL if the device has no pools */
-  CUstream chores;   /* for allocating, clearing and freeing beside the engines' streams */
+  CUmemoryPool pool;    /* for temporaries; NULL if the device has no pools */
+  _Atomic int hoarders; /* while there are any, the pool is not trimmed */
+  CUstream chores;      /* for allocating, clearing and freeing beside the engines' streams */
   struct work_mark *marks;
   int references;
   struct device *next;

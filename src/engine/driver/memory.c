@@ -64,7 +64,8 @@ void device_return(const device *gpu, CUstream stream, void *block) {
 
 void device_trim(const device *gpu) {
   cuuint64_t used = 0;
-  if (gpu->pool && cu.MemPoolGetAttribute(gpu->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) == CUDA_SUCCESS)
+  if (gpu->pool && !gpu->hoarders &&
+      cu.MemPoolGetAttribute(gpu->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) == CUDA_SUCCESS)
     cu.MemPoolTrimTo(gpu->pool, used + POOL_KEEPS_BYTES);
 }
 

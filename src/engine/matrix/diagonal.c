@@ -10,8 +10,8 @@ typedef struct {
 SWEEP_FUNCTION void take_entry(const arguments *v, int64_t row) {
   const real *values = (const real *)v->a.values;
   real sum[PARTS] = {0};
-  for (int64_t k = index_in(&v->a.offsets, row), end = index_in(&v->a.offsets, row + 1); k < end; k++)
-    if (((const int32_t *)v->a.columns.data)[k] == row)
+  EACH_ENTRY (k, &v->a, row)
+    if (column_at(&v->a, k) == row)
       for (int part = 0; part < PARTS; part++) sum[part] += values[k * PARTS + part];
   for (int part = 0; part < PARTS; part++) ((real *)v->diagonal)[row * PARTS + part] = sum[part];
 }

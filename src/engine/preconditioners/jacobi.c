@@ -8,15 +8,6 @@ typedef struct {
 } arguments;
 
 #ifdef PRECISION
-SWEEP_FUNCTION number64 element(const void *vector, int64_t row) {
-  return number_of(((const real *)vector)[row * PARTS], ((const real *)vector)[row * PARTS + IMAGINARY]);
-}
-
-SWEEP_FUNCTION void set_element(void *vector, int64_t row, number64 value) {
-  ((real *)vector)[row * PARTS + IMAGINARY] = (real)value.im;
-  ((real *)vector)[row * PARTS] = (real)value.re;
-}
-
 /* d = 1 / d. A zero stays zero. */
 SWEEP_FUNCTION void invert(const arguments *v, int64_t row) {
   const number64 entry = element(v->d, row);

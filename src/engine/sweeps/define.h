@@ -1,6 +1,7 @@
 /* Defines sweeps. A file that has some is compiled as plain host code, and then, with PRECISION defined, once
- * for each precision and back end: see weft_add_sweeps(). It reads:
+ * for each precision and back end. Its stem must be unlike any other kernel file's. It reads:
  *
+ *   #define SWEEP_PRECISIONS REAL_ONLY or DOUBLE_ONLY, before any #include, unless it needs all four
  *   typedef struct { sweep_frame frame; ... } arguments;
  *   #ifdef PRECISION
  *   its functions, each a SWEEP_FUNCTION in what C and CUDA C++ have in common

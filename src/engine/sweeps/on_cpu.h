@@ -41,6 +41,17 @@ SWEEP_FUNCTION void keep_least(unsigned long long *least, unsigned long long val
     continue;
 }
 
+SWEEP_FUNCTION void keep_most(unsigned long long *most, unsigned long long value) {
+  unsigned long long seen = __atomic_load_n(most, __ATOMIC_RELAXED);
+  while (value > seen &&
+         !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    continue;
+}
+
+SWEEP_FUNCTION int64_t count_up(int64_t *count, int64_t by) {
+  return __atomic_fetch_add(count, by, __ATOMIC_RELAXED);
+}
+
 #include "base/sweep_arithmetic.h"
 
 enum { MOST_SUMS = 8 };

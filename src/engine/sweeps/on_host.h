@@ -11,14 +11,20 @@
 #define SWEEP_MODULES(file) NULL
 #endif
 
+#ifndef SWEEP_PRECISIONS
+#define SWEEP_PRECISIONS PRECISIONS_WITH
+#endif
+#define DOUBLE_ONLY(X, extra) X(f64, WEFT_F64, double, 1, extra)
+#define REAL_ONLY(X, extra) X(f32, WEFT_F32, float, 1, extra) DOUBLE_ONLY(X, extra)
+
 #define DECLARE_ON_CPU(precision, type, part, parts, name) void name##_##precision(const void *untyped);
 #define LIST_ON_CPU(precision, type, part, parts, name) [type] = name##_##precision,
 
 #define DESCRIBE_SWEEP(file, name, sums)                                                                     \
   extern module file##_modules[];                                                                            \
-  PRECISIONS_WITH(DECLARE_ON_CPU, name)                                                                      \
+  SWEEP_PRECISIONS(DECLARE_ON_CPU, name)                                                                     \
   static const sweep_kernel name = {                                                                         \
-      #name, sizeof(arguments), sums, SWEEP_MODULES(file), {PRECISIONS_WITH(LIST_ON_CPU, name)}};
+      #name, sizeof(arguments), sums, SWEEP_MODULES(file), {SWEEP_PRECISIONS(LIST_ON_CPU, name)}};
 
 #define ROW_SWEEP(file, name, row) DESCRIBE_SWEEP(file, name, 0)
 #define PLAIN_SWEEP(file, name, sums, state, sweep) DESCRIBE_SWEEP(file, name, sums)

@@ -55,6 +55,16 @@ DEVICE void prefetch([[maybe_unused]] const char *vector, [[maybe_unused]] int64
 
 DEVICE void keep_least(unsigned long long *least, unsigned long long value) { atomicMin(least, value); }
 
+/* Most threads of a reduction find that they have nothing to add. */
+DEVICE void keep_most(unsigned long long *most, unsigned long long value) {
+  if (value > *static_cast<volatile unsigned long long *>(most)) atomicMax(most, value);
+}
+
+DEVICE int64_t count_up(int64_t *count, int64_t by) {
+  return int64_t(
+      atomicAdd(reinterpret_cast<unsigned long long *>(count), static_cast<unsigned long long>(by)));
+}
+
 #define SWEEP_FUNCTION DEVICE
 #define NOT_UNROLLED _Pragma("unroll 1")
 #include "base/sweep_arithmetic.h"

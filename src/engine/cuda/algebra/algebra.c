@@ -1,0 +1,3 @@
+#include "cuda/algebra/algebra.h"
+
+const algebra_backend cuda_algebra_backend = {0};

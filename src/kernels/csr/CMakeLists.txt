@@ -1,0 +1,3 @@
+weft_add_kernels(scan.cu)
+weft_add_kernels(entries.cu)
+weft_add_kernels(survey.cu)

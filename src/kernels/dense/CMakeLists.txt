@@ -1,0 +1,2 @@
+weft_add_kernels(products.cu TYPED)
+weft_add_kernels(select.cu)
