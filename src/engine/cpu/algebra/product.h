@@ -1,0 +1,9 @@
+/* Sparse products by Gustavson's method: a thread makes a row at a time. */
+#ifndef WEFT_CPU_ALGEBRA_PRODUCT_H
+#define WEFT_CPU_ALGEBRA_PRODUCT_H
+
+#include "base/algebra.h"
+
+weft_status cpu_product(backend_engine *engine, const product_work *work);
+
+#endif
