@@ -1,5 +1,6 @@
 #include "matrix/encodings.h"
 
+#include "base/arena.h"
 #include "base/forks.h"
 #include "base/memory.h"
 #include "matrix/bindings.h"
@@ -131,20 +132,23 @@ static void destroy(counted *owners) {
   free(matrix);
 }
 
-weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
-                          weft_matrix **created) {
-  weft_matrix *matrix = NULL;
-  encoding *original = NULL;
+static weft_status allocate_matrix(const weft_engine *engine, const input_matrix *input,
+                                   const weft_matrix_options *options, weft_matrix **matrix) {
+  TRY(ALLOCATE(*matrix, 1));
+  **matrix = (weft_matrix){.owners = {1, destroy},
+                           .device = engine->device,
+                           .precision = precision_of(input->type),
+                           .facts.value_type = input->type,
+                           .options = *options,
+                           .deriving = PTHREAD_MUTEX_INITIALIZER,
+                           .source = source_of(input)};
+  return WEFT_OK;
+}
+
+/* `status` is that of making the original. On failure the matrix is destroyed. */
+static weft_status finish_matrix(weft_engine *engine, weft_matrix *matrix, encoding *original,
+                                 weft_status status, weft_matrix **created) {
   backend_binding *bound = NULL;
-  TRY(ALLOCATE(matrix, 1));
-  *matrix = (weft_matrix){.owners = {1, destroy},
-                          .device = engine->device,
-                          .precision = precision_of(input->type),
-                          .facts.value_type = input->type,
-                          .options = *options,
-                          .deriving = PTHREAD_MUTEX_INITIALIZER,
-                          .source = source_of(input)};
-  weft_status status = encode_original(engine, matrix, input, &original, &matrix->pattern);
   matrix->encodings[ORIGINAL] = original;
   if (status == WEFT_OK) status = bindings_get(engine, original, &bound);
   if (status != WEFT_OK) {
@@ -154,6 +158,29 @@ weft_status matrix_create(weft_engine *engine, const input_matrix *input, const 
   matrix->facts = original->encoded.facts;
   *created = matrix;
   return WEFT_OK;
+}
+
+weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
+                          weft_matrix **created) {
+  weft_matrix *matrix = NULL;
+  encoding *original = NULL;
+  TRY(allocate_matrix(engine, input, options, &matrix));
+  const weft_status status = encode_original(engine, matrix, input, &original, &matrix->pattern);
+  return finish_matrix(engine, matrix, original, status, created);
+}
+
+weft_status matrix_adopt(weft_engine *engine, csr_matrix *owner, const weft_matrix_options *options,
+                         weft_matrix **created) {
+  weft_status status = WEFT_OK;
+  const input_matrix input = input_of(owner);
+  weft_matrix *matrix = NULL;
+  encoding *original = NULL;
+  TRY_OR_DONE(allocate_matrix(engine, &input, options, &matrix));
+  status = encode(engine, matrix, variant_of(matrix, ORIGINAL), owner, &original);
+  status = finish_matrix(engine, matrix, original, status, created);
+done:
+  csr_drop(engine, owner);
+  return status;
 }
 
 weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
