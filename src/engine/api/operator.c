@@ -134,7 +134,7 @@ weft_status weft_operator_apply(weft_engine *engine, const weft_operator *a, con
   TRY(check_operand(&rules, "y", y, a->rows, &out));
   TRY(check_no_overlap(&out, &in));
   if (a->singular_row >= 0) return fail_singular(WEFT_ERROR_ARGUMENT, a);
-  return a->table->apply(a, engine, x, y);
+  return operator_apply(a, engine, x, y, NULL);
 }
 
 weft_status weft_operator_update(weft_engine *engine, weft_operator *preconditioner, const weft_operator *a) {

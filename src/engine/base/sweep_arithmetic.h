@@ -14,6 +14,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/sweep.h"
 
@@ -68,6 +69,37 @@ SWEEP_FUNCTION void set_row_start(const csr_matrix *a, int64_t row, int64_t k) {
 
 #define EACH_ENTRY(k, a, row)                                                                                \
   for (int64_t k = row_start(a, row), k##_end = row_start(a, (row) + 1); (k) < k##_end; (k)++)
+
+/* The position in a sorted row of the first column that is not below `column`, or else its end. */
+SWEEP_FUNCTION int64_t first_from(const csr_matrix *a, int64_t row, int64_t column) {
+  int64_t low = row_start(a, row), high = row_start(a, row + 1);
+  while (low < high) {
+    const int64_t middle = low + (high - low) / 2;
+    if (column_at(a, middle) < column)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+/* For a number that is not negative these are in its order, and a NaN's are above all. */
+SWEEP_FUNCTION unsigned long long bits_of_double(double number) {
+  unsigned long long bits = 0;
+  memcpy(&bits, &number, sizeof bits);
+  return bits;
+}
+
+SWEEP_FUNCTION uint32_t scrambled(uint32_t index) {
+  uint32_t bits = (index + 1) * 0x9e3779b1U;
+  bits = (bits ^ bits >> 15) * 0x85ebca6bU;
+  return bits ^ bits >> 13;
+}
+
+/* From -1 to 1, in no pattern. */
+SWEEP_FUNCTION real noise_at(int64_t index) {
+  return (real)(int32_t)scrambled((uint32_t)index) * (real)0x1p-31;
+}
 
 SWEEP_FUNCTION pack zeros() {
   const pack made = {{0}};

@@ -83,11 +83,7 @@ SWEEP(dots) {
 SWEEP(scramble) {
   EACH(i, mine) {
     pack x = load(v->x, i);
-    for (int k = 0; k < PACK_PARTS; k++) {
-      uint32_t bits = ((uint32_t)i * PACK_PARTS + (uint32_t)k + 1) * 0x9e3779b1U;
-      bits = (bits ^ bits >> 15) * 0x85ebca6bU;
-      x.part[k] *= (real)(int32_t)(bits ^ bits >> 13) * (real)0x1p-31;
-    }
+    for (int k = 0; k < PACK_PARTS; k++) x.part[k] *= noise_at(i * PACK_PARTS + k);
     store(v->e, i, x);
   }
 }

@@ -3,24 +3,39 @@
 #include "base/memory.h"
 #include "matrix/encodings.h"
 
-static weft_status bind(const weft_operator *common, weft_engine *engine, backend_binding **bound) {
-  const matrix_operator *self = (const matrix_operator *)common;
-  return encodings_bind(engine, self->matrix, self->variant, bound, NULL);
+static weft_status multiply(weft_engine *engine, const weft_matrix *a, matrix_variant variant, double alpha,
+                            const void *x, const void *y, void *z) {
+  const blas_scalar factors[] = {as_blas_scalar(variant.type, (const double[2]){alpha}),
+                                 as_blas_scalar(variant.type, (const double[2]){y != NULL})};
+  backend_binding *bound = NULL;
+  TRY(encodings_bind(engine, a, variant, &bound, NULL));
+  if (!(variant.transposed ? a->facts.cols : a->facts.rows)) return WEFT_OK;
+  return engine->device.table->multiply(
+      bound,
+      &(product){.alpha = &factors[0], .x = x, .beta = &factors[1], .y = z, .y_in = y == z ? NULL : y});
+}
+
+weft_status matrix_multiply(weft_engine *engine, const weft_matrix *a, double alpha, const void *x,
+                            const void *y, void *z) {
+  return multiply(engine, a, variant_for(WEFT_OP_NONE, a->facts.value_type), alpha, x, y, z);
+}
+
+weft_status matrix_prepare(weft_engine *engine, const weft_matrix *a) {
+  backend_binding *bound = NULL;
+  return a ? encodings_bind(engine, a, variant_for(WEFT_OP_NONE, a->facts.value_type), &bound, NULL)
+           : WEFT_OK;
 }
 
 static weft_status prepare(const weft_operator *common, weft_engine *engine) {
+  const matrix_operator *self = (const matrix_operator *)common;
   backend_binding *bound = NULL;
-  return bind(common, engine, &bound);
+  return encodings_bind(engine, self->matrix, self->variant, &bound, NULL);
 }
 
 static weft_status apply(const weft_operator *common, weft_engine *engine, const weft_vector *x,
                          weft_vector *y) {
-  const blas_scalar one = as_blas_scalar(common->type, (const double[2]){1}), zero = {{0}};
-  backend_binding *bound = NULL;
-  TRY(bind(common, engine, &bound));
-  if (!common->rows) return WEFT_OK;
-  return engine->device.table->multiply(bound,
-                                        &(product){.alpha = &one, .x = x->data, .beta = &zero, .y = y->data});
+  const matrix_operator *self = (const matrix_operator *)common;
+  return multiply(engine, self->matrix, self->variant, 1, x->data, NULL, y->data);
 }
 
 static weft_status entries(const weft_operator *common, weft_engine *engine, csr_matrix *csr) {
