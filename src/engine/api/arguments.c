@@ -76,6 +76,34 @@ weft_status check_csr_on_host(const weft_csr *csr) {
   return check_on_host("values", csr->values);
 }
 
+weft_status check_place(const weft_engine *engine, const char *name, const void *array) {
+  return engine->facts.device.kind == WEFT_DEVICE_CPU ? check_on_host(name, array) : WEFT_OK;
+}
+
+weft_status check_input_place(const weft_engine *engine, const input_matrix *input) {
+  for (int axis = 0; axis < AXES; axis++)
+    TRY(check_place(engine, input->along[axis].name, input->along[axis].data));
+  return check_place(engine, "values", input->values);
+}
+
+weft_status check_arrays(const weft_engine *engine, int64_t nnz, weft_type type, weft_csr_arrays *arrays) {
+  TRY(RESERVED_IS_ZERO(arrays));
+  TRY(check_index_base(arrays->index_base));
+  TRY(check_index_type("offset_type", &arrays->offset_type));
+  TRY(check_index_type("column_type", &arrays->column_type));
+  TRY(check_array("row_offsets", arrays->row_offsets, false, weft_type_size(arrays->offset_type)));
+  TRY(check_array("columns", arrays->columns, false, weft_type_size(arrays->column_type)));
+  TRY(check_array("values", arrays->values, false, value_alignment(precision_of(type))));
+  if ((arrays->columns || arrays->values) && arrays->capacity < nnz)
+    return FAIL(WEFT_ERROR_ARGUMENT, "capacity is %" PRId64 ", and the matrix has %" PRId64 " entries",
+                arrays->capacity, nnz);
+  if (arrays->row_offsets && arrays->offset_type == WEFT_I32 && nnz + arrays->index_base > INT32_MAX)
+    return FAIL(WEFT_ERROR_ARGUMENT, "the offsets of %" PRId64 " entries need WEFT_I64", nnz);
+  TRY(check_place(engine, "row_offsets", arrays->row_offsets));
+  TRY(check_place(engine, "columns", arrays->columns));
+  return check_place(engine, "values", arrays->values);
+}
+
 weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix) {
   TRY(REQUIRED(engine));
   if (!matrix) return FAIL(WEFT_ERROR_ARGUMENT, "the matrix is NULL");

@@ -47,4 +47,11 @@ weft_status check_csr(const weft_csr *csr, weft_csr *checked);
 weft_status check_on_host(const char *name, const void *array);
 weft_status check_csr_on_host(const weft_csr *csr);
 
+/* For what the engine is to read or write. NULL passes. */
+weft_status check_place(const weft_engine *engine, const char *name, const void *array);
+weft_status check_input_place(const weft_engine *engine, const input_matrix *input);
+
+/* For arrays that are to take `nnz` entries of `type`. It puts real types in place of the defaults. */
+weft_status check_arrays(const weft_engine *engine, int64_t nnz, weft_type type, weft_csr_arrays *arrays);
+
 #endif

@@ -21,19 +21,13 @@ static weft_status check_options(const weft_matrix_options *options, const input
   return WEFT_OK;
 }
 
-static weft_status check_place(const weft_engine *engine, const char *name, const void *array) {
-  return engine->facts.device.kind == WEFT_DEVICE_CPU ? check_on_host(name, array) : WEFT_OK;
-}
-
 static weft_status create(weft_engine *engine, input_matrix input, const weft_matrix_options *options,
                           weft_matrix **result) {
   static const weft_matrix_options defaults;
   if (!options) options = &defaults;
   TRY(check_input(&input));
   TRY(check_options(options, &input));
-  for (int axis = 0; axis < AXES; axis++)
-    TRY(check_place(engine, input.along[axis].name, input.along[axis].data));
-  TRY(check_place(engine, "values", input.values));
+  TRY(check_input_place(engine, &input));
   input.symmetry = options->symmetry;
   return matrix_create(engine, &input, options, result);
 }
@@ -95,32 +89,12 @@ weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const v
   return status;
 }
 
-static weft_status check_arrays(const weft_engine *engine, const weft_matrix *matrix,
-                                weft_csr_arrays *arrays) {
-  const int64_t nnz = matrix->facts.nnz;
-  TRY(RESERVED_IS_ZERO(arrays));
-  TRY(check_index_base(arrays->index_base));
-  TRY(check_index_type("offset_type", &arrays->offset_type));
-  TRY(check_index_type("column_type", &arrays->column_type));
-  TRY(check_array("row_offsets", arrays->row_offsets, false, weft_type_size(arrays->offset_type)));
-  TRY(check_array("columns", arrays->columns, false, weft_type_size(arrays->column_type)));
-  TRY(check_array("values", arrays->values, false, value_alignment(matrix->precision)));
-  if ((arrays->columns || arrays->values) && arrays->capacity < nnz)
-    return FAIL(WEFT_ERROR_ARGUMENT, "capacity is %" PRId64 ", and the matrix has %" PRId64 " entries",
-                arrays->capacity, nnz);
-  if (arrays->row_offsets && arrays->offset_type == WEFT_I32 && nnz + arrays->index_base > INT32_MAX)
-    return FAIL(WEFT_ERROR_ARGUMENT, "the offsets of %" PRId64 " entries need WEFT_I64", nnz);
-  TRY(check_place(engine, "row_offsets", arrays->row_offsets));
-  TRY(check_place(engine, "columns", arrays->columns));
-  return check_place(engine, "values", arrays->values);
-}
-
 weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
                                const weft_csr_arrays *arrays) {
   TRY(check_pair(engine, matrix));
   TRY(REQUIRED(arrays));
   weft_csr_arrays checked = *arrays;
-  TRY(check_arrays(engine, matrix, &checked));
+  TRY(check_arrays(engine, matrix->facts.nnz, matrix->facts.value_type, &checked));
   csr_matrix csr = {0};
   weft_status status =
       matrix_decode(engine, matrix, variant_for(WEFT_OP_NONE, matrix->facts.value_type), ROWS_SORTED, &csr);
