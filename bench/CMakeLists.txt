@@ -1,31 +1,11 @@
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-if(NOT DEFINED WEFT_ARCHIVE)
-  find_package(LibArchive QUIET)
-  find_package(ZLIB QUIET)
-  if(LibArchive_FOUND AND ZLIB_FOUND)
-    set(WEFT_ARCHIVE ON) # not cached, so a libarchive installed later is picked up
-  endif()
-endif()
-
 # Everything but main(), so that tests can link it too.
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
-list(FILTER sources EXCLUDE REGEX "/(container|decompressor|file_archive|file_plain)\\.c$")
 list(FILTER sources EXCLUDE REGEX "/(platform_cuda|cublas|cusparse|cusparse_absent)\\.c$")
 add_library(weft_tool_parts STATIC ${sources})
 target_include_directories(weft_tool_parts PUBLIC . PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(weft_tool_parts PUBLIC weft OpenMP::OpenMP_C m)
-
-if(WEFT_ARCHIVE)
-  find_package(LibArchive REQUIRED)
-  find_package(ZLIB REQUIRED)
-  target_sources(weft_tool_parts PRIVATE input/container.c input/decompressor.c input/file_archive.c)
-  target_link_libraries(weft_tool_parts PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
-else()
-  message(STATUS "Weft: the tool reads plain files only (WEFT_ARCHIVE is off, or libarchive or zlib was not found)")
-  target_sources(weft_tool_parts PRIVATE input/file_plain.c)
-endif()
-set(WEFT_ARCHIVE ${WEFT_ARCHIVE} PARENT_SCOPE)
 
 if(WEFT_CUDA)
   find_file(WEFT_CUSPARSE_HEADER cusparse.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)

@@ -13,7 +13,7 @@ static const command *const commands[] = {
 };
 
 int main(int argc, char **argv) {
-  (void)setlocale(LC_CTYPE, "C.UTF-8"); /* names, in archives and in reports, are UTF-8 */
+  (void)setlocale(LC_CTYPE, "C.UTF-8"); /* names in reports are UTF-8 */
   (void)signal(SIGXFSZ, SIG_IGN);       /* a file past its size limit is then a failed write */
 
   settings chosen = {0};

@@ -80,9 +80,8 @@ bool bench_solves(const settings *chosen);
 
 /* What --help says of a MATRIX argument. */
 #define MATRIX_HELP                                                                                          \
-  "A MATRIX is a Matrix Market file, plain or in a gzip, bzip2, xz, zstd, zip or tar archive; - for "        \
-  "standard "                                                                                                \
-  "input; or a generated matrix such as poisson7:100 (see weft generate --help)."
+  "A MATRIX is a Matrix Market, Rutherford-Boeing, .npz, .npy or PETSc file, perhaps compressed or in an "   \
+  "archive; - for standard input; or a generated matrix such as poisson7:100 (see weft generate --help)."
 
 /* Exits after --help, --version or a wrong use. `commands` ends in NULL. The caller frees chosen->inputs. */
 const command *parse_command_line(int argc, char **argv, const command *const *commands, settings *chosen);

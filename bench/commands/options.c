@@ -15,7 +15,7 @@ static const struct argp_option all_options[] = {
      0},
     {"precision", OPTION_PRECISION, "TYPE", 0, "Type of the values (default f64, or cf64 for complex input)",
      0},
-    {"format", OPTION_FORMAT, "FORMAT", 0, "Format of the input (default mtx)", 0},
+    {"format", OPTION_FORMAT, "FORMAT", 0, "What a matrix's text is, if it has no banner", 0},
     {"seed", OPTION_SEED, "N", 0, "Seed of a generated matrix (default 0)", 0},
     {"layout", OPTION_LAYOUT, "LAYOUT", 0, "Force a layout", 0},
     {"gather", OPTION_GATHER, "GATHER", 0, "Force the way a GPU reads x", 0},
@@ -48,10 +48,9 @@ static const struct argp_option all_options[] = {
 
 /* The nth word that an option takes, or NULL past the last and for an option that takes no list. */
 static const char *choice(int key, int n) {
-  static const char *const formats[] = {[WEFT_FORMAT_MARKET] = "mtx", [WEFT_FORMAT_EDGES] = "edges", NULL};
   switch (key) {
   case OPTION_PRECISION: return weft_type_name(WEFT_F32 + n);
-  case OPTION_FORMAT: return formats[n];
+  case OPTION_FORMAT: return weft_format_name(n);
   case OPTION_LAYOUT: return weft_layout_name(n);
   case OPTION_GATHER: return weft_gather_name(n);
   case OPTION_OP: return op_name(n);
@@ -150,7 +149,9 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   switch (key) {
   case OPTION_DEVICE: chosen->device = word; break;
   case OPTION_PRECISION: chosen->input.precision = WEFT_F32 + choose(state, key, word); break;
-  case OPTION_FORMAT: chosen->input.format = choose(state, key, word); break;
+  case OPTION_FORMAT:
+    chosen->input.format = choose(state, key, strcasecmp(word, "mtx") ? word : "auto");
+    break;
   case OPTION_SEED: chosen->input.seed = whole_number(state, word); break;
   case OPTION_LAYOUT: chosen->matrix.layout = choose(state, key, word); break;
   case OPTION_GATHER: chosen->matrix.gather = choose(state, key, word); break;

@@ -12,9 +12,13 @@ static bool matches(const char *pattern, const char *name) {
   return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-bool has_matrix_suffix(const char *name, weft_format format) {
-  if (format == WEFT_FORMAT_MARKET) return matches("*.@(mtx|mm)?(.gz|.bz2|.xz|.zst)", name);
-  return matches("*.@(edges|el|txt|tsv|csv)?(.gz|.bz2|.xz|.zst)", name) && !matches("*readme*", name);
+#define COMPRESSED "?(.gz|.bz2|.xz|.zst)"
+
+/* Only the names are looked at, so that a folder of other large files costs nothing. */
+static bool has_matrix_suffix(const char *name, weft_format format) {
+  if (format == WEFT_FORMAT_AUTO) return matches("*.@(mtx|mm|npz|petsc|rb|[rcip][suhzr]a)" COMPRESSED, name);
+  return matches("@(out.*|*.@(edges|edgelist|el|txt|tsv|csv|dat))" COMPRESSED, name) &&
+         !matches("*readme*", name);
 }
 
 /* The name of the folder that holds `path`, which is not terminated. */
@@ -32,21 +36,20 @@ static const char *after_folder_name(const char *path) {
   return length && strncmp(basename(path), folder, length) == 0 ? basename(path) + length : "";
 }
 
-bool is_named_after_folder(const char *path) { return strcmp(after_folder_name(path), ".mtx") == 0; }
-
-/* Whether this is NAME/NAME_b.mtx, or the like, beside NAME/NAME.mtx. */
+/* Whether this is NAME/NAME_b.mtx, or the like, beside NAME/NAME.mtx or NAME/NAME.rb. */
 static bool is_right_hand_side(const char *path) {
   const char *rest = after_folder_name(path);
   if (!matches("_@(b|x|rhs|coord|c|lo|hi|z0)*(_+([0-9])).mtx", rest)) return false;
-  char matrix[PATH_MAX];
-  (void)snprintf(matrix, sizeof matrix, "%.*s.mtx", (int)(rest - path), path);
-  return access(matrix, F_OK) == 0;
+  char market[PATH_MAX], boeing[PATH_MAX];
+  (void)snprintf(market, sizeof market, "%.*s.mtx", (int)(rest - path), path);
+  (void)snprintf(boeing, sizeof boeing, "%.*s.rb", (int)(rest - path), path);
+  return access(market, F_OK) == 0 || access(boeing, F_OK) == 0;
 }
 
 static bool is_wanted(const FTSENT *file, weft_format format) {
   if (file->fts_info == FTS_DNR || file->fts_info == FTS_ERR) return true; /* loading it reports the fault */
   if (file->fts_info == FTS_D || file->fts_info == FTS_DP || file->fts_info == FTS_DC) return false;
-  return matches("*.@(zip|tgz|tar?(.gz|.bz2|.xz|.zst))", file->fts_name) ||
+  return matches("*.@(zip|tgz|tar" COMPRESSED ")", file->fts_name) ||
          (has_matrix_suffix(file->fts_name, format) && !is_right_hand_side(file->fts_path));
 }
 

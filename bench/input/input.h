@@ -29,15 +29,6 @@ typedef struct {
 bool input_load_with_vector(const char *name, input_options options, vector_source source, input *matrix,
                             void **vector);
 
-/* Reads a file, or standard input for "-", through libarchive if the tool was built with it. */
-bool file_read(const char *path, const weft_market_options *options, weft_market *matrix);
-
-/* Whether a file in a folder or an archive is, by its name, a matrix in this format. */
-bool has_matrix_suffix(const char *name, weft_format format);
-
-/* Whether the path is SuiteSparse's NAME/NAME.mtx. */
-bool is_named_after_folder(const char *path);
-
 typedef struct {
   char **names;
   int count;

@@ -23,7 +23,9 @@ bool input_load_with_vector(const char *name, input_options options, vector_sour
   input file = {0};
   if (is_standard_stream(source.path) && is_standard_stream(name))
     return FAIL("the matrix and %s cannot both come from standard input", source.role);
-  bool ok = !source.path || input_load(source.path, &(input_options){.precision = options.precision}, &file);
+  bool ok = !source.path ||
+            input_load(source.path,
+                       &(input_options){.precision = options.precision, .format = WEFT_FORMAT_TABLE}, &file);
   if (is_complex(file.csr.value_type)) options.precision = file.csr.value_type;
   ok = ok && input_load(name, &options, matrix) && has_room_for(a, 2, 1);
   if (ok)

@@ -43,6 +43,8 @@ bool output_check(const char *path) {
   if (!path || is_standard_stream(path)) return true;
   if (fnmatch("*.@(gz|bz2|xz|zst|zip|tgz)", path, FNM_EXTMATCH) == 0)
     return FAIL("%s: output is not compressed: write to - and pipe that through a compressor", path);
+  if (fnmatch("*.@(npz|npy|petsc|rb)", path, FNM_EXTMATCH) == 0)
+    return FAIL("%s: Weft reads this format, but writes Matrix Market: end the name in .mtx", path);
   char target[PATH_MAX];
   struct stat old;
   resolve(path, target);

@@ -9,6 +9,7 @@ add_library(weft_objects OBJECT ${sources} ${portable})
 target_include_directories(weft_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weft_objects PUBLIC OpenMP::OpenMP_C Threads::Threads ${CMAKE_DL_LIBS} m)
 add_subdirectory(cpu/layouts/kernels)
+add_subdirectory(formats)
 
 # A file that defines sweeps is compiled again for each precision and back end: see sweeps/define.h. They are bound by
 # memory, so on the CPU one instruction set serves.

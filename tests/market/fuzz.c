@@ -1,6 +1,8 @@
 /* A libFuzzer target; docs/files.md has the command. The last byte chooses the options. Beyond not crashing,
  * the reader must give valid CSR that survives writing, or a failure, and either alike for any size of block.
  */
+#include "fuzz.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,22 +20,21 @@ static bool has_nan(const weft_csr *a) {
 
 /* Where a failure's line follows from the size of the blocks. */
 static bool depends_on_blocks(weft_status status) {
-  return status == WEFT_ERROR_MEMORY ||
-         (status && (strstr(weft_last_error(), "line is longer") || strstr(weft_last_error(), "binary")));
+  return status == WEFT_ERROR_MEMORY || (status && strstr(weft_last_error(), "line is longer"));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (size-- == 0) return 0;
   const int choice = data[size];
   const weft_market_options options = {.value_type = choice & 4 ? WEFT_F32 + (choice & 3) : WEFT_TYPE_DEFAULT,
-                                       .format = choice >> 7,
+                                       .format = choice >> 6,
                                        .memory_limit = 1 << 20};
   weft_market whole, split;
-  char message[512] = "";
+  char message[2048] = "";
   const weft_status status = read_bytes((const char *)data, size, size + 1, options, &whole);
   const bool exempt = depends_on_blocks(status);
   if (status) (void)snprintf(message, sizeof message, "%s", weft_last_error());
-  const weft_status again = read_bytes((const char *)data, size, 48 + (choice >> 3 & 15), options, &split);
+  const weft_status again = read_bytes((const char *)data, size, 88 + (choice >> 3 & 7), options, &split);
 
   if (!status && (csr_check(&whole.csr) || !(has_nan(&whole.csr) || survives_writing(&whole.csr)))) abort();
   if (!exempt && !depends_on_blocks(again) &&

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "check.h"
 #include "cpu/csr/read.h"
-#include "formats/market.h"
+#include "formats/coo.h"
 #include "reading.h"
 
 enum { SIDE = 300, ENTRIES = 70000 };

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/market.h"
+#include "formats/read.h"
 
 typedef struct {
   const char *at;
@@ -24,8 +24,7 @@ weft_status read_bytes(const char *bytes, size_t count, size_t block_bytes, weft
                        weft_market *matrix) {
   span s = {bytes, count};
   *matrix = (weft_market){0};
-  return market_read((source){.read = read_span, .context = &s, .capacity = block_bytes}, "test", &options,
-                     matrix);
+  return read_matrix(&(stream){.read = read_span, .context = &s}, "test", &options, block_bytes, matrix);
 }
 
 weft_status read_text(const char *text, weft_market_options options, weft_market *matrix) {
@@ -43,12 +42,12 @@ bool survives_writing(const weft_csr *a) {
   char *written = NULL;
   size_t bytes = 0;
   weft_market again = {0};
-  FILE *stream = open_memstream(&written, &bytes);
+  FILE *file = open_memstream(&written, &bytes);
   const bool same =
-      stream && weft_market_write(stream, a) == WEFT_OK &&
+      file && weft_market_write(file, a) == WEFT_OK &&
       read_text(written, (weft_market_options){.value_type = a->value_type}, &again) == WEFT_OK &&
       same_matrix(a, &again.csr);
-  if (stream) (void)fclose(stream);
+  if (file) (void)fclose(file);
   free(written);
   weft_market_free(&again);
   return same;

@@ -1,27 +1,7 @@
 /* Every kind of file that must be refused, with its line and its cause. */
 #include <string.h>
 
-#include "check.h"
-#include "reading.h"
-
-static void refuse_with(weft_market_options options, weft_status status, const char *file, int line,
-                        const char *cause) {
-  char place[32];
-  (void)snprintf(place, sizeof place, "test: line %d: ", line);
-  for (size_t block = 72; block < 150; block++) {
-    weft_market m;
-    const bool refused =
-        CHECK_FAILS(read_bytes(file, strlen(file), block, options, &m), status, cause) &&
-        CHECK_THAT(strstr(weft_last_error(), place), "%s is not at line %d", weft_last_error(), line) &&
-        CHECK(!m.csr.values);
-    weft_market_free(&m);
-    if (!refused) return;
-  }
-}
-
-static void refuse(const char *file, int line, const char *cause) {
-  refuse_with((weft_market_options){0}, WEFT_ERROR_FORMAT, file, line, cause);
-}
+#include "expecting.h"
 
 TEST(other_kinds_of_file) {
   refuse("", 1, "empty");
@@ -29,11 +9,11 @@ TEST(other_kinds_of_file) {
          "no %%MatrixMarket banner: the file begins \"<!DOCTYPE html>\"");
   refuse("# a graph\n0 1\n", 1, "edge list");
   refuse("\xFF\xFE%", 1, "UTF-16");
-  refuse("A title     KEY\n  3  1  1  1\nRUA   2   2   2   0\n(3I4) (2I4) (2E16.8)\n", 1, "Harwell-Boeing");
-  refuse("A title     |key\n  2  1  1  0\npsa   2   2   2   0\n(3I4) (2I4)\n", 1, "Rutherford-Boeing");
+  refuse("1 1 4.0\n", 1, "\"triplets\"");
+  refuse("MATLAB 5.0 MAT-file, Platform: GLNXA64", 1, "a MAT-file");
   weft_market m;
-  CHECK_FAILS(read_bytes("\x1F\x8B\x08\0\0\0\0\0", 8, 64, (weft_market_options){0}, &m), WEFT_ERROR_FORMAT,
-              "compressed");
+  CHECK_FAILS(read_bytes("\x1F\x8B\x08\0\0\0\0\0", 8, 64, (weft_market_options){0}, &m),
+              READS_ARCHIVES ? WEFT_ERROR_FORMAT : WEFT_ERROR_UNAVAILABLE, "compressed");
 }
 
 TEST(bad_banners) {
@@ -130,7 +110,7 @@ static void refuse_edges(const char *file, int line, const char *cause) {
 
 TEST(names_that_do_not_line_up_with_their_fields) {
   refuse_edges("source target\n1 2 1\n", 1, "\"source target\" has 2 columns, but the line \"1 2 1\" has 3");
-  refuse_edges("\"from\" \"to\"\n\"1\" 2 1\n", 1, "with \"index\" for one of row labels");
+  refuse_edges("\"from\" \"to\"\n1 2 1\n", 1, "with \"index\" for one of row labels");
   refuse_edges("# roads\n a b\n\n0 2 1\n", 2, "has 2 columns");
   refuse_edges("source,target,weight\n0,1\n", 1, "has 3 columns, but the line \"0,1\" has 2");
   refuse_edges(",source,target\n0,1\n", 1, "has 3 columns, but the line \"0,1\" has 2");

@@ -1,45 +1,5 @@
 /* Every kind of file that must load, against the matrix written out in full. */
-#include <string.h>
-
-#include "check.h"
-#include "cpu/csr/read.h"
-#include "reading.h"
-
-/* Rows end in ";", and "." is an entry that is not stored. */
-static void draw(const weft_csr *a, char *out) {
-  const double *values = a->values;
-  *out = '\0';
-  for (int64_t row = 0; row < a->rows; row++) {
-    int64_t k = csr_row_start(a, row);
-    for (int column = 0; column < a->cols; column++) {
-      out = stpcpy(out, column ? " " : "");
-      const bool stored = k < csr_row_start(a, row + 1) && csr_column(a, k) == column;
-      if (!stored)
-        out = stpcpy(out, ".");
-      else if (a->value_type == WEFT_F64)
-        out += sprintf(out, "%g", values[k]);
-      else
-        out += sprintf(out, "%g%+gi", values[2 * k], values[2 * k + 1] + 0);
-      k += stored;
-    }
-    out = stpcpy(out, ";");
-  }
-}
-
-/* The block sizes put a boundary at every byte of a short file's entries. */
-static void expect_with(weft_market_options options, const char *file, const char *want) {
-  for (size_t block = 72; block < 150; block++) {
-    weft_market m;
-    char got[256] = "";
-    if (CHECK_OK(read_bytes(file, strlen(file), block, options, &m))) draw(&m.csr, got);
-    weft_market_free(&m);
-    if (!CHECK_THAT(strcmp(got, want) == 0, "in blocks of %zu, got %s, expected %s, from\n%s", block, got,
-                    want, file))
-      return;
-  }
-}
-
-static void expect(const char *file, const char *want) { expect_with((weft_market_options){0}, file, want); }
+#include "expecting.h"
 
 #define ENTRIES "2 3 3\n1 1 1.5\n2 1 -2\n1 3 250\n"
 #define SAMPLE "1.5 . 250;-2 . .;"

@@ -8,8 +8,8 @@ target_link_options(tool_faulty PRIVATE LINKER:--wrap=weft_spmv)
 
 find_package(Python 3.8 QUIET COMPONENTS Interpreter)
 set(environment WEFT=$<TARGET_FILE:weft_tool> WEFT_FAULTY=$<TARGET_FILE:tool_faulty>
-                WEFT_ARCHIVE=$<BOOL:${WEFT_ARCHIVE}> WEFT_SANITIZE=$<BOOL:${WEFT_SANITIZE}> OMP_WAIT_POLICY=passive)
-foreach(suite bench cases commands emulated files scipy solve)
+                WEFT_ARCHIVE=$<BOOL:${WEFT_READS_ARCHIVES}> WEFT_SANITIZE=$<BOOL:${WEFT_SANITIZE}> OMP_WAIT_POLICY=passive)
+foreach(suite bench cases commands emulated files formats scipy solve)
   set(command Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py -v)
   if(NOT Python_FOUND)
     add_test(NAME tool.${suite} COMMAND sh -c "echo 'skipped: this needs Python 3'; exit 77")

@@ -28,8 +28,9 @@ def tar(members, mode="w:gz"):
     with tarfile.open(fileobj=packed, mode=mode, format=tarfile.GNU_FORMAT) as archive:
         for name, text in members.items():
             member = tarfile.TarInfo(name)
-            member.size = len(text)
-            archive.addfile(member, io.BytesIO(text.encode()))
+            content = text.encode() if isinstance(text, str) else text
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
     return packed.getvalue()
 
 
@@ -97,6 +98,32 @@ class Reading(ReadingTest):
         self.reads_as_sample(zipped({"no-suffix": SAMPLE}))
 
     @needs_archives
+    def test_members_are_judged_by_content_too(self):
+        cells = {"c/barcodes.tsv.gz": "A-1\n", "c/features.tsv.gz": "G1\tg\n", "c/matrix.mtx.gz": SAMPLE}
+        self.reads_as_sample(tar({name: gzip.compress(text.encode()) for name, text in cells.items()}))
+        self.reads_as_sample(tar({"README": "A matrix", "b.txt": "1\n2\n", "stiffness": lzma.compress(SAMPLE.encode())}))
+        self.reads_as_sample(zipped({"LICENSE": "Free", "inner": tar({"a.mtx": SAMPLE})}))
+        self.reads_as_sample(gzip.compress(bz2.compress(SAMPLE.encode())))
+        boeing = "t\n3 1 1 1\nrra 2 3 3 0\n(4I2) (3I2) (3F6.1)\n 1 3 3 4\n 1 2 1\n   1.5  -2.0 250.0\n"
+        self.reads_as_sample(tar({"p/p_b.mtx": OTHER, "p/p.rb": boeing}))
+
+    @needs_archives
+    def test_graphs_beside_their_notes(self):
+        pair = GENERAL + "3 3 2\n2 3 1\n3 2 1\n"
+        konect = {"k/README.k": "Use", "k/ent.k.name": "1 a\n", "k/out.k_k": "% sym unweighted\n1 2\n", "k/meta.k": "n: k"}
+        self.put("k.tar.bz2", tar(konect, "w:bz2"))
+        for options in [], ["--format=edges"]:
+            self.assertEqual(self.weft("convert", "k.tar.bz2", "-", *options).stdout, pair)
+        self.put("n.zip", zipped({"readme.html": "<p>", "g.node_labels": "1,7\n", "g.edges": "1,2\n2,1\n"}))
+        self.refused(r'\(g.edges\).*"edges"', "info", "n.zip")
+        self.assertEqual(self.weft("convert", "n.zip", "-", "--format=edges").stdout, pair)
+
+    @needs_archives
+    def test_endless_packing_is_refused(self):
+        for pack in gzip.compress, lambda content: zipped({"a": content}):
+            self.refused("more than 3 times", "info", self.put("deep", pack(pack(pack(pack(SAMPLE.encode()))))))
+
+    @needs_archives
     def test_archives_that_do_not_say_which(self):
         self.refused("either a.mtx or b.mtx", "info", self.put("t.zip", zipped({"a.mtx": SAMPLE, "b.mtx": OTHER})))
         self.refused("either", "info", self.put("t.tgz", tar({"a/a.mtx": SAMPLE, "b/b.mtx": OTHER})))
@@ -146,6 +173,19 @@ class Damage(ReadingTest):
                 self.assertEqual(facts["nnz"], 1 + edges.count(b"\n"))
                 self.damaged(first + flipped(second, 0), "--format=edges")
                 self.damaged(first + second[:5], "--format=edges")
+
+    def test_a_short_last_stream(self):
+        for compress in gzip.compress, bz2.compress, lzma.compress, zstd:
+            for place in 0, 1:
+                self.damaged(compress(b"0 0\n") + flipped(compress(b"0 1\n"), place), "--format=edges")
+
+    def test_a_changed_name_does_not_promote_another_member(self):
+        packed = zipped({"p/p_b.mtx": OTHER, "p/p.mtx": SAMPLE})
+        self.damaged(packed.replace(b"p/p.mtx", b"p/p.mty", 1))
+        self.reads_as_sample(zipped({"p\\p_b.mtx": OTHER, "p\\p.mtx": SAMPLE}))
+
+    def test_a_damaged_member_that_is_compressed_itself(self):
+        self.damaged(tar({"a.mtx.gz": gzip.compress(SAMPLE.encode(), 0).replace(b" 250", b" 350")}))
 
     def test_zeros_may_fill_the_last_block(self):
         for packed in tar({"a.mtx": SAMPLE}), tar({"a.mtx": SAMPLE}, "w:bz2"), zipped({"a.mtx": SAMPLE}):
@@ -278,6 +318,7 @@ class Writing(ToolTest):
     def test_failed_writes(self):
         self.refused("cannot write: No such file", "convert", "never-read.mtx", "no/folder.mtx")
         self.refused("not compressed", "convert", "mesh:2", "a.mtx.gz")
+        self.refused("writes Matrix Market", "convert", "mesh:2", "a.npz")
         with open("/dev/full", "wb") as full:
             self.refused("No space", "generate", "mesh:2", stdout=full)
             self.refused("No space", "info", "mesh:2", stdout=full)

@@ -1,11 +1,11 @@
-#include "formats/market.h"
-
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "api/arguments.h"
 #include "cpu/csr/check.h"
+#include "formats/market_write.h"
+#include "formats/read.h"
 
 /* Large enough to keep many threads busy, and small enough to stay in a cache. */
 enum { BLOCK_BYTES = 4 << 20 };
@@ -14,7 +14,7 @@ static weft_status check_options(const weft_market_options *options) {
   TRY(RESERVED_IS_ZERO(options));
   if (options->value_type && !precision_of(options->value_type))
     return FAIL(WEFT_ERROR_ARGUMENT, "value_type is %d, not a precision", (int)options->value_type);
-  if ((unsigned)options->format > WEFT_FORMAT_EDGES)
+  if (!weft_format_name(options->format))
     return FAIL(WEFT_ERROR_ARGUMENT, "format is %d, not a weft_format", (int)options->format);
   if (options->memory_limit < 0) return FAIL(WEFT_ERROR_ARGUMENT, "memory_limit is negative");
   return WEFT_OK;
@@ -29,13 +29,12 @@ weft_status weft_market_read_from(weft_read_callback *read, void *context, const
   TRY(REQUIRED(name));
   if (!options) options = &defaults;
   TRY(check_options(options));
-  return market_read((source){.read = read, .context = context, .capacity = BLOCK_BYTES}, name, options,
-                     matrix);
+  return read_matrix(&(stream){.read = read, .context = context}, name, options, BLOCK_BYTES, matrix);
 }
 
-static int64_t read_stream(void *stream, void *buffer, size_t capacity, const char **reason) {
-  const size_t got = fread(buffer, 1, capacity, stream);
-  if (!ferror(stream)) return (int64_t)got;
+static int64_t read_file(void *file, void *buffer, size_t capacity, const char **reason) {
+  const size_t got = fread(buffer, 1, capacity, file);
+  if (!ferror(file)) return (int64_t)got;
   *reason = strerror(errno);
   return -1;
 }
@@ -44,10 +43,10 @@ weft_status weft_market_read(const char *path, const weft_market_options *option
   TRY(REQUIRED(matrix));
   *matrix = (weft_market){0};
   TRY(REQUIRED(path));
-  FILE *stream = fopen(path, "rbe");
-  if (!stream) return FAIL(WEFT_ERROR_IO, "%s: %s", path, strerror(errno));
-  const weft_status status = weft_market_read_from(read_stream, stream, path, options, matrix);
-  (void)fclose(stream);
+  FILE *file = fopen(path, "rbe");
+  if (!file) return FAIL(WEFT_ERROR_IO, "%s: %s", path, strerror(errno));
+  const weft_status status = weft_market_read_from(read_file, file, path, options, matrix);
+  (void)fclose(file);
   return status;
 }
 
@@ -59,21 +58,21 @@ void weft_market_free(weft_market *matrix) {
   *matrix = (weft_market){0};
 }
 
-weft_status weft_market_write(FILE *stream, const weft_csr *csr) {
+weft_status weft_market_write(FILE *file, const weft_csr *csr) {
   weft_csr checked;
-  TRY(REQUIRED(stream));
+  TRY(REQUIRED(file));
   TRY(check_csr(csr, &checked));
   TRY(check_csr_on_host(&checked));
   TRY(csr_check(&checked));
-  return market_write(stream, &checked);
+  return market_write(file, &checked);
 }
 
-weft_status weft_market_write_array(FILE *stream, int64_t rows, int64_t cols, weft_type value_type,
+weft_status weft_market_write_array(FILE *file, int64_t rows, int64_t cols, weft_type value_type,
                                     const void *values) {
   weft_csr shape;
-  TRY(REQUIRED(stream));
+  TRY(REQUIRED(file));
   TRY(check_csr(&(weft_csr){.rows = rows, .cols = cols, .values = values, .value_type = value_type}, &shape));
   if (rows && cols) TRY(REQUIRED(values));
   TRY(check_on_host("values", values));
-  return market_write_array(stream, rows, cols, shape.value_type, values);
+  return market_write_array(file, rows, cols, shape.value_type, values);
 }

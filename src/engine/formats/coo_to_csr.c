@@ -3,9 +3,13 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/threads.h"
 #include "cpu/csr/merge.h"
 #include "cpu/csr/sort.h"
+#include "cpu/csr/sort_rows.h"
 #include "formats/coo.h"
+
+enum { PARALLEL_ENTRIES = 1 << 16 };
 
 static weft_status merge(csr_matrix *a) {
   int64_t overflow[2] = {-1, -1};
@@ -34,8 +38,7 @@ static weft_status hand_over(csr_matrix *a, weft_csr *csr) {
   return WEFT_OK;
 }
 
-weft_status coo_to_csr(coo *entries, weft_csr *csr) {
-  weft_status status = WEFT_OK;
+static weft_status sort_list(coo *entries, csr_matrix *a, bool *has_duplicates) {
   const input_matrix input = {
       .size = {entries->rows, entries->cols},
       .nnz = entries->count,
@@ -43,9 +46,26 @@ weft_status coo_to_csr(coo *entries, weft_csr *csr) {
       .values = entries->values,
       .type = entries->type,
       .symmetry = entries->symmetry};
+  return host_sort_using_up(&input, &entries->column, &entries->values, a, has_duplicates);
+}
+
+static weft_status take_rows(coo *entries, csr_matrix *a, bool *has_duplicates) {
+  *a = host_csr(entries->rows, entries->cols, entries->count, entries->type);
+  a->offsets.data = entries->offsets;
+  a->columns.data = entries->column;
+  a->values = entries->values;
+  *entries = (coo){0};
+  const int threads = threads_if(a->nnz > PARALLEL_ENTRIES);
+  row_shares shares = {.count = threads < MAX_SHARES ? threads : MAX_SHARES};
+  for (int i = 0; i <= shares.count; i++) shares.first[i] = a->rows * i / shares.count;
+  return sort_rows(a, a->values, value_size(a), &shares, has_duplicates);
+}
+
+weft_status coo_to_csr(coo *entries, weft_csr *csr) {
+  weft_status status = WEFT_OK;
   csr_matrix a = {0};
   bool has_duplicates = false;
-  TRY_OR_DONE(host_sort_using_up(&input, &entries->column, &entries->values, &a, &has_duplicates));
+  TRY_OR_DONE((entries->offsets ? take_rows : sort_list)(entries, &a, &has_duplicates));
   if (has_duplicates) TRY_OR_DONE(merge(&a));
   status = hand_over(&a, csr);
 done:

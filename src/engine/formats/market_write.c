@@ -1,8 +1,11 @@
+#include "formats/market_write.h"
+
 #include <errno.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "cpu/csr/read.h"
-#include "formats/market.h"
+#include "formats/decimal.h"
 
 /* Two indices and two parts, each with the byte that follows it. */
 enum { LINE_BYTES = 4 * (DECIMAL_BYTES + 1) };

@@ -4,9 +4,12 @@
 
 #include "base/memory.h"
 
-weft_status source_open(source *s) {
+weft_status source_open(source *s, cursor *first) {
   TRY(ALLOCATE(s->buffers[0], s->capacity));
-  return ALLOCATE(s->buffers[1], s->capacity);
+  TRY(ALLOCATE(s->buffers[1], s->capacity));
+  TRY(source_next(s, first));
+  text_skip_byte_order_mark(first);
+  return first->at < first->end ? WEFT_OK : FAIL(WEFT_ERROR_FORMAT, "the file is empty");
 }
 
 void source_close(source *s) {
@@ -14,27 +17,14 @@ void source_close(source *s) {
   free(s->buffers[1]);
 }
 
-/* Returns the end of what was read, which is short of `limit` once the stream has ended. */
-static char *fill(source *s, char *end, const char *limit) {
-  while (end < limit && !s->ended && !s->failure) {
-    const char *reason = NULL;
-    const int64_t got = s->read(s->context, end, (size_t)(limit - end), &reason);
-    if (got < 0 || got > limit - end)
-      s->failure = reason ? reason : "the read failed";
-    else if (got == 0)
-      s->ended = true;
-    else
-      end += got;
-  }
-  return end;
-}
-
 weft_status source_next(source *s, cursor *block) {
   s->turn = !s->turn;
   char *first = s->buffers[s->turn];
   const size_t carried = s->rest ? (size_t)(s->rest_end - s->rest) : 0;
   if (carried) memcpy(first, s->rest, carried);
-  char *end = fill(s, first + carried, first + s->capacity);
+  char *end = first + carried + stream_take(s->bytes, first + carried, s->capacity - carried);
+  const bool full = end == first + s->capacity;
+  s->ended = !full && !s->bytes->failure;
   if (s->ended && end > first && !is_line_end(end[-1])) *end++ = '\n';
 
   const char *cut = end;
@@ -45,6 +35,11 @@ weft_status source_next(source *s, cursor *block) {
   block->at = first;
   block->end = cut;
   if (cut > first || s->ended) return WEFT_OK;
-  if (s->failure) return FAIL(WEFT_ERROR_IO, "cannot read on: %s", s->failure);
-  return FAIL(WEFT_ERROR_FORMAT, "the line is longer than %zu bytes", s->capacity);
+  return full ? FAIL(WEFT_ERROR_FORMAT, "the line is longer than %zu bytes", s->capacity)
+              : stream_status(s->bytes);
+}
+
+weft_status source_next_line(source *s, cursor *t) {
+  text_next_line(t);
+  return t->at < t->end ? WEFT_OK : source_next(s, t);
 }

@@ -25,17 +25,26 @@ int64_t text_count_lines(cursor t) {
   return lines;
 }
 
-size_t text_word_length(const cursor *t, bool commas) {
-  size_t length = 0;
-  while (!ends_word(t->at[length]) && !(commas && t->at[length] == ',')) length++;
-  return length;
+bool text_starts_with(const cursor *t, const char *bytes) {
+  return (size_t)(t->end - t->at) >= strlen(bytes) && memcmp(t->at, bytes, strlen(bytes)) == 0;
+}
+
+void text_skip_byte_order_mark(cursor *t) {
+  static const char mark[] = "\xEF\xBB\xBF";
+  if (text_starts_with(t, mark)) t->at += strlen(mark);
+}
+
+word text_next_word(cursor *t) {
+  const bool found = text_has_word(t);
+  const char *first = t->at;
+  while (found && !ends_word(*t->at)) t->at++;
+  return (word){first, (size_t)(t->at - first)};
 }
 
 bool text_is_lost_cell(const cursor *t) {
   static const char *const errors[] = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NAME?"};
-  const size_t length = text_word_length(t, true);
   for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
-    if (length == strlen(errors[i]) && memcmp(t->at, errors[i], length) == 0) return true;
+    if (text_starts_with(t, errors[i])) return true;
   return false;
 }
 
@@ -51,20 +60,20 @@ cursor text_cell(cursor *t, char separator) {
   return cell;
 }
 
-bool text_take(cursor *t, const char *word) {
+bool text_take(cursor *t, const char *wanted) {
   text_skip_blanks(t);
   const char *at = t->at;
-  for (; *word; word++, at++)
-    if (lower(*at) != *word) return false;
+  for (; *wanted; wanted++, at++)
+    if (lower(*at) != *wanted) return false;
   if (!ends_word(*at)) return false;
   t->at = at;
   return true;
 }
 
-static quotation quote(const char *at, size_t length) {
+quotation word_quote(word w) {
   quotation q = {"\""};
   char *out = q.text + 1;
-  const char *end = at + length;
+  const char *at = w.at, *end = w.at + w.length;
   for (; at < end && out < q.text + sizeof q.text - sizeof "\\xff...\""; at++) {
     if (*at >= ' ' && *at <= '~')
       *out++ = *at;
@@ -75,33 +84,37 @@ static quotation quote(const char *at, size_t length) {
   return q;
 }
 
-quotation text_quote_word(const cursor *t) { return quote(t->at, text_word_length(t, false)); }
+quotation text_quote_word(const cursor *t) {
+  cursor rest = *t;
+  return word_quote(text_next_word(&rest));
+}
 
 quotation text_quote_line(const cursor *t) {
   size_t length = 0;
   while (!is_line_end(t->at[length])) length++;
-  return quote(t->at, length);
+  return word_quote((word){t->at, length});
 }
 
 /* Copies a number, turning Fortran's exponents into C's: 1.5D+02, and 1.5-300, where a third digit has
  * pushed the letter out. */
-static void respell(const char *word, size_t length, char *out) {
-  const bool hexadecimal = memchr(word, 'x', length) || memchr(word, 'X', length);
-  for (size_t i = 0; i < length; i++) {
-    const bool sign = word[i] == '+' || word[i] == '-';
-    if (sign && i > 0 && i + 4 == length && is_digit(word[i - 1]) && memchr(word, '.', i) && !hexadecimal)
+static void respell(word w, char *out) {
+  const bool hexadecimal = memchr(w.at, 'x', w.length) || memchr(w.at, 'X', w.length);
+  for (size_t i = 0; i < w.length; i++) {
+    const bool sign = w.at[i] == '+' || w.at[i] == '-';
+    if (sign && i > 0 && i + 4 == w.length && is_digit(w.at[i - 1]) && memchr(w.at, '.', i) && !hexadecimal)
       *out++ = 'e';
-    *out++ = (char)(lower(word[i]) == 'd' && !hexadecimal ? 'e' : word[i]);
+    *out++ = (char)(lower(w.at[i]) == 'd' && !hexadecimal ? 'e' : w.at[i]);
   }
   *out = '\0';
 }
 
 typedef enum { NUMBER, NOT_A_NUMBER, TOO_LARGE } verdict;
 
-static verdict convert(const char *word, size_t length, bool single, double *value) {
-  if (length == 0 || length > LONGEST_NUMBER || memchr(word, '\0', length)) return NOT_A_NUMBER;
+static verdict convert(word w, bool single, double *value) {
+  if (decimal_read(w.at, w.at + w.length, single, value) == w.at + w.length) return NUMBER;
+  if (w.length == 0 || w.length > LONGEST_NUMBER || memchr(w.at, '\0', w.length)) return NOT_A_NUMBER;
   char spelled[LONGEST_NUMBER + 2], *end = NULL;
-  respell(word, length, spelled);
+  respell(w, spelled);
   const char *last = spelled + strlen(spelled);
   if (decimal_read(spelled + (spelled[0] == '+' && spelled[1] != '-'), last, single, value) == last)
     return NUMBER;
@@ -117,29 +130,28 @@ static verdict convert(const char *word, size_t length, bool single, double *val
   return overflow ? TOO_LARGE : NUMBER;
 }
 
-weft_status text_spelled_integer(cursor *t, const char *what, bool commas, int64_t *value) {
-  if (!text_has_word(t)) return FAIL(WEFT_ERROR_FORMAT, "the %s is missing", what);
-  const size_t length = text_word_length(t, commas);
+bool word_is_number(word w) { return convert(w, false, &(double){0}) != NOT_A_NUMBER; }
+
+weft_status word_integer(word w, const char *what, int64_t *value) {
+  if (!w.length) return FAIL(WEFT_ERROR_FORMAT, "the %s is missing", what);
+  if (read_digits(w.at, value) == w.at + w.length) return WEFT_OK;
   double number = 0;
-  if (convert(t->at, length, false, &number) == NOT_A_NUMBER || number != floor(number))
-    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is not a whole number", what, text_quote_word(t).text);
+  if (convert(w, false, &number) == NOT_A_NUMBER || number != floor(number))
+    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is not a whole number", what, word_quote(w).text);
   if (fabs(number) > 0x1p53)
-    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is too large", what, text_quote_word(t).text);
-  t->at += length;
+    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is too large", what, word_quote(w).text);
   *value = (int64_t)number;
   return WEFT_OK;
 }
 
-weft_status text_spelled_real(cursor *t, const char *what, bool single, double *value) {
-  if (!text_has_word(t)) return FAIL(WEFT_ERROR_FORMAT, "the %s is missing", what);
-  const size_t length = text_word_length(t, false);
-  const verdict found = convert(t->at, length, single, value);
+weft_status word_real(word w, const char *what, bool single, double *value) {
+  if (!w.length) return FAIL(WEFT_ERROR_FORMAT, "the %s is missing", what);
+  const verdict found = convert(w, single, value);
   if (found == NOT_A_NUMBER)
-    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is not a number%s", what, text_quote_word(t).text,
-                memchr(t->at, ',', length) ? ": write a decimal point, and no comma" : "");
+    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is not a number%s", what, word_quote(w).text,
+                memchr(w.at, ',', w.length) ? ": write a decimal point, and no comma" : "");
   if (found == TOO_LARGE)
-    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is too large for %s precision", what, text_quote_word(t).text,
+    return FAIL(WEFT_ERROR_FORMAT, "the %s %s is too large for %s precision", what, word_quote(w).text,
                 single ? "single" : "double");
-  t->at += length;
   return WEFT_OK;
 }
