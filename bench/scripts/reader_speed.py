@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times weft_market_read beside SciPy's mmread(...).tocsr() on random matrices, and measures Weft's peak memory."""
+"""Times weft_market_read beside SciPy's mmread or load_npz, and tocsr, and measures Weft's peak memory."""
 
 import argparse
 import ctypes
@@ -16,23 +16,27 @@ import scipy
 import scipy.io
 import scipy.sparse
 
-ORDERS = ("by rows", "by columns", "shuffled", "symmetric")
+CASES = ("by rows", "by columns", "shuffled", "symmetric", "npz", "npz, stored")
 ENTRIES_A_ROW = 20
 RUNS = 3
 
 Result = TypeVar("Result")
 
 
-def write_matrix(path: Path, entries: int, order: str) -> None:
+def write_matrix(path: Path, entries: int, case: str) -> None:
     random = np.random.default_rng(0)
     side = entries // ENTRIES_A_ROW
     i, j = random.integers(side, size=(2, entries), dtype=np.int32)
-    if order == "symmetric":
+    if case == "symmetric":
         i, j = np.maximum(i, j), np.minimum(i, j)
     a = scipy.sparse.coo_matrix((random.normal(size=entries), (i, j)), (side, side))
-    if order != "shuffled":
-        a = (a.tocsr() if order == "by rows" else a.tocsc()).tocoo()
-    scipy.io.mmwrite(path, a, symmetry="symmetric" if order == "symmetric" else "general")
+    if case.startswith("npz"):
+        with path.open("wb") as file:
+            scipy.sparse.save_npz(file, a.tocsr(), compressed=case == "npz")
+        return
+    if case != "shuffled":
+        a = (a.tocsr() if case == "by rows" else a.tocsc()).tocoo()
+    scipy.io.mmwrite(path, a, symmetry="symmetric" if case == "symmetric" else "general")
 
 
 def memory(field: str) -> int:
@@ -49,9 +53,9 @@ def read_with_weft(library: Path, path: Path) -> tuple[float, float]:
     return time.perf_counter() - start, (memory("VmHWM") - before) / (4 * market[0] + 12 * market[2])
 
 
-def read_with_scipy(path: Path) -> float:
+def read_with_scipy(path: Path, case: str) -> float:
     start = time.perf_counter()
-    matrix = scipy.io.mmread(path).tocsr()
+    matrix = (scipy.sparse.load_npz if case.startswith("npz") else scipy.io.mmread)(path).tocsr()
     seconds = time.perf_counter() - start
     del matrix
     return seconds
@@ -66,18 +70,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("library", type=Path, help="libweft.so")
     parser.add_argument("--entries", type=int, default=50_000_000)
+    parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
     args = parser.parse_args()
     print(f"SciPy {scipy.__version__}; the best of {RUNS} interleaved runs")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "a.mtx"
-        for order in ORDERS:
-            write_matrix(path, args.entries, order)
+        for case in args.only:
+            write_matrix(path, args.entries, case)
             ours, theirs = [], []
             for _ in range(RUNS):
                 ours.append(in_fresh_process(read_with_weft, args.library.resolve(), path))
-                theirs.append(in_fresh_process(read_with_scipy, path))
+                theirs.append(in_fresh_process(read_with_scipy, path, case))
             seconds, peak = min(ours)
-            print(f"{order:12}Weft {seconds:.2f} s, peak {peak:.2f} x CSR; SciPy {min(theirs):.2f} s", flush=True)
+            print(f"{case:12}Weft {seconds:.2f} s, peak {peak:.2f} x CSR; SciPy {min(theirs):.2f} s", flush=True)
 
 
 if __name__ == "__main__":

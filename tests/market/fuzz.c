@@ -37,7 +37,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const weft_status again = read_bytes((const char *)data, size, 88 + (choice >> 3 & 7), options, &split);
 
   if (!status && (csr_check(&whole.csr) || !(has_nan(&whole.csr) || survives_writing(&whole.csr)))) abort();
-  if (!exempt && !depends_on_blocks(again) &&
+  /* Damage is reported in place of a line that is too long. */
+  const bool both_damaged = again && strstr(message, "damaged") && strstr(weft_last_error(), "damaged");
+  if (!exempt && !both_damaged && !depends_on_blocks(again) &&
       (again != status ||
        !(status ? strcmp(message, weft_last_error()) == 0 : same_matrix(&whole.csr, &split.csr))))
     abort();

@@ -13,6 +13,9 @@ TEST(edges_from_spreadsheets) {
   expect_with(edges, "0;1;1,5;\n;;;\n1;0;2;\n", GRAPH);
   expect_with(edges, ",,,\nsource,target,weight,,\n0,1,1.5,,\n\"\",\"\"\n1,0,2,,\n,,\n", GRAPH);
   expect_with(edges, "a,b,\"c;d\" # x;y\n0,1,1.5 # x;y\n1,0,2\n", GRAPH);
+  expect_with(edges, "source,target,weight,road,note\n0,1,1.5,High Street,\n1,0,2,,checked\n", GRAPH);
+  refuse_with(edges, WEFT_ERROR_FORMAT, "Source,Target,Weight,Type\n0,1,2,Undirected\n", 2, "extra field");
+  refuse_with(edges, WEFT_ERROR_FORMAT, "source,target,weight\n0,1,\n", 2, "value is missing");
   refuse_with(edges, WEFT_ERROR_FORMAT, "0;1;1,5\n1;0;2.000\n", 2, "both commas and points");
   refuse_with(edges, WEFT_ERROR_FORMAT, "0\t1\t1,5\n", 1, "write a decimal point");
   refuse_with(edges, WEFT_ERROR_FORMAT, "0,1,1.5\n1,,2\n", 2, "target node is missing");
@@ -67,5 +70,6 @@ TEST(rows_of_values) {
   refuse_with(table, WEFT_ERROR_FORMAT, "1 2\n3\n", 2, "value is missing");
   refuse_with(table, WEFT_ERROR_FORMAT, "1\n2 3\n", 2, "as many values as the first");
   refuse_with(table, WEFT_ERROR_FORMAT, "1,5 2,5\n", 1, "write a decimal point");
+  refuse_with(table, WEFT_ERROR_FORMAT, "\"1\"2\n", 1, "missing");
   refuse_with(table, WEFT_ERROR_FORMAT, "#N/A\n1\n", 1, "not a number");
 }

@@ -65,7 +65,7 @@ static weft_status read_pointers(boeing_file *f, int64_t cols) {
     TRY(fortran_integer(&array, &f->offsets[i]));
     f->offsets[i]--;
   }
-  TRY(check_offsets(&(numbers){"column pointers", WEFT_I64, f->offsets, cols + 1}, cols, f->entries));
+  TRY(numbers_check_offsets(&(numbers){"column pointers", WEFT_I64, f->offsets, cols + 1}, cols, f->entries));
   if (f->offsets[cols] == f->entries) return WEFT_OK;
   return FAIL(WEFT_ERROR_FORMAT, "the columns have %" PRId64 " entries, but the header announces %" PRId64,
               f->offsets[cols], f->entries);

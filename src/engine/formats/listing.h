@@ -22,6 +22,7 @@ typedef struct {
   char separator;       /* of the other cells: a semicolon, a comma, or ' ' for blanks */
   graph_kind graph;
   bool is_konect;
+  bool ignores_rest; /* of a line, after the weight */
 } listing_header;
 
 /* A file may have one of two things, but not both: triangles, or a table's decimal marks. */

@@ -49,9 +49,9 @@ static weft_status need(npz *z, npz_part part, int axes) {
 static weft_status check_compressed(npz *z, int64_t lines, int64_t length, int64_t *blocks) {
   TRY(need(z, NPZ_INDPTR, 1));
   TRY(need(z, NPZ_INDICES, 1));
-  TRY(check_offsets(array_of(z, NPZ_INDPTR), lines, z->parts[NPZ_DATA].shape[0]));
+  TRY(numbers_check_offsets(array_of(z, NPZ_INDPTR), lines, z->parts[NPZ_DATA].shape[0]));
   *blocks = ((const int64_t *)array_of(z, NPZ_INDPTR)->data)[lines];
-  return check_indices(array_of(z, NPZ_INDICES), *blocks, length);
+  return numbers_check_indices(array_of(z, NPZ_INDICES), *blocks, length);
 }
 
 static weft_status place_rows(npz *z, coo *e) {
@@ -70,7 +70,7 @@ static weft_status place_columns(npz *z, coo *e) {
 static weft_status take_indices(npz *z, npz_part part, int64_t count, int64_t size, int32_t **indices) {
   if (array_of(z, part)->count > count)
     return FAIL(WEFT_ERROR_FORMAT, "there are more %s than values", parts[part].what);
-  TRY(check_indices(array_of(z, part), count, size));
+  TRY(numbers_check_indices(array_of(z, part), count, size));
   *indices = numbers_release(array_of(z, part));
   return WEFT_OK;
 }

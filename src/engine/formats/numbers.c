@@ -5,8 +5,9 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 
-enum { GROWTH = 8, LEAST_CAPACITY = 1 << 12, CHUNK_BYTES = 1 << 15 };
+enum { GROWTH = 8, LEAST_CAPACITY = 1 << 12, CHUNK_BYTES = 1 << 15, STRETCH = 1 << 20, PAGE_BYTES = 4096 };
 
 int64_t number_at(const void *bytes, number_format format) {
   uint64_t bits = 0;
@@ -49,13 +50,13 @@ static weft_status convert(const char *bytes, number_format format, int64_t coun
   return WEFT_OK;
 }
 
-static weft_status fill(stream *s, number_format format, int64_t capacity, numbers *array) {
+static weft_status fill(stream *s, number_format format, int64_t end, numbers *array) {
   const size_t size = weft_type_size(array->type);
   const bool as_they_are = format.kind == (array->type == WEFT_F64 ? 'f' : 'i') &&
                            (size_t)format.bytes == size && format.big_endian == (BYTE_ORDER == BIG_ENDIAN);
   char chunk[CHUNK_BYTES];
-  while (array->count < capacity) {
-    const int64_t left = capacity - array->count, most = CHUNK_BYTES / format.bytes;
+  while (array->count < end) {
+    const int64_t left = end - array->count, most = CHUNK_BYTES / format.bytes;
     const int64_t count = as_they_are || left < most ? left : most;
     TRY(stream_need(s, as_they_are ? (char *)array->data + array->count * size : chunk,
                     (size_t)count * format.bytes, array->what));
@@ -63,6 +64,28 @@ static weft_status fill(stream *s, number_format format, int64_t capacity, numbe
     array->count += count;
   }
   return WEFT_OK;
+}
+
+static int64_t stretch_end(int64_t first, int64_t capacity) {
+  return capacity - first < STRETCH ? capacity : first + STRETCH;
+}
+
+/* The system takes as long to clear new pages as a stored file takes to read, so a second thread touches the
+ * next stretch while the caller's fills this one. */
+static weft_status fill_in_stretches(stream *s, number_format format, int64_t capacity, numbers *array) {
+  const size_t size = weft_type_size(array->type);
+  char *data = array->data;
+  weft_status status = WEFT_OK;
+#pragma omp parallel num_threads(threads_if(capacity - array->count > 2 * STRETCH) > 1 ? 2 : 1)
+#pragma omp master
+  while (status == WEFT_OK && array->count < capacity) {
+    const int64_t end = stretch_end(array->count, capacity);
+#pragma omp task
+    for (size_t at = end * size; at < stretch_end(end, capacity) * size; at += PAGE_BYTES) data[at] = 0;
+    status = fill(s, format, end, array);
+#pragma omp taskwait
+  }
+  return status;
 }
 
 /* A new block and a copy, since realloc cannot move huge pages. The copies add up to a seventh. */
@@ -90,7 +113,7 @@ weft_status numbers_read(stream *s, number_format format, int64_t count, const r
     int64_t capacity = total;
     while (capacity / GROWTH > array->count && capacity / GROWTH >= LEAST_CAPACITY) capacity /= GROWTH;
     TRY(grow(array, capacity));
-    TRY(fill(s, format, capacity, array));
+    TRY(fill_in_stretches(s, format, capacity, array));
   } while (array->count < total);
   return WEFT_OK;
 }
@@ -123,7 +146,7 @@ weft_status numbers_become_values(numbers *array, int parts, coo *entries) {
   return WEFT_OK;
 }
 
-weft_status check_offsets(const numbers *offsets, int64_t count, int64_t entries) {
+weft_status numbers_check_offsets(const numbers *offsets, int64_t count, int64_t entries) {
   const int64_t *at = offsets->data;
   if (offsets->count != count + 1)
     return FAIL(WEFT_ERROR_FORMAT, "there are %" PRId64 " %s, but the shape calls for %" PRId64,
@@ -137,15 +160,17 @@ weft_status check_offsets(const numbers *offsets, int64_t count, int64_t entries
   return WEFT_OK;
 }
 
-weft_status check_indices(const numbers *indices, int64_t count, int64_t size) {
-  const uint32_t *at = indices->data;
+weft_status numbers_check_indices(const numbers *indices, int64_t count, int64_t size) {
+  const int32_t *at = indices->data;
   if (indices->count < count)
     return FAIL(WEFT_ERROR_FORMAT, "there are %" PRId64 " %s for %" PRId64 " entries", indices->count,
                 indices->what, count);
-  uint32_t largest = 0; /* a negative one is larger than any size */
-#pragma omp simd reduction(max : largest)
-  for (int64_t k = 0; k < count; k++) largest = at[k] > largest ? at[k] : largest;
-  if (count == 0 || largest < size) return WEFT_OK;
-  return FAIL(WEFT_ERROR_FORMAT, "%d, in the %s, is out of range: 0 to %" PRId64, (int32_t)largest,
-              indices->what, size - 1);
+  const uint32_t last = (uint32_t)size - 1;
+  uint32_t signs = 0; /* of the index, and of what is left above it */
+#pragma omp parallel for reduction(| : signs) num_threads(threads_if(count > STRETCH))
+  for (int64_t k = 0; k < count; k++) signs |= (uint32_t)at[k] | (last - (uint32_t)at[k]);
+  if (signs <= INT32_MAX) return WEFT_OK;
+  while (*at >= 0 && *at < size) at++;
+  return FAIL(WEFT_ERROR_FORMAT, "%d, in the %s, is out of range: 0 to %" PRId64, *at, indices->what,
+              size - 1);
 }

@@ -34,7 +34,7 @@ weft_status numbers_become_values(numbers *array, int parts, coo *entries);
 
 /* Each fails unless the array is: `count` + 1 offsets that rise from 0 to at most `entries`; at least
  * `count` indices below `size`. */
-weft_status check_offsets(const numbers *offsets, int64_t count, int64_t entries);
-weft_status check_indices(const numbers *indices, int64_t count, int64_t size);
+weft_status numbers_check_offsets(const numbers *offsets, int64_t count, int64_t entries);
+weft_status numbers_check_indices(const numbers *indices, int64_t count, int64_t size);
 
 #endif

@@ -64,7 +64,7 @@ static weft_status read_pattern(petsc_file *f, coo *entries) {
     return FAIL(WEFT_ERROR_FORMAT, "the rows have %" PRId64 " entries, but the header announces %" PRId64,
                 entries->offsets[entries->rows], entries->count);
   TRY(numbers_read(f->bytes, f->integer, entries->count, f->request, &f->columns));
-  TRY(check_indices(&f->columns, entries->count, entries->cols));
+  TRY(numbers_check_indices(&f->columns, entries->count, entries->cols));
   entries->column = numbers_release(&f->columns);
   return WEFT_OK;
 }

@@ -170,13 +170,34 @@ static bool has_row_names(const column_names *names, cursor row, bool dense) {
   return *row.at != '"';
 }
 
+/* After the labels. A cell may be empty or hold blanks, if that makes as many as the names call for. */
+static int count_fields(const column_names *names, int expected, cursor row, const listing_header *header) {
+  cursor rest = row;
+  int separated = 0;
+  for (; separated + 1 < expected && !is_line_end(*rest.at); separated++)
+    if (text_cell(&rest, names->separator).end == rest.at) break;
+  (void)text_cell(&rest, names->separator);
+  if (names->separator != ' ' && separated > 0 && separated + 1 == expected && !table_has_cell(rest))
+    return expected;
+  return table_count_cells(row,
+                           (char)(header->separator == ' ' && !header->is_dense ? ',' : header->separator));
+}
+
+/* Other attributes may follow a weight that is named so, but not Gephi's type, which can make an edge
+ * undirected. */
+static bool names_other_attributes(const column_names *names, int labels) {
+  for (int place = labels + 3; place < names->count && place < MOST_NAMES; place++)
+    if (strcmp(names->words[place], "type") == 0) return false;
+  return names->count > labels + 3 && role_at(names, labels + 2) == WEIGHT;
+}
+
 static void count_numbers(cursor row, int fields, listing_header *header) {
   if (header->is_dense) {
-    header->cols = fields;
+    header->cols = fields > 1 ? fields : 1;
     header->numbers = *table_next_cell(&row, header->separator).at == '(' ? 2 : 1;
   } else {
-    header->numbers =
-        fields == 4 && header->format == WEFT_FORMAT_TRIPLETS && !header->is_konect ? 2 : fields > 2;
+    const bool may_be_complex = header->format == WEFT_FORMAT_TRIPLETS && !header->ignores_rest;
+    header->numbers = fields == 4 && may_be_complex ? 2 : fields > 2;
   }
 }
 
@@ -192,8 +213,10 @@ weft_status columns_match(const column_names *names, cursor first_row, listing_h
   for (; labels < header->labels && text_has_word(&rest); labels++)
     (void)text_cell(&rest, header->label_separator);
   header->separator = separator_of_numbers(names, rest);
-  const int fields =
-      table_count_cells(rest, (char)(header->separator == ' ' && !dense ? ',' : header->separator));
+  const int fields = count_fields(names, names->count - named, rest, header);
+  header->ignores_rest = header->is_konect
+                             ? fields > 2 /* a time may follow */
+                             : header->format == WEFT_FORMAT_EDGES && names_other_attributes(names, named);
   count_numbers(rest, fields, header);
   if (names->numbered && *first_row.at == names->separator)
     return FAIL(WEFT_ERROR_FORMAT, "the first column is empty: remove it");

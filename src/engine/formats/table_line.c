@@ -149,7 +149,6 @@ static weft_status read_entry(const listing_header *h, piece *p, const coo *entr
     TRY(read_dictionary(&p->lines, is_single_type(entries->type), &value[0]));
   else
     TRY(read_value(h, p, entries->type, value));
-  if (h->is_konect && h->numbers) (void)table_next_cell(&p->lines, h->separator); /* a time */
   coo_put(entries, p->place + p->count++, row, column, value);
   return WEFT_OK;
 }
@@ -165,12 +164,13 @@ static weft_status read_row(const listing_header *h, piece *p, const coo *entrie
 
 weft_status table_read_line(const listing_header *h, piece *p, const coo *entries) {
   static const char *const rules[] = {
-      [WEFT_FORMAT_EDGES] = "an edge is two nodes and, if the first has one, a weight",
+      [WEFT_FORMAT_EDGES] = "an edge is two nodes and, if the first has one, a weight: cut the other "
+                            "columns, or name all, from source, target and weight on",
       [WEFT_FORMAT_TRIPLETS] = "a triplet is a row, a column and a value, which is complex if the first is",
       [WEFT_FORMAT_TABLE] = "every row has as many values as the first"};
   if (!table_has_cell(p->lines)) return WEFT_OK;
   for (int i = 0; i < h->labels; i++) (void)text_cell(&p->lines, h->label_separator);
   TRY(h->is_dense ? read_row(h, p, entries) : read_entry(h, p, entries));
-  if (!table_has_cell(p->lines)) return WEFT_OK;
+  if (h->ignores_rest || !table_has_cell(p->lines)) return WEFT_OK;
   return FAIL(WEFT_ERROR_FORMAT, "extra field %s: %s", text_quote_word(&p->lines).text, rules[h->format]);
 }
