@@ -61,7 +61,7 @@ weft_status survey_offsets(cuda_engine *engine, const input_matrix *input, int a
              : fault_last_offset(input, axis, as_held(input, counts->last_offset));
 }
 
-weft_status check_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged) {
+weft_status stage_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged) {
   survey_view view;
   survey_counts counts;
   TRY(survey_offsets(engine, input, axis, &view, &counts));

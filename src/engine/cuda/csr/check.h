@@ -5,9 +5,9 @@
 #include "cuda/engine.h"
 #include "kernels/csr/survey.h"
 
-/* Each brings the index array of an axis to the device. */
+/* Each brings the index array of an axis to the device, and the second checks it. */
 weft_status stage_indices(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
-weft_status check_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
+weft_status stage_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
 
 /* Fails unless `first`, the complement of a position that a kernel has noted, is zero. */
 weft_status report_bad_index(cuda_engine *engine, const input_matrix *input, int axis,

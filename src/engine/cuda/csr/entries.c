@@ -65,7 +65,7 @@ weft_status sort_input(cuda_engine *engine, const input_matrix *original, matrix
   listing_counts counts;
   TRY(cuda_engine_refuse_capture(engine, "encode a matrix"));
   for (int axis = 0; axis < AXES; axis++)
-    if (input.along[axis].compressed) TRY(check_offsets(engine, &input, axis, &listing.input[axis]));
+    if (input.along[axis].compressed) TRY(stage_offsets(engine, &input, axis, &listing.input[axis]));
   *sorted = csr_shape(input.size[AXIS_ROW], input.size[AXIS_COLUMN], length, variant.type);
   TRY(allocate_csr(engine, with_origins ? length : -1, sorted));
   TRY(list_input(engine, &input, &listing, &counts));
