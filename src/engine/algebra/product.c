@@ -9,10 +9,10 @@ static weft_status multiply(weft_engine *engine, const csr_matrix *a, const csr_
   return engine->device.table->algebra->multiply(engine->backend, &work);
 }
 
-static weft_status allocate_owner(void *engine, csr_matrix *c) { return csr_allocate(engine, c); }
+weft_status allocate_as_owner(void *engine, csr_matrix *c) { return csr_allocate(engine, c); }
 
 weft_status csr_product(weft_engine *engine, const csr_matrix *a, const csr_matrix *b, csr_matrix *c) {
-  return csr_product_into(engine, a, b, &(csr_destination){allocate_owner, engine}, c);
+  return csr_product_into(engine, a, b, &(csr_destination){allocate_as_owner, engine}, c);
 }
 
 weft_status csr_product_into(weft_engine *engine, const csr_matrix *a, const csr_matrix *b,

@@ -14,23 +14,6 @@ typedef struct __attribute__((aligned(8))) {
   uint32_t bits, index;
 } column_cluster;
 
-/* Packs rising columns, and returns how many clusters they take. */
-CSR_FUNCTION int32_t cluster_columns(const int32_t *columns, int64_t length, column_cluster *clusters) {
-  column_cluster open = {0, 0};
-  int32_t count = 0;
-  for (int64_t k = 0; k < length; k++) {
-    const uint32_t column = (uint32_t)columns[k];
-    if (k && column / CLUSTER_COLUMNS != open.index) {
-      clusters[count++] = open;
-      open.bits = 0;
-    }
-    open.index = column / CLUSTER_COLUMNS;
-    open.bits |= 1U << column % CLUSTER_COLUMNS;
-  }
-  if (length) clusters[count++] = open;
-  return count;
-}
-
 /* Gives a result, which is a csr_shape() with its entries counted, arrays in the engine's memory. It may
  * refuse, and may use the engine. */
 typedef struct {

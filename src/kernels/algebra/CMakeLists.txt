@@ -1,0 +1,2 @@
+weft_add_kernels(product_pattern.cu)
+weft_add_kernels(product_values.cu TYPED)

@@ -103,6 +103,23 @@ static weft_status make_workers(multiplying *self) {
   return WEFT_OK;
 }
 
+/* Packs rising columns, and returns how many clusters they take. */
+static int32_t cluster_columns(const int32_t *columns, int64_t length, column_cluster *clusters) {
+  column_cluster open = {0, 0};
+  int32_t count = 0;
+  for (int64_t k = 0; k < length; k++) {
+    const uint32_t column = (uint32_t)columns[k];
+    if (k && column / CLUSTER_COLUMNS != open.index) {
+      clusters[count++] = open;
+      open.bits = 0;
+    }
+    open.index = column / CLUSTER_COLUMNS;
+    open.bits |= 1U << column % CLUSTER_COLUMNS;
+  }
+  if (length) clusters[count++] = open;
+  return count;
+}
+
 static weft_status cluster_rows(multiplying *self) {
   const csr_matrix *b = self->b.b;
   TRY(host_allocate_scattered(b->nnz, sizeof *self->b.clusters, (void **)&self->b.clusters));

@@ -1,0 +1,106 @@
+#include "cuda/algebra/pattern.h"
+
+#include "kernels/csr/entries.h"
+#include "modules/entries.h"
+#include "modules/product_pattern.h"
+
+/* A block's shared memory; and all blocks' bitmaps in device memory, unless one alone is larger. */
+enum { SHARED_BYTES = 32 << 10, BITMAPS_BYTES = 256 << 20 };
+
+/* A warp packs about so many of b's entries. */
+enum { PACKED_ENTRIES = 256 };
+
+static const int table_bits[TIER_BITMAP] = {[TIER_TABLE] = 7, 10, 12};
+
+static weft_status cluster_rows(product_run *run) {
+  product_plan *plan = &run->plan;
+  const csr_matrix *b = &plan->b;
+  const int64_t rows_a_warp = PACKED_ENTRIES * b->rows / (b->nnz + 1) + 1;
+  TRY(keep_block(run, KEPT_FOR_CLUSTERS,
+                 (size_t)b->nnz * sizeof *plan->clusters + (size_t)b->rows * sizeof *plan->spans));
+  plan->clusters = run->kept[KEPT_FOR_CLUSTERS];
+  plan->spans = (term_span *)(plan->clusters + b->nnz);
+  plan->rows_a_warp = rows_a_warp < WARP ? (int)rows_a_warp : WARP;
+  return RUN(run->engine, &product_pattern_module, "cluster_rows", *plan,
+             .blocks = divide_up(b->rows, (int64_t)plan->rows_a_warp * PRODUCT_THREADS / WARP),
+             .threads = PRODUCT_THREADS);
+}
+
+static weft_status run_tables(product_run *run, const char *name) {
+  product_plan *plan = &run->plan;
+  plan->table_bits = table_bits[plan->tier];
+  const int bytes = (int)sizeof(column_cluster) << plan->table_bits, fitting = SHARED_BYTES / bytes * WARP;
+  const int threads = fitting < PRODUCT_THREADS ? fitting : PRODUCT_THREADS;
+  return RUN(run->engine, &product_pattern_module, name, *plan,
+             .blocks = blocks_for_items(run, plan->a.rows, threads), .threads = threads,
+             .shared_bytes = (size_t)(bytes * (threads / WARP)));
+}
+
+static size_t bitmap_bytes(const product_run *run) {
+  return (size_t)bitmap_words(run->plan.b.cols) * sizeof(uint32_t);
+}
+
+static weft_status run_bitmaps(product_run *run) {
+  return RUN(run->engine, &product_pattern_module, "unite_by_bitmap", run->plan, .blocks = run->bitmap_blocks,
+             .threads = BITMAP_THREADS, .shared_bytes = run->plan.bitmaps ? 0 : bitmap_bytes(run));
+}
+
+static weft_status make_bitmaps(product_run *run) {
+  const int64_t rows = rows_reaching(run, TIER_BITMAP),
+                resident = resident_warps(run) / (BITMAP_THREADS / WARP);
+  const size_t bytes = bitmap_bytes(run);
+  run->bitmap_blocks = rows < resident ? rows : resident;
+  if (bytes <= SHARED_BYTES) return WEFT_OK;
+  const int64_t affordable = divide_up(BITMAPS_BYTES, (int64_t)bytes);
+  if (run->bitmap_blocks > affordable) run->bitmap_blocks = affordable;
+  TRY(keep_block(run, KEPT_FOR_BITMAPS, (size_t)run->bitmap_blocks * bytes));
+  run->plan.bitmaps = run->kept[KEPT_FOR_BITMAPS];
+  return cuda_engine_fill(run->engine, run->plan.bitmaps, 0, (size_t)run->bitmap_blocks * bytes);
+}
+
+/* The widest rows are the slowest to count, so a cheap bound comes first if they could be too many. */
+static weft_status refuse_early(product_run *run) {
+  const product_plan *plan = &run->plan;
+  const int64_t known = (int64_t)run->tally.entries;
+  if (known + rows_reaching(run, TIER_BITMAP) * plan->b.cols <= plan->most_entries) return WEFT_OK;
+  TRY(RUN(run->engine, &product_pattern_module, "bound_rows", *plan,
+          .blocks = blocks_for_items(run, plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
+  TRY(read_tally(run));
+  return check_product_size(run->work, known + (int64_t)run->tally.least_entries);
+}
+
+static weft_status count_tier(product_run *run) {
+  product_plan *plan = &run->plan;
+  if (plan->tier == TIER_SHORT)
+    return RUN(run->engine, &product_pattern_module, "count_short_rows", *plan,
+               .blocks = divide_up(plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS);
+  if (!plan->clusters) TRY(cluster_rows(run));
+  if (plan->tier < TIER_BITMAP) return run_tables(run, "count_by_table");
+  TRY(refuse_early(run));
+  TRY(make_bitmaps(run));
+  return run_bitmaps(run);
+}
+
+weft_status count_entries(product_run *run) {
+  product_plan *plan = &run->plan;
+  for (plan->tier = run->first_tier; plan->tier < TIERS && rows_reaching(run, plan->tier); plan->tier++) {
+    plan->every_row = plan->tier == run->first_tier;
+    TRY(count_tier(run));
+    TRY(read_tally(run));
+    TRY(check_product_size(run->work, (int64_t)run->tally.entries));
+  }
+  return scan_counts(run->engine, plan->lengths, plan->a.rows, NULL);
+}
+
+weft_status write_pattern(product_run *run) {
+  product_plan *plan = &run->plan;
+  const index_conversion offsets = {
+      {.data = plan->lengths, .is_64 = true}, plan->c.offsets, plan->c.rows + 1};
+  TRY(RUN_THREADS(run->engine, &entries_module, "convert_indices", offsets, offsets.count));
+  for (plan->tier = TIER_TABLE; plan->tier < TIERS; plan->tier++) {
+    const int64_t rows = rows_reaching(run, plan->tier) - rows_reaching(run, plan->tier + 1);
+    plan->every_row = rows == plan->a.rows;
+    if (rows) TRY(plan->tier == TIER_BITMAP ? run_bitmaps(run) : run_tables(run, "list_by_table"));
+  }
+  return WEFT_OK;
+}

@@ -1,0 +1,69 @@
+#include "cuda/algebra/run.h"
+
+#include <inttypes.h>
+
+/* More blocks than the device holds at once, so that those with slow rows do not leave the others idle. */
+enum { WAVES = 4 };
+
+/* With rows this long, and too few for the warps, a block takes each. */
+enum { BLOCK_ROW_ENTRIES = 128, WARPS_A_BLOCK_ROW = 4 };
+
+int64_t resident_warps(const product_run *run) {
+  const device_limits *limits = &run->engine->gpu->limits;
+  return (int64_t)limits->multiprocessors * limits->threads_per_multiprocessor / WARP;
+}
+
+int64_t blocks_for_items(const product_run *run, int64_t items, int threads) {
+  const int64_t most = WAVES * resident_warps(run);
+  return divide_up(items < most ? items : most, threads / WARP);
+}
+
+weft_status keep_block(product_run *run, int which, size_t bytes) {
+  return device_borrow(run->engine->gpu, run->engine->stream, bytes, &run->kept[which]);
+}
+
+weft_status read_tally(product_run *run) {
+  return cuda_engine_read(run->engine, &run->tally, run->plan.tally, sizeof run->tally);
+}
+
+int64_t rows_reaching(const product_run *run, int tier) {
+  if (tier <= run->first_tier) return run->plan.a.rows;
+  return (int64_t)run->tally.deferred[tier - 1];
+}
+
+static int first_tier(const product_run *run) {
+  const csr_matrix *a = run->work->a;
+  if (a->nnz <= SHORT_ENTRIES * a->rows) return TIER_SHORT;
+  const bool few = a->rows * WARPS_A_BLOCK_ROW < resident_warps(run);
+  return few && a->nnz > BLOCK_ROW_ENTRIES * a->rows ? TIER_BITMAP : TIER_TABLE;
+}
+
+weft_status product_open(product_run *run) {
+  const product_work *work = run->work;
+  const size_t rows = (size_t)work->a->rows, lengths = work->to ? rows + 1 : 0;
+  product_plan *plan = &run->plan;
+  TRY(cuda_engine_refuse_capture(run->engine, "multiply two sparse matrices"));
+  if (work->b->nnz > INT32_MAX)
+    return FAIL(WEFT_ERROR_UNSUPPORTED,
+                "b has %" PRId64 " entries, past a GPU's limit of %d for a right factor", work->b->nnz,
+                INT32_MAX);
+  *plan =
+      (product_plan){.a = *work->a, .b = *work->b, .is_new = work->to, .most_entries = work->most_entries};
+  run->first_tier = first_tier(run);
+  TRY(keep_block(run, KEPT_FOR_ROWS, sizeof run->tally + lengths * sizeof *plan->lengths + rows));
+  plan->tally = run->kept[KEPT_FOR_ROWS];
+  plan->lengths = (int64_t *)(plan->tally + 1);
+  plan->tiers = (uint8_t *)(plan->lengths + lengths);
+  return cuda_engine_fill(run->engine, plan->tally, 0, sizeof run->tally);
+}
+
+void product_close(product_run *run) {
+  const device *gpu = run->engine->gpu;
+  device_visit visit;
+  if (!run->kept[KEPT_FOR_ROWS] || device_enter(gpu, &visit) != WEFT_OK) return;
+  for (int i = 0; i < KEPT_BLOCKS; i++)
+    if (run->kept[i]) device_return(gpu, run->engine->stream, run->kept[i]);
+  cu.StreamSynchronize(run->engine->stream);
+  device_trim(gpu);
+  device_leave(&visit);
+}

@@ -1,0 +1,36 @@
+/* What the stages of one product share. kernels/algebra/product.h has the method. */
+#ifndef WEFT_CUDA_ALGEBRA_RUN_H
+#define WEFT_CUDA_ALGEBRA_RUN_H
+
+#include "cuda/csr/scan.h"
+#include "kernels/algebra/product.h"
+
+enum { KEPT_FOR_ROWS, KEPT_FOR_CLUSTERS, KEPT_FOR_BITMAPS, KEPT_BLOCKS };
+
+typedef struct {
+  cuda_engine *engine;
+  const product_work *work;
+  product_plan plan;
+  product_tally tally; /* as last read */
+  int first_tier;
+  int64_t bitmap_blocks;
+  void *kept[KEPT_BLOCKS]; /* temporaries that outlast a visit */
+} product_run;
+
+/* Closing waits for the work, and enters the device by itself. All else is called between cuda_engine_begin()
+ * and cuda_engine_end(). */
+weft_status product_open(product_run *run);
+void product_close(product_run *run);
+
+weft_status keep_block(product_run *run, int which, size_t bytes);
+weft_status read_tally(product_run *run);
+
+/* How many rows got as far as that tier. */
+int64_t rows_reaching(const product_run *run, int tier);
+
+int64_t resident_warps(const product_run *run);
+
+/* For a kernel whose warps stride over the items. */
+int64_t blocks_for_items(const product_run *run, int64_t items, int threads);
+
+#endif

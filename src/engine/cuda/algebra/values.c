@@ -1,0 +1,73 @@
+#include "cuda/algebra/values.h"
+
+#include "modules/product_pattern.h"
+#include "modules/product_values.h"
+
+/* Narrow windows leave room for more warps. */
+enum { NARROW_WINDOW = 256, WIDE_WINDOW = 512 };
+
+/* Warps share a row only if it has so many entries in a, since each goes through them all. */
+enum { SHARED_ROW_ENTRIES = 64, MOST_WARPS_A_ROW = 32 };
+
+/* A term of a batch takes up to 40 bytes. */
+enum { TERMS_A_MULTIPROCESSOR = 1 << 15 };
+
+static weft_status add_batch(product_run *run, term_list *list) {
+  cuda_engine *engine = run->engine;
+  module *kernels = &product_values_modules[run->plan.a.type];
+  const int mark = engine->borrowed_count;
+  index_array order = {0};
+  TRY(RUN_THREADS(engine, kernels, "list_long_terms", *list, list->count));
+  TRY(sort_positions(engine, (index_array){.data = list->columns}, list->count, 1, run->plan.b.cols, &order));
+  list->order = order.data;
+  TRY(RUN_THREADS(engine, kernels, "add_long_terms", *list, list->count));
+  cuda_engine_give_back(engine, mark);
+  return WEFT_OK;
+}
+
+static weft_status add_long_rows(product_run *run) {
+  cuda_engine *engine = run->engine;
+  const csr_matrix *a = &run->plan.a;
+  term_list list = {.plan = run->plan};
+  int64_t terms = 0, batch = (int64_t)engine->gpu->limits.multiprocessors * TERMS_A_MULTIPROCESSOR;
+  TRY(BORROW(engine, list.first_terms, a->nnz + 1));
+  TRY(BORROW(engine, list.entry_rows, a->nnz));
+  TRY(RUN_THREADS(engine, &product_pattern_module, "count_long_terms", list, a->nnz));
+  TRY(scan_counts(engine, list.first_terms, a->nnz, &terms));
+  if (batch > terms) batch = terms;
+  TRY(BORROW(engine, list.rows, batch));
+  TRY(BORROW(engine, list.columns, batch));
+  TRY(cuda_engine_borrow(engine, (size_t)batch * weft_type_size(a->type), &list.values));
+  for (; list.first < terms; list.first += batch) {
+    list.count = (int32_t)(terms - list.first < batch ? terms - list.first : batch);
+    TRY(add_batch(run, &list));
+  }
+  return read_tally(run);
+}
+
+static weft_status add_in_windows(product_run *run) {
+  product_plan *plan = &run->plan;
+  const int64_t rows = plan->a.rows;
+  const int64_t spare = plan->a.nnz > SHARED_ROW_ENTRIES * rows ? resident_warps(run) / 2 / rows : 1;
+  plan->tier = TIER_TABLE;
+  plan->every_row = run->first_tier != TIER_SHORT;
+  plan->window = plan->c.nnz > NARROW_WINDOW / 2 * rows ? WIDE_WINDOW : NARROW_WINDOW;
+  plan->warps_a_row = spare < 1 ? 1 : spare < MOST_WARPS_A_ROW ? (int)spare : MOST_WARPS_A_ROW;
+  const int bytes = window_bytes(plan->window, (int)weft_type_size(plan->a.type));
+  TRY(RUN(run->engine, &product_values_modules[plan->a.type], "add_in_windows", *plan,
+          .blocks = blocks_for_items(run, rows * plan->warps_a_row, PRODUCT_THREADS),
+          .threads = PRODUCT_THREADS, .shared_bytes = (size_t)bytes * (PRODUCT_THREADS / WARP)));
+  return read_tally(run);
+}
+
+weft_status add_values(product_run *run) {
+  const product_plan *plan = &run->plan;
+  if (run->first_tier == TIER_SHORT) {
+    TRY(RUN(run->engine, &product_values_modules[plan->a.type], "merge_short_rows", *plan,
+            .blocks = divide_up(plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
+    if (!plan->is_new) TRY(read_tally(run));
+  }
+  TRY(rows_reaching(run, TIER_TABLE) ? add_in_windows(run) : cuda_engine_wait(run->engine));
+  if (run->tally.long_rows) TRY(add_long_rows(run));
+  return run->tally.outside ? fault_outside_pattern((int64_t)~run->tally.outside) : WEFT_OK;
+}

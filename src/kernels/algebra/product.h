@@ -1,0 +1,86 @@
+/* C = A B, in three stages: count each row's entries, list their columns, and add up their values. Shared
+ * with the host.
+ *
+ *   row of C   pattern                                   values
+ *   short      a thread merges the rows of B             in the same merge
+ *   others     a warp hashes clusters of columns; past   a warp takes a window of the row in shared memory;
+ * past the largest table, a block has a bitmap   a limit, the terms are listed and sorted, in batches
+ *
+ * Counting tries the tiers in turn, and each defers to the next the rows that it cannot hold. */
+#ifndef WEFT_KERNELS_ALGEBRA_PRODUCT_H
+#define WEFT_KERNELS_ALGEBRA_PRODUCT_H
+
+#include "base/algebra.h"
+#include "kernels/common/views.h"
+
+enum { TIER_SHORT, TIER_TABLE, TIER_BITMAP = TIER_TABLE + 3, TIERS };
+
+/* A short row has at most so many entries in A, and so many terms. */
+enum { SHORT_ENTRIES = 9, SHORT_TERMS = 256 };
+
+/* A row is long if it has more entries in A, or more windows in C. */
+enum { LONG_ENTRIES = 4096, LONG_WINDOWS = 16 };
+
+enum { PRODUCT_THREADS = 128, BITMAP_THREADS = 512 };
+
+/* Zeroed to begin with. */
+typedef struct {
+  unsigned long long entries, least_entries;
+  unsigned long long deferred[TIERS], long_rows;
+  unsigned long long outside; /* the complement of the first row with a term that has no place */
+} product_tally;
+
+typedef struct __attribute__((aligned(8))) {
+  int32_t start, count;
+} term_span;
+
+typedef struct {
+  csr_matrix a, b, c;
+  bool is_new; /* C's pattern is this product's own */
+  product_tally *tally;
+  int64_t *lengths;
+  uint8_t *tiers;
+
+  column_cluster *clusters; /* of B */
+  term_span *spans;         /* of each row's clusters */
+  int rows_a_warp;          /* as they are packed */
+
+  int tier;
+  bool every_row; /* whatever `tiers` holds */
+  int table_bits;
+  uint32_t *bitmaps; /* a block's has bitmap_words(), all zero between rows. NULL: it is in shared memory */
+  int64_t most_entries;
+
+  int window, warps_a_row;
+} product_plan;
+
+/* A bit for each column, and then a mark for each word of those. */
+SHARED_FUNCTION int64_t bitmap_marks(int64_t cols) {
+  return divide_up(cols, (int64_t)WARP * CLUSTER_COLUMNS);
+}
+SHARED_FUNCTION int64_t bitmap_words(int64_t cols) { return bitmap_marks(cols) * (WARP + 1); }
+
+/* A warp's shared memory has a value and an index for each place in the window, and for each lane. */
+SHARED_FUNCTION int window_bytes(int window, int value_bytes) { return (window + WARP) * (value_bytes + 4); }
+
+/* A batch of the long rows' terms, which are numbered in the order in which they are added. */
+typedef struct {
+  product_plan plan;
+  int64_t *first_terms; /* of each entry of A */
+  int32_t *entry_rows;
+  int64_t first;
+  int32_t count, *rows, *columns, *order;
+  void *values;
+} term_list;
+
+/* A view is canonical if both are zero. */
+typedef struct {
+  unsigned long long faults, stalls;
+} inspection_counts;
+
+typedef struct {
+  csr_matrix csr;
+  inspection_counts *counts;
+} inspection;
+
+#endif
