@@ -1,5 +1,6 @@
 # It links the library's objects, not libweft.so, so that it can make allocations fail.
-add_executable(solver_tests convergence.c lifetimes.c operators.c outcomes.c rounding.c problem.c)
+add_executable(solver_tests automatic.c convergence.c lifetimes.c multigrid.c operators.c outcomes.c polynomials.c
+                            rounding.c problem.c systems.c)
 target_link_libraries(solver_tests PRIVATE weft_one_engine weft_support weft_check weft_objects)
 if(WEFT_CUDA)
   target_sources(solver_tests PRIVATE device.c)

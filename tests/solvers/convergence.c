@@ -9,7 +9,7 @@ static const weft_solve_options defaults;
 
 static int64_t iterations_with(weft_type type, weft_method method, weft_preconditioner preconditioner) {
   problem p;
-  p = problem_open(type, sample_grid(9, 8, 4, method == WEFT_METHOD_CG ? 0 : 0.5, 3),
+  p = problem_open(type, sample_grid(9, 8, 4, needs_symmetry(method) ? 0 : 0.5, 3),
                    (weft_solver_options){.method = method,
                                          .preconditioner = preconditioner,
                                          .context = &p,
@@ -36,7 +36,7 @@ TEST(five_distinct_eigenvalues_take_five_iterations) {
     sample a = {.rows = 200, .cols = 200};
     for (int64_t row = 0; row < a.rows; row++)
       sample_add(&a, row, row,
-                 (double)(1 + row % 5) + (method == WEFT_METHOD_CG ? 0 : (double)(row % 5 % 2) * I));
+                 (double)(1 + row % 5) + (needs_symmetry(method) ? 0 : (double)(row % 5 % 2) * I));
     problem p = problem_open(type, a, (weft_solver_options){.method = method});
     solves_to(&p, defaults, WEFT_SOLVE_CONVERGED);
     CHECK_THAT(p.result.iterations == 5, "it took %ld", (long)p.result.iterations);
@@ -169,7 +169,7 @@ TEST(jacobi_adds_duplicates_and_solves_a_diagonal_matrix_in_one_iteration) {
   EACH_PRECISION(type) EACH_METHOD(method) {
     sample a = {.rows = 700, .cols = 700};
     for (int64_t row = 0; row < a.rows; row++) {
-      sample_add(&a, row, row, (double)row + (method == WEFT_METHOD_CG ? 0 : 9 * I));
+      sample_add(&a, row, row, (double)row + (needs_symmetry(method) ? 0 : 9 * I));
       sample_add(&a, row, row, 0.5);
     }
     problem p = problem_open(
@@ -198,6 +198,18 @@ TEST(a_solver_follows_new_values) {
     CHECK(2 * p.result.iterations < with_old_diagonal);
     csr_arrays_free(&next);
     sample_free(&other);
+    problem_close(&p);
+  }
+}
+
+TEST(minres_solves_an_indefinite_system) {
+  EACH_PRECISION(type) for (weft_preconditioner with = 0; with <= WEFT_PRECONDITIONER_JACOBI; with++) {
+    sample a = sample_grid(7, 6, 1, 0, 3);
+    for (sample_entry *e = a.entries; e < a.entries + a.nnz; e++)
+      if (e->row == e->column && e->row % 3 == 0) e->value = -e->value;
+    problem p =
+        problem_open(type, a, (weft_solver_options){.method = WEFT_METHOD_MINRES, .preconditioner = with});
+    solves_within(&p, with ? 50 : 100);
     problem_close(&p);
   }
 }

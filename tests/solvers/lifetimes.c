@@ -17,8 +17,8 @@ TEST(a_solver_is_refused_for_a_wrong_matrix_or_wrong_options) {
   trial wide = trial_open(&p.a.setting, &(sample){.rows = 9, .cols = 10});
   check_refused(wide.matrix, (weft_solver_options){0}, "9 x 10, and a solver needs a square one");
   check_refused(NULL, (weft_solver_options){0}, "the matrix is NULL");
-  check_refused(p.a.matrix, (weft_solver_options){.method = 3}, "method is 3");
-  check_refused(p.a.matrix, (weft_solver_options){.preconditioner = 3}, "preconditioner is 3");
+  check_refused(p.a.matrix, (weft_solver_options){.method = 5}, "method is 5");
+  check_refused(p.a.matrix, (weft_solver_options){.preconditioner = 9}, "preconditioner is 9");
   check_refused(p.a.matrix, (weft_solver_options){.restart = -1}, "restart is -1");
   check_refused(p.a.matrix, (weft_solver_options){.restart = WEFT_MAX_RESTART + 1}, "restart is 1001");
   check_refused(p.a.matrix, (weft_solver_options){.precondition = divide_by_diagonal}, "only for that");
@@ -41,7 +41,7 @@ TEST(a_solve_is_refused_for_wrong_arguments_and_leaves_x_alone) {
   CHECK_FAILS(problem_solve(&p, (weft_solve_options){.atol = NAN}), bad, "atol");
   CHECK_FAILS(problem_solve(&p, (weft_solve_options){.max_iterations = -1}), bad, "max_iterations");
   CHECK_FAILS(problem_solve(&p, (weft_solve_options){.progress_interval = -1}), bad, "progress_interval");
-  CHECK_FAILS(problem_solve(&p, (weft_solve_options){.reserved[7] = 1}), bad, "reserved[7]");
+  CHECK_FAILS(problem_solve(&p, (weft_solve_options){.reserved[6] = 1}), bad, "reserved[6]");
   CHECK(isnan(creal(p.x[0])));
   CHECK_FAILS(weft_solve(NULL, p.solver, p.a.matrix, v, v, NULL, NULL), bad, "engine is NULL");
   CHECK_FAILS(weft_solve(engine, NULL, p.a.matrix, v, v, NULL, NULL), bad, "solver is NULL");

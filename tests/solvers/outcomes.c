@@ -1,14 +1,9 @@
 /* Solves that do not succeed. */
 #include <math.h>
-#include <string.h>
 
 #include "problem.h"
 
 static const weft_solve_options defaults;
-
-static bool says(const char *words) {
-  return CHECK_THAT(strstr(weft_last_error(), words), "the message is \"%s\"", weft_last_error());
-}
 
 TEST(the_iteration_limit_is_exact_and_keeps_the_progress) {
   EACH_METHOD(method) {
@@ -16,7 +11,7 @@ TEST(the_iteration_limit_is_exact_and_keeps_the_progress) {
         problem_open(WEFT_F64, sample_for(method, 8), (weft_solver_options){.method = method, .restart = 4});
     solves_to(&p, (weft_solve_options){.rtol = 1e-14, .max_iterations = 9}, WEFT_SOLVE_ITERATION_LIMIT);
     CHECK(p.result.iterations == 9 && p.result.relative_residual < 0.05);
-    says("at iteration 9: the iteration limit");
+    error_says("at iteration 9: the iteration limit");
     problem_close(&p);
   }
 }
@@ -69,7 +64,7 @@ static weft_status negate(void *context, weft_engine *on, const weft_vector *r, 
 TEST(cg_finds_an_indefinite_matrix_or_preconditioner) {
   problem p = problem_open(WEFT_F64, sample_grid(8, 8, -2, 0, 1), (weft_solver_options){0});
   solves_to(&p, defaults, WEFT_SOLVE_INDEFINITE);
-  says("not positive definite");
+  error_says("not positive definite");
   problem_close(&p);
   p = problem_open(
       WEFT_F64, sample_dense(2, (double[]){2, 0, 0, 1}),
@@ -108,7 +103,7 @@ TEST(jacobi_names_the_first_zero_on_the_diagonal) {
     problem p = problem_open(WEFT_CF32, sample_dense(3, (double[]){1, 0, 0, 0, 0, 1, 0, 1, 0}), options);
     problem sound = problem_open(WEFT_CF32, sample_dense(3, (double[]){1, 0, 0, 0, 2, 1, 0, 1, 2}), options);
     solves_to(&p, defaults, WEFT_SOLVE_ZERO_DIAGONAL);
-    says("zero in row 1 ");
+    error_says("zero in row 1 ");
     CHECK(p.result.iterations == 0 && p.x[0] == 0);
     CHECK_OK(weft_solver_update(engine, sound.solver, p.a.matrix));
     solves_to(&sound, defaults, WEFT_SOLVE_ZERO_DIAGONAL);
@@ -137,7 +132,7 @@ TEST(nan_and_infinity_are_found_at_once_and_do_not_stay_in_the_solver) {
     problem p = problem_open(WEFT_F64, sample_for(method, 3), options),
             q = problem_open(WEFT_F64, spoilt, options);
     solves_to(&q, defaults, WEFT_SOLVE_NOT_FINITE);
-    says("NaN or an infinity");
+    error_says("NaN or an infinity");
     CHECK(q.result.iterations == 0 && q.x[0] == 0);
 
     weft_solver *unused = p.solver;
@@ -169,6 +164,33 @@ TEST(a_failing_preconditioner_ends_the_solve_with_its_status) {
     CHECK_FAILS(problem_solve(&p, defaults), WEFT_ERROR_ARGUMENT,
                 "the preconditioner failed: the range of 1000");
     CHECK(isnan(creal(p.x[0])));
+    problem_close(&p);
+  }
+}
+
+TEST(a_method_that_was_forced_on_the_wrong_matrix_says_so) {
+  for (weft_method method = WEFT_METHOD_CG; method <= WEFT_METHOD_MINRES; method += WEFT_METHOD_MINRES) {
+    problem p = problem_open(WEFT_F64, sample_grid(8, 8, 0, 3, 1), (weft_solver_options){.method = method});
+    CHECK(problem_solve(&p, (weft_solve_options){.max_iterations = 40}) == WEFT_ERROR_NOT_CONVERGED);
+    error_says("The matrix is not symmetric");
+    problem_close(&p);
+  }
+  problem p = problem_open(WEFT_F64, sample_grid(8, 8, -2, 0, 1), (weft_solver_options){0});
+  solves_to(&p, defaults, WEFT_SOLVE_INDEFINITE);
+  error_says("or MINRES");
+  problem_close(&p);
+}
+
+TEST(the_progress_callback_can_be_given_the_iterate) {
+  for (weft_method method = WEFT_METHOD_CG; method <= WEFT_METHOD_BICGSTAB; method++) {
+    problem p = problem_open(WEFT_F64, sample_for(method, 4), (weft_solver_options){.method = method});
+    watcher w = {.interval = 1, .stop_at = 3};
+    double iterate[16];
+    solves_to(
+        &p,
+        (weft_solve_options){.progress = watch, .progress_interval = 1, .context = &w, .iterate = iterate},
+        WEFT_SOLVE_STOPPED);
+    for (int i = 0; i < 16; i++) CHECK(iterate[i] == p.x[i]);
     problem_close(&p);
   }
 }

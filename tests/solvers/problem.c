@@ -32,7 +32,7 @@ sample sample_grid(int64_t nx, int64_t ny, double shift, double wind, double spr
 }
 
 sample sample_for(weft_method method, int64_t side) {
-  return sample_grid(side, side, 2, method == WEFT_METHOD_CG ? 0 : 0.5, 1.5);
+  return sample_grid(side, side, 2, needs_symmetry(method) ? 0 : 0.5, 1.5);
 }
 
 sample sample_dense(int n, const double *values) {
@@ -128,6 +128,27 @@ bool solves_to(problem *p, weft_solve_options options, weft_outcome outcome) {
   return CHECK_THAT(p->result.outcome == outcome, "\"%s\" at iteration %ld, not \"%s\": %s",
                     weft_outcome_name(p->result.outcome), (long)p->result.iterations,
                     weft_outcome_name(outcome), status == WEFT_OK ? "" : weft_last_error());
+}
+
+weft_solver_facts solves_within(problem *p, int64_t iterations) {
+  weft_solver_facts facts = {0};
+  solves_to(p, (weft_solve_options){0}, WEFT_SOLVE_CONVERGED);
+  CHECK_OK(weft_solver_get_facts(p->solver, &facts));
+  CHECK_THAT(p->result.iterations <= iterations, "%ld iterations: %s", (long)p->result.iterations,
+             facts.reason);
+  return facts;
+}
+
+void problem_update(problem *p, sample a) {
+  const setting how = p->a.setting;
+  trial_close(&p->a);
+  p->a = trial_open(&how, &a);
+  CHECK_OK(weft_solver_update(how.engine, p->solver, p->a.matrix));
+  sample_free(&a);
+}
+
+bool error_says(const char *words) {
+  return CHECK_THAT(strstr(weft_last_error(), words), "the message is \"%s\"", weft_last_error());
 }
 
 weft_status divide_by_diagonal(void *context, weft_engine *on, const weft_vector *r, weft_vector *z) {

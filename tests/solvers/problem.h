@@ -5,7 +5,11 @@
 #include "one_engine.h"
 #include "trial.h"
 
-#define EACH_METHOD(method) for (weft_method method = 0; weft_method_name(method); (method)++)
+#define EACH_METHOD(method) for (weft_method method = 0; (method) < WEFT_METHOD_AUTO; (method)++)
+
+static inline bool needs_symmetry(weft_method method) {
+  return method == WEFT_METHOD_CG || method == WEFT_METHOD_MINRES;
+}
 
 /* A 5-point operator on a grid: Hermitian and positive definite if `wind` is 0, and unsymmetric otherwise.
  * Its rows and columns are scaled by factors from 1 to `spread`, which Jacobi undoes. */
@@ -35,6 +39,14 @@ weft_status problem_solve(problem *p, weft_solve_options options);
 
 /* The same, checking the outcome too. */
 bool solves_to(problem *p, weft_solve_options options, weft_outcome outcome);
+
+/* Checks that it converges, within so many iterations, and gives the solver's facts. */
+weft_solver_facts solves_within(problem *p, int64_t iterations);
+
+/* Takes over the sample, and gives the problem that matrix, of which the solver is told. */
+void problem_update(problem *p, sample a);
+
+bool error_says(const char *words);
 
 /* A callback that divides by the diagonal of the problem that `context` is, through host memory. */
 weft_precondition_callback divide_by_diagonal;

@@ -25,8 +25,8 @@ weft_status check_square(const weft_engine *engine, const char *name, const weft
 }
 
 weft_status fail_singular(weft_status status, const weft_operator *a) {
-  return FAIL(status, "the diagonal is zero in row %" PRId64 " (counting from 0), so Jacobi cannot be used",
-              a->singular_row);
+  return FAIL(status, "the diagonal is zero%s in row %" PRId64 " (counting from 0), so %s cannot be used",
+              a->diagonal ? "" : ", or its block is singular,", a->singular_row, a->diagonal ? "Jacobi" : "this preconditioner");
 }
 
 typedef struct {
@@ -114,7 +114,7 @@ weft_status weft_operator_jacobi(weft_engine *engine, const weft_operator *a, we
   TRY(begin_making(made));
   TRY(check_operator(engine, "the operator", a));
   TRY(check_square(engine, "the operator", a, a->rows, a->type));
-  return jacobi_create(engine, a, made);
+  return jacobi_create(engine, a, false, made);
 }
 
 static weft_status check_operand(operand_rules *rules, const char *name, const weft_vector *vector,

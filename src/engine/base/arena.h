@@ -5,8 +5,8 @@
 
 #include "base/counted.h"
 #include "base/dense.h"
-#include "base/engine.h"
 #include "base/error.h"
+#include "base/vector.h"
 
 typedef struct arena_backend {
   /* Until as many calls with -1 as with 1, memory that is given back stays ready for the next taker. The last

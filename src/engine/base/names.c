@@ -23,15 +23,24 @@ const char *weft_layout_name(weft_layout layout) { return NAME_IN(layouts, layou
 const char *weft_gather_name(weft_gather gather) { return NAME_IN(gathers, gather); }
 
 const char *weft_method_name(weft_method method) {
-  static const char *const names[] = {
-      [WEFT_METHOD_CG] = "cg", [WEFT_METHOD_BICGSTAB] = "bicgstab", [WEFT_METHOD_GMRES] = "gmres"};
+  static const char *const names[] = {[WEFT_METHOD_CG] = "cg",
+                                      [WEFT_METHOD_BICGSTAB] = "bicgstab",
+                                      [WEFT_METHOD_GMRES] = "gmres",
+                                      [WEFT_METHOD_MINRES] = "minres",
+                                      [WEFT_METHOD_AUTO] = "auto"};
   return NAME_IN(names, method);
 }
 
 const char *weft_preconditioner_name(weft_preconditioner preconditioner) {
   static const char *const names[] = {[WEFT_PRECONDITIONER_NONE] = "none",
                                       [WEFT_PRECONDITIONER_JACOBI] = "jacobi",
-                                      [WEFT_PRECONDITIONER_CALLBACK] = "callback"};
+                                      [WEFT_PRECONDITIONER_CALLBACK] = "callback",
+                                      [WEFT_PRECONDITIONER_BLOCK_JACOBI] = "block-jacobi",
+                                      [WEFT_PRECONDITIONER_CHEBYSHEV] = "chebyshev",
+                                      [WEFT_PRECONDITIONER_AMG] = "amg",
+                                      [WEFT_PRECONDITIONER_ILU] = "ilu",
+                                      [WEFT_PRECONDITIONER_IC] = "ic",
+                                      [WEFT_PRECONDITIONER_AUTO] = "auto"};
   return NAME_IN(names, preconditioner);
 }
 

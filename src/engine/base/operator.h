@@ -46,7 +46,12 @@ struct weft_operator {
   int64_t singular_row; /* unless negative, the operator divides by zero there, and must not be applied */
 };
 
-/* If the operator needs scratch and that is NULL, the call borrows some, and is complete on return. */
+/* The common part of a recordable preconditioner for `a`, with one owner. */
+static inline weft_operator preconditioner_of(const weft_operator *a, const operator_table *table, void (*destroy)(counted *owners)) {
+  return (weft_operator){.owners = {1, destroy}, .table = table, .device = a->device, .rows = a->rows, .cols = a->rows, .type = a->type, .work = a->rows, .recordable = true, .singular_row = -1};
+}
+
+/* If the operator works in scratch and that is NULL, the call borrows some, and is complete on return. */
 weft_status operator_apply(const weft_operator *a, weft_engine *engine, const weft_vector *x, weft_vector *y,
                            char *scratch);
 

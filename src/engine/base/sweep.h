@@ -66,9 +66,12 @@ typedef struct sweep_backend {
   weft_status (*run)(backend_engine *engine, const sweep_kernel *sweep, weft_type type,
                      const sweep_frame *arguments);
 
+  int64_t launch_work; /* what starting a kernel costs, in entries of a multiply */
+
   /* NULL where work is complete when its call returns. `repeat` records one iteration and queues `count`,
    * which cost the host least in multiples of REPLAY_ITERATIONS. If the iteration does what cannot be
-   * recorded, it queues nothing and sets `refused`. It makes `*kept` if that is NULL. */
+   * recorded, it queues nothing and sets `refused`. It makes `*kept` if that is NULL. Without
+   * `iterate` it repeats the last that it recorded. */
   weft_status (*repeat)(backend_engine *engine, backend_replay **kept, iteration_callback *iterate,
                         void *context, int count, bool *refused);
   void (*forget)(backend_replay *kept);

@@ -83,6 +83,12 @@ SWEEP_FUNCTION int64_t first_from(const csr_matrix *a, int64_t row, int64_t colu
   return low;
 }
 
+/* Of sorted rows without duplicates. A missing entry is zero. */
+SWEEP_FUNCTION number64 entry_at(const csr_matrix *a, int64_t row, int64_t column) {
+  const int64_t k = first_from(a, row, column);
+  return k < row_start(a, row + 1) && column_at(a, k) == column ? element(a->values, k) : number_of(0, 0);
+}
+
 /* For a number that is not negative these are in its order, and a NaN's are above all. */
 SWEEP_FUNCTION unsigned long long bits_of_double(double number) {
   unsigned long long bits = 0;

@@ -5,6 +5,8 @@
 #include "driver/replay.h"
 #include "kernels/krylov/sweep.h"
 
+enum { LONG_ITERATION = 16 }; /* launches */
+
 struct backend_replay {
   device *gpu;
   launch_list latest;
@@ -62,20 +64,23 @@ static weft_status run(backend_engine *engine, const sweep_kernel *sweep, weft_t
   return cuda_engine_end(self, launch(self, sweep, type, arguments));
 }
 
-/* Recording the iteration anew at each call shows whether the kept graph still is what it would launch. */
+/* Recording the iteration anew in each solve shows whether the kept graph still is what it would launch. */
 static weft_status repeat(backend_engine *engine, backend_replay **kept, iteration_callback *iterate,
                           void *context, int count, bool *refused) {
   cuda_engine *self = as_cuda_engine(engine);
   if (!*kept) {
     TRY(ALLOCATE_ZEROED(*kept, 1));
     (*kept)->gpu = device_retain(self->gpu);
-    (*kept)->replay.copies = REPLAY_ITERATIONS;
   }
-  recorder_begin(self, &(*kept)->latest);
-  const weft_status status = iterate(context);
-  *refused = recorder_end();
-  if (*refused) return WEFT_OK;
-  TRY(status);
+  if (iterate) {
+    recorder_begin(self, &(*kept)->latest);
+    const weft_status status = iterate(context);
+    *refused = recorder_end();
+    if (*refused) return WEFT_OK;
+    TRY(status);
+    /* A long iteration fills a graph by itself. */
+    (*kept)->replay.copies = (*kept)->latest.count > LONG_ITERATION ? 1 : REPLAY_ITERATIONS;
+  }
   TRY(cuda_engine_begin(self));
   return cuda_engine_end(self, replay_run(&(*kept)->replay, &(*kept)->latest, count, self->stream));
 }
@@ -91,4 +96,4 @@ static void forget(backend_replay *kept) {
   free(kept);
 }
 
-const sweep_backend cuda_sweep_backend = {.pieces = pieces, .run = run, .repeat = repeat, .forget = forget};
+const sweep_backend cuda_sweep_backend = {.pieces = pieces, .run = run, .launch_work = 1200000, .repeat = repeat, .forget = forget};

@@ -14,7 +14,8 @@ weft_status device_count(int *count) {
   return *count > 0 ? WEFT_OK : FAIL(WEFT_ERROR_UNAVAILABLE, "the NVIDIA driver finds no GPU");
 }
 
-static weft_status find_device(int ordinal, CUdevice *handle, device_limits *limits) {
+/* The driver takes long to find the clocks. */
+static weft_status find_device(int ordinal, bool with_clocks, CUdevice *handle, device_limits *limits) {
   const struct {
     int *value;
     CUdevice_attribute attribute;
@@ -38,6 +39,7 @@ static weft_status find_device(int ordinal, CUdevice *handle, device_limits *lim
     return FAIL(WEFT_ERROR_UNAVAILABLE, "there is no cuda:%d: the last GPU is cuda:%d", ordinal, count - 1);
   TRY(CU(DeviceGet, handle, ordinal));
   for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
+    if (with_clocks || (queries[i].value != &limits->clock_khz && queries[i].value != &limits->memory_clock_khz))
     TRY(CU(DeviceGetAttribute, queries[i].value, queries[i].attribute, *handle));
   return WEFT_OK;
 }
@@ -46,7 +48,7 @@ weft_status device_facts(int ordinal, weft_device_facts *facts) {
   CUdevice handle = 0;
   device_limits limits = {0};
   size_t bytes = 0;
-  TRY(find_device(ordinal, &handle, &limits));
+  TRY(find_device(ordinal, false, &handle, &limits));
   TRY(CU(DeviceTotalMem, &bytes, handle));
   *facts = (weft_device_facts){.kind = WEFT_DEVICE_CUDA,
                                .memory_bytes = (int64_t)bytes,
@@ -96,6 +98,7 @@ static weft_status find_max_texels(device *gpu) {
 
 static weft_status furnish(device *gpu) {
   TRY(find_max_texels(gpu));
+  TRY(CU(DeviceTotalMem, &gpu->memory_bytes, gpu->handle));
   TRY(CU(StreamCreate, &gpu->chores, CU_STREAM_NON_BLOCKING));
   return gpu->limits.has_pools ? make_pool(gpu) : WEFT_OK;
 }
@@ -139,7 +142,7 @@ static weft_status create(int ordinal, device **created) {
   device_visit visit;
   TRY(ALLOCATE_ZEROED(gpu, 1));
   gpu->ordinal = ordinal;
-  TRY_OR_DONE(find_device(ordinal, &gpu->handle, &gpu->limits));
+  TRY_OR_DONE(find_device(ordinal, true, &gpu->handle, &gpu->limits));
   TRY_OR_DONE(check_architecture(gpu));
   TRY_OR_DONE(driver_status(cu.DevicePrimaryCtxRetain(&gpu->context, gpu->handle), "open the GPU"));
   TRY_OR_DONE(device_enter(gpu, &visit));

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct device {
   int ordinal;
   device_limits limits;
+  size_t memory_bytes;
   CUdevice handle;
   CUcontext context;
   CUmemoryPool pool;    /* for temporaries; NULL if the device has no pools */

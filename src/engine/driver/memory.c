@@ -4,8 +4,12 @@
 #include "driver/graph_hold.h"
 #include "driver/mark.h"
 
-/* The pool keeps this much to spare, so that small matrices need not wait for the driver. */
-enum { POOL_KEEPS_BYTES = 64 << 20 };
+/* Growing the pool and trimming it again costs more than the set-up that needed it, so it keeps this share of the
+ * device's memory to spare. */
+static size_t spare_bytes(const device *gpu) {
+  enum { SHARE = 64, LEAST = 64 << 20 };
+  return gpu->memory_bytes / SHARE > LEAST ? gpu->memory_bytes / SHARE : LEAST;
+}
 
 static weft_status allocated(CUresult result, CUdeviceptr address, size_t bytes, void **block) {
   if (result == CUDA_ERROR_OUT_OF_MEMORY)
@@ -49,7 +53,7 @@ weft_status device_borrow(const device *gpu, CUstream stream, size_t bytes, void
 
 weft_status device_allocate_on(const device *gpu, CUstream stream, size_t bytes, void **block) {
   graph_holds_collect();
-  return bytes <= POOL_KEEPS_BYTES / 2 ? device_borrow(gpu, stream, bytes, block)
+  return bytes <= spare_bytes(gpu) / 2 ? device_borrow(gpu, stream, bytes, block)
                                        : device_allocate(gpu, bytes, block);
 }
 
@@ -66,7 +70,7 @@ void device_trim(const device *gpu) {
   cuuint64_t used = 0;
   if (gpu->pool && !gpu->hoarders &&
       cu.MemPoolGetAttribute(gpu->pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) == CUDA_SUCCESS)
-    cu.MemPoolTrimTo(gpu->pool, used + POOL_KEEPS_BYTES);
+    cu.MemPoolTrimTo(gpu->pool, used + spare_bytes(gpu));
 }
 
 void device_return_idle(const device *gpu, void *const *blocks, int count) {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Building a graph costs about what it saves in this many times. */
-enum { TIMES_WORTH_A_GRAPH = 48 };
+/* Building a graph costs about what it saves in this many of its launches. */
+enum { TIMES_WORTH_A_GRAPH = 6 };
 
 static bool same_shape(const launch_shape *a, const launch_shape *b) {
   return a->blocks == b->blocks && a->blocks_y == b->blocks_y && a->blocks_z == b->blocks_z &&
@@ -62,7 +62,7 @@ weft_status replay_run(replay *self, const launch_list *launches, int times, CUs
     for (int i = 0; i < launches->count; i++) self->kept.launches[i] = launches->launches[i];
   }
   self->times += times;
-  if (!self->graph && times >= self->copies && self->times >= TIMES_WORTH_A_GRAPH) {
+  if (!self->graph && times >= self->copies && self->times >= (int64_t)TIMES_WORTH_A_GRAPH * self->copies) {
     TRY(launch_plainly(&self->kept, self->copies, stream)); /* which keeps the GPU busy meanwhile */
     times -= self->copies;
     TRY(build_graph(self));

@@ -11,13 +11,14 @@ typedef struct {
   sweep_frame frame;
   char *e, *r, *p, *q, *z;
   const char *d;
+  int64_t either_sign;
 } arguments;
 
 /* The sums that both scalars are predicted from. The last three come only with D. */
 enum { PQ, RR, RQ, QQ, RDR, RDQ, QDQ, CG_SUMS };
 
 #ifdef PRECISION
-enum { RHO, ALPHA, BETA };
+enum { RHO, ALPHA, BETA, SIGNS };
 enum { IN_STEP, TURN_IS_DUE }; /* it has stepped, and has yet to make its next direction */
 
 /* p = q = 0 */
@@ -28,10 +29,15 @@ SWEEP(start) {
   }
 }
 
-/* alpha = rho / p.q, where rho = r.z */
-SWEEP_FUNCTION void step_length(krylov_state *s, double rho, double curvature) {
+/* alpha = rho / p.q, where rho = r.z. If A and M may be negative definite, each must keep its first sign. */
+SWEEP_FUNCTION void step_length(const arguments *v, krylov_state *s, double rho, double curvature) {
+  number64 *signs = &s->scalar[SIGNS];
+  if (signs->re == 0) {
+    signs->re = v->either_sign && rho < 0 ? -1 : 1;
+    signs->im = v->either_sign && curvature < 0 ? -1 : 1;
+  }
   end_if(s, !is_finite(rho) || !is_finite(curvature), CYCLE_NOT_FINITE);
-  end_if(s, rho <= 0 || curvature <= 0, CYCLE_INDEFINITE);
+  end_if(s, signs->re * rho <= 0 || signs->im * curvature <= 0, CYCLE_INDEFINITE);
   s->scalar[ALPHA] = number_of(rho / curvature, 0);
 }
 
@@ -48,7 +54,7 @@ SWEEP_FUNCTION double square_after_step(const number64 *products, double alpha) 
  *
  * Where the prediction cancels, this sweep only steps. The next sums are then those of the new residual, and
  * the next sweep only turns, as the textbook does; its multiply is wasted. */
-SWEEP_FUNCTION bool predict(krylov_state *s, const number64 *totals, bool with_d) {
+SWEEP_FUNCTION bool predict(const arguments *v, krylov_state *s, const number64 *totals, bool with_d) {
   if (!goes_on(s)) return false;
   if (s->iterations < 0) {
     s->iterations = 0;
@@ -62,7 +68,7 @@ SWEEP_FUNCTION bool predict(krylov_state *s, const number64 *totals, bool with_d
     count_iteration(s, sqrt(totals[RR].re));
     return goes_on(s);
   }
-  step_length(s, weighted->re, totals[PQ].re);
+  step_length(v, s, weighted->re, totals[PQ].re);
   if (!goes_on(s)) return false;
   const double square = square_after_step(&totals[RR], s->scalar[ALPHA].re);
   const double rho = square_after_step(weighted, s->scalar[ALPHA].re);
@@ -77,7 +83,7 @@ SWEEP_FUNCTION bool predict(krylov_state *s, const number64 *totals, bool with_d
 SWEEP_FUNCTION void sum_products(const arguments *v, bool with_d, share mine, number64 *sums) {
   EACH(i, mine) {
     const pack p = load(v->p, i), q = load(v->q, i), r = load(v->r, i);
-    const pack d = with_d ? load(v->d, i) : zeros();
+    const pack d = with_d ? load_positive(v->d, i) : zeros();
     for (int k = 0; k < PACK_PARTS; k++) {
       const double rk = r.part[k], qk = q.part[k], products[] = {rk * rk, rk * qk, qk * qk};
       sums[PQ].re += p.part[k] * qk;
@@ -94,7 +100,7 @@ SWEEP_FUNCTION void step_and_turn(const arguments *v, bool with_d, const krylov_
   const number64 alpha = s->scalar[ALPHA], beta = s->scalar[BETA];
   const bool turns = s->phase == IN_STEP;
   EACH(i, mine) {
-    const pack d = with_d ? load(v->d, i) : zeros();
+    const pack d = with_d ? load_positive(v->d, i) : zeros();
     const pack p = load(v->p, i), e = load_cold(v->e, i);
     const pack r = plus_times(load(v->r, i), negated(alpha), load_cold(v->q, i));
     store_cold(v->e, i, plus_times(e, alpha, p));
@@ -112,14 +118,14 @@ SWEEP_FUNCTION void prefetch_update(const arguments *v, int64_t i) {
 
 SWEEP(dots) { sum_products(v, false, mine, sums); }
 SWEEP(dots_with_d) { sum_products(v, true, mine, sums); }
-DECISION(scalars) { return predict(s, totals, false); }
-DECISION(scalars_with_d) { return predict(s, totals, true); }
+DECISION(scalars) { return predict(v, s, totals, false); }
+DECISION(scalars_with_d) { return predict(v, s, totals, true); }
 SWEEP(update) { step_and_turn(v, false, s, mine); }
 SWEEP(update_with_d) { step_and_turn(v, true, s, mine); }
 
 /* What any other preconditioner will make of r cannot be predicted, so the rest is the textbook's form. */
 DECISION(take_step) {
-  if (goes_on(s)) step_length(s, s->scalar[RHO].re, totals[1].re);
+  if (goes_on(s)) step_length(v, s, s->scalar[RHO].re, totals[1].re);
   return goes_on(s);
 }
 
@@ -170,7 +176,7 @@ static arguments arguments_of(const solving *s) {
                      .q = vector_of(s, VECTOR_Q),
                      .p = vector_of(s, OWN_VECTORS),
                      .z = vector_of(s, OWN_VECTORS + 1),
-                     .d = fused_diagonal(s->solver)};
+                     .d = fused_diagonal(s->solver), .either_sign = s->solver->either_sign};
 }
 
 /* With alpha = beta = 0, as a cycle starts, this makes the first direction. */
@@ -202,5 +208,5 @@ static weft_status iterate(solving *s) {
   return turn(s, v);
 }
 
-const method cg_method = {.room = room, .begin = begin, .iterate = iterate};
+const method cg_method = {.multiplies = 1, .sweeps = 2, .moves = 12, .room = room, .begin = begin, .iterate = iterate};
 #endif

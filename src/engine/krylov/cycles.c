@@ -11,22 +11,25 @@ enum { MOST_SETBACKS = 3 };
 /* A GPU is given a batch of iterations, and only then does the host look at the state. A look idles the GPU
  * for as long as several small iterations take, and each iteration past the end still costs its multiplies
  * and its preconditioner. */
-enum { SMALL_NNZ = 1 << 22, MOST_BATCH = 256, MOST_CALLBACK_BATCH = 4 };
+enum { SMALL_NNZ = 1 << 22, FIRST_BATCH = 4, MOST_BATCH = 256, MOST_CALLBACK_BATCH = 4 };
 
 /* The first may only have met a matrix that was not yet prepared. */
 enum { MOST_REFUSALS = 2 };
 
 typedef struct {
   solving *s;
+  attempt *with;
   const weft_solve_options *options;
   weft_solve_result *result;
   double b_norm, tolerance;
   double aim;  /* what the method's own estimate is to reach */
   double unit; /* of this cycle */
   bool stopped;
-  double best;      /* the least true residual so far */
-  int refusals;     /* to record an iteration */
-  csr_matrix exact; /* made once rounding could matter */
+  double best;                 /* the least true residual so far */
+  double doubt, doubt_in_best; /* the noise that has been added to the last residual, and to that one */
+  bool is_recorded;            /* an iteration of this solve */
+  int refusals;                /* to record an iteration */
+  csr_matrix exact;            /* made once rounding could matter */
 } course;
 
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -60,6 +63,8 @@ static weft_status measure_x(course *c, bool met) {
   const double residual = c->result->residual = state.residual;
   const double noise = NOISE_EPSILONS * (is_single(c) ? FLT_EPSILON : DBL_EPSILON) * state.terms;
   const bool is_clear = noise <= residual && noise <= fabs(residual - c->tolerance);
+  c->doubt = 0;
+  c->with->at_the_end = residual < noise;
   if (met) c->aim = c->tolerance / 2; /* if a cycle follows, the estimate has proved too low */
   if (is_clear || !isfinite(residual)) return WEFT_OK;
 
@@ -68,7 +73,7 @@ static weft_status measure_x(course *c, bool met) {
       met && !c->stopped && c->result->iterations + CLOSE_CALL_ITERATIONS < c->options->max_iterations;
   if (!may_go_on || noise > fmin(residual, c->tolerance) / CLOSE_CALL_NOISES)
     return measure_exactly(c, noise);
-  c->result->residual += noise;
+  c->result->residual += c->doubt = noise;
   c->aim = c->tolerance - 3 * noise;
   return WEFT_OK;
 }
@@ -83,10 +88,10 @@ static bool is_recordable(const course *c) {
 static int64_t batch_size(const course *c, const krylov_state *before, const krylov_state *now) {
   const weft_solver *solver = c->s->solver;
   if (!solver->device.table->sweeps->repeat) return 1;
-  const int64_t work = c->s->a->work + (applies_m(solver) ? solver->m->work : 0);
-  const double grain = is_recordable(c) && work < SMALL_NNZ ? REPLAY_ITERATIONS : 1;
-  double wanted =
-      fmin(is_recordable(c) ? MOST_BATCH : MOST_CALLBACK_BATCH, 2 * (grain + (double)now->iterations));
+  const double grain =
+      is_recordable(c) && !applies_m(solver) && c->s->a->work < SMALL_NNZ ? REPLAY_ITERATIONS : 1;
+  double wanted = fmin(is_recordable(c) ? MOST_BATCH : MOST_CALLBACK_BATCH,
+                       2 * (fmax(grain, FIRST_BATCH / 2.0) + (double)now->iterations));
   if (now->residual < before->residual)
     wanted = fmin(wanted, 0.9 * (double)(now->iterations - before->iterations) *
                               log(now->target / now->residual) / log(now->residual / before->residual));
@@ -101,7 +106,9 @@ static weft_status queue_iterations(course *c, int count) {
   if (sweeps->repeat && !s->solver->method->restarts && is_recordable(c)) {
     const solving before = *s;
     bool refused = false;
-    TRY(sweeps->repeat(s->engine->backend, &s->solver->replay, iterate_once, s, count, &refused));
+    TRY(sweeps->repeat(s->engine->backend, &s->solver->replay, c->is_recorded ? NULL : iterate_once, s, count,
+                       &refused));
+    c->is_recorded = !refused;
     if (!refused) return WEFT_OK;
     c->refusals++;
     *s = before;
@@ -110,21 +117,35 @@ static weft_status queue_iterations(course *c, int count) {
   return WEFT_OK;
 }
 
-/* Iterates until the cycle ends, or `most` iterations are done, or the user says to stop. */
+static weft_status report(course *c, const krylov_state *now) {
+  const weft_solve_options *options = c->options;
+  reviewer *judge = c->with->reviewer;
+  const int64_t total = c->result->iterations;
+  if (options->progress && total % options->progress_interval == 0) {
+    if (options->iterate) TRY(write_iterate(c->s, c->unit, options->iterate));
+    c->stopped = options->progress(options->context, total, now->residual * c->unit / c->b_norm) != 0;
+  }
+  if (!c->stopped && judge && total >= judge->due && now->ending == CYCLE_GOES_ON)
+    c->stopped = c->with->gave_up = judge->review(judge, total, now->residual * c->unit / c->tolerance);
+  return WEFT_OK;
+}
+
+/* Iterates until the cycle ends, or `most` iterations are done, or the user or the reviewer says to stop. */
 static weft_status iterate(course *c, int64_t most, krylov_state *now) {
   const weft_solve_options *options = c->options;
+  const reviewer *judge = c->with->reviewer;
   krylov_state before = *now;
   while (now->ending == CYCLE_GOES_ON && now->iterations < most && !c->stopped) {
     int64_t *total = &c->result->iterations,
             count = least(batch_size(c, &before, now), most - now->iterations);
     if (options->progress)
       count = least(count, options->progress_interval - *total % options->progress_interval);
+    if (judge && judge->due > *total) count = least(count, judge->due - *total);
     before = *now;
     TRY(queue_iterations(c, (int)count));
     TRY(read_state(c->s, now));
     *total += now->iterations - before.iterations;
-    if (options->progress && now->iterations > before.iterations && *total % options->progress_interval == 0)
-      c->stopped = options->progress(options->context, *total, now->residual * c->unit / c->b_norm) != 0;
+    if (now->iterations > before.iterations) TRY(report(c, now));
   }
   return WEFT_OK;
 }
@@ -174,47 +195,58 @@ static weft_status measure_start(course *c) {
   TRY(measure_b(c->s, &state));
   c->result->residual = c->b_norm = state.residual;
   c->aim = c->tolerance = fmax(c->options->rtol * c->b_norm, c->options->atol);
-  if (!c->options->use_guess) return WEFT_OK;
+  if (!c->with->guess) return WEFT_OK;
   return c->b_norm == 0 ? queue_clear(c->s) : measure_x(c, false);
 }
 
-static weft_status run_cycles(course *c, const char **answer) {
+/* Leaves the best in x. If that was a close call, its residual has yet to be measured without the doubt. */
+static weft_status return_to_best(course *c) {
+  solving *s = c->s;
+  if (isfinite(c->best) && c->result->residual != c->best)
+    TRY(engine_copy(s->engine, vector_of(s, VECTOR_X), vector_of(s, VECTOR_BEST),
+                    (size_t)s->solver->vector_bytes));
+  c->result->residual = c->best - c->doubt_in_best;
+  if (c->doubt_in_best == 0 || c->result->outcome == WEFT_SOLVE_CONVERGED) return WEFT_OK;
+  TRY(measure_exactly(c, c->doubt_in_best));
+  if (c->result->residual <= c->tolerance) c->result->outcome = WEFT_SOLVE_CONVERGED;
+  return WEFT_OK;
+}
+
+static weft_status run_cycles(course *c) {
   weft_solve_result *result = c->result;
   krylov_state last = {0};
   TRY(measure_start(c));
   c->best = result->residual;
+  const bool starts_finite = isfinite(c->b_norm) && isfinite(c->best);
   for (int setbacks = 0; !(result->outcome = verdict(c, &last, setbacks));) {
     TRY(run_cycle(c, &last));
     setbacks = result->residual < c->best ? 0 : setbacks + 1;
+    if (result->residual <= c->best) c->doubt_in_best = c->doubt;
     c->best = fmin(c->best, result->residual);
   }
-  *answer = vector_of(c->s, isfinite(c->best) && result->residual != c->best ? VECTOR_BEST : VECTOR_X);
-  result->residual = c->best;
+  c->with->at_the_end = !starts_finite || (c->with->at_the_end && result->outcome == WEFT_SOLVE_STAGNATED &&
+                                           c->best < c->b_norm / 1024);
+  TRY(return_to_best(c));
   result->relative_residual = c->b_norm == 0 ? 0 : result->residual / c->b_norm;
   return WEFT_OK;
 }
 
 /* The padding is cleared first, since the last solve may have left a NaN even there. */
-static weft_status solve(course *c, const void *b, void *x) {
+static weft_status solve(course *c) {
   solving *s = c->s;
   const size_t bytes = (size_t)s->solver->rows * weft_type_size(s->solver->type);
-  const char *answer = NULL;
   TRY(operator_prepare(s->a, s->engine));
   TRY(operator_prepare(s->solver->m, s->engine));
   TRY(queue_clear(s));
-  TRY(engine_transfer(s->engine, vector_of(s, VECTOR_B), b, bytes));
-  if (c->options->use_guess) TRY(engine_transfer(s->engine, vector_of(s, VECTOR_X), x, bytes));
-  TRY(run_cycles(c, &answer));
-  return engine_transfer(s->engine, x, answer, bytes);
+  TRY(engine_transfer(s->engine, vector_of(s, VECTOR_B), c->with->b, bytes));
+  if (c->with->guess) TRY(engine_transfer(s->engine, vector_of(s, VECTOR_X), c->with->guess, bytes));
+  return run_cycles(c);
 }
 
-weft_status solve_in_cycles(solving *s, const void *b, void *x, const weft_solve_options *options,
-                            weft_solve_result *result) {
-  const backend *table = s->engine->device.table;
-  course c = {s, options, result, .stopped = false};
-  TRY(table->synchronize(s->engine->backend)); /* which refuses a capture before anything is added to it */
-  const weft_status status = solve(&c, b, x);
-  if (status != WEFT_OK && c.exact.release) (void)table->synchronize(s->engine->backend);
-  csr_free(&c.exact);
+weft_status solve_in_cycles(solving *s, attempt *with, weft_solve_result *result) {
+  course c = {s, with, with->options, result, .stopped = false};
+  with->gave_up = with->at_the_end = false;
+  const weft_status status = solve(&c);
+  csr_drop(s->engine, &c.exact);
   return status;
 }

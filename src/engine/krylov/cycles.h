@@ -6,9 +6,24 @@
 
 #include "krylov/solver.h"
 
-/* Complete on return. The arguments have been checked, and the options have their defaults filled in. x gets
- * the vector with the least residual, from among the guess and those that the cycles ended with. */
-weft_status solve_in_cycles(solving *s, const void *b, void *x, const weft_solve_options *options,
-                            weft_solve_result *result);
+/* Is told the method's estimate of the residual, over the tolerance, once `due` iterations are done. It moves `due` on, or
+ * returns true to end the solve as stopped. */
+typedef struct reviewer {
+  bool (*review)(struct reviewer *self, int64_t iterations, double excess);
+  int64_t due;
+} reviewer;
+
+typedef struct {
+  const void *b, *guess; /* in host or device memory; NULL is a guess of zero */
+  const weft_solve_options *options; /* checked, and with their defaults filled in */
+  reviewer *reviewer;                /* or NULL */
+
+  bool gave_up;    /* the reviewer stopped it */
+  bool at_the_end; /* no other method could do better: b is not finite, or the residual is down to rounding */
+} attempt;
+
+/* Leaves in the workspace's x the vector with the least residual, among the guess and those that the cycles
+ * ended with. It adds to the result's iterations, which count towards the limit. */
+weft_status solve_in_cycles(solving *s, attempt *with, weft_solve_result *result);
 
 #endif

@@ -222,5 +222,5 @@ static weft_status correct(solving *s, const char **correction) {
 }
 
 const method gmres_method = {
-    .restarts = true, .room = room, .begin = begin, .iterate = iterate, .correct = correct};
+    .multiplies = 1, .sweeps = 5, .moves = 76, .restarts = true, .room = room, .begin = begin, .iterate = iterate, .correct = correct};
 #endif

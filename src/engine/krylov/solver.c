@@ -17,17 +17,17 @@ weft_status queue_sweep(solving *s, const sweep_kernel *sweep, sweep_frame *argu
   return solver->device.table->sweeps->run(s->engine->backend, sweep, solver->type, arguments);
 }
 
-static weft_status apply(const solving *s, const weft_operator *a, const char *from, char *to) {
+weft_status queue_apply(const solving *s, const weft_operator *a, const char *from, char *to) {
   const weft_solver *solver = s->solver;
   const weft_vector x = {solver->workspace->storage, (char *)from, solver->rows, solver->type};
   weft_vector y = {solver->workspace->storage, to, solver->rows, solver->type};
-  return a->table->apply(a, s->engine, &x, &y);
+  return operator_apply(a, s->engine, &x, &y, a == solver->m ? solver->scratch : NULL);
 }
 
-weft_status queue_multiply(const solving *s, const char *x, char *y) { return apply(s, s->a, x, y); }
+weft_status queue_multiply(const solving *s, const char *x, char *y) { return queue_apply(s, s->a, x, y); }
 
 weft_status queue_precondition(const solving *s, const char *r, char *z) {
-  return applies_m(s->solver) ? apply(s, s->solver->m, r, z) : WEFT_OK;
+  return applies_m(s->solver) ? queue_apply(s, s->solver->m, r, z) : WEFT_OK;
 }
 
 weft_status read_state(const solving *s, krylov_state *state) {

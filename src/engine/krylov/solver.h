@@ -4,7 +4,7 @@
 
 #include <weft/solver.h>
 
-#include "base/error.h"
+#include "base/arena.h"
 #include "base/operator.h"
 #include "krylov/state.h"
 
@@ -26,6 +26,7 @@ typedef struct {
 
 /* Each solves A e = r from e = 0, and knows no preconditioner. */
 typedef struct {
+  int multiplies, sweeps, moves; /* of an iteration; the last counts the vectors that its sweeps read or write */
   bool restarts; /* after so many iterations, which differ from each other */
   method_room (*room)(const weft_solver *solver);
 
@@ -37,17 +38,21 @@ typedef struct {
 
 struct weft_solver {
   device_handle device;
+  struct strategy *strategy; /* which chooses the method and the preconditioner */
   const method *method;
   int restart;      /* 0 unless the method restarts; at most the rows */
+  bool either_sign; /* CG takes negative definite operators too */
   weft_operator *m; /* the preconditioner, or NULL */
   weft_type type, matrix_type;
   int64_t rows;
 
-  weft_vector *workspace; /* the vectors, and all that the following point to */
+  array_store *store;
+  weft_vector *workspace; /* over that: the vectors, and all that the following point to */
   int vectors, pieces;
   int64_t vector_bytes;
   handover handovers[HANDOVERS];
   number64 *numbers;
+  char *scratch; /* the preconditioner's */
   backend_replay *replay;
 };
 
@@ -82,6 +87,8 @@ typedef struct {
 #define QUEUE(s, sweep, arguments, ...)                                                                      \
   queue_sweep(s, &(sweep), &(arguments).frame, (sweep_manner){__VA_ARGS__})
 weft_status queue_sweep(solving *s, const sweep_kernel *sweep, sweep_frame *arguments, sweep_manner manner);
+
+weft_status queue_apply(const solving *s, const weft_operator *a, const char *from, char *to);
 
 /* y = A x, and z = M r unless there is no M or it is fused. */
 weft_status queue_multiply(const solving *s, const char *x, char *y);

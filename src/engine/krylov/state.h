@@ -14,10 +14,12 @@ typedef enum {
   CYCLE_NOT_FINITE
 } cycle_ending;
 
+enum { SCALARS = 5 };
+
 /* A cycle solves A e = r / unit, where r is the true residual and `unit` the power of two below its norm, so
  * that no square overflows or vanishes however b is scaled. `target` and `residual` are in that unit. */
 typedef struct {
-  number64 scalar[4]; /* the method names these two, which a cycle starts with zero */
+  number64 scalar[SCALARS]; /* the method names these two, which a cycle starts with zero */
   int phase;
   cycle_ending ending;
   double target, residual;
@@ -36,6 +38,9 @@ typedef struct {
   SWEEP_FUNCTION void name(const arguments *v UNUSED, const krylov_state *s UNUSED,                          \
                            const number64 *totals UNUSED, share mine UNUSED, number64 *sums UNUSED)
 
+/* For a kernel that only decides. */
+SWEEP_FUNCTION void no_sweep(const void *v UNUSED, const krylov_state *s UNUSED, const number64 *totals UNUSED, share mine UNUSED, number64 *sums UNUSED) {}
+
 SWEEP_FUNCTION bool goes_on(const krylov_state *s) { return s->ending == CYCLE_GOES_ON; }
 
 SWEEP_FUNCTION void end_if(krylov_state *s, bool condition, cycle_ending ending) {
@@ -51,6 +56,13 @@ SWEEP_FUNCTION void count_iteration(krylov_state *s, double residual) {
 
 /* `d` is a diagonal preconditioner, or NULL. */
 SWEEP_FUNCTION pack load_diagonal(const char *d, int64_t i) { return d ? load(d, i) : zeros(); }
+
+/* CG and MINRES need a positive one, and take the sizes of its entries, which are real. */
+SWEEP_FUNCTION pack load_positive(const char *d, int64_t i) {
+  pack loaded = load(d, i);
+  for (int k = 0; k < PACK_PARTS; k++) loaded.part[k] = loaded.part[k] < 0 ? -loaded.part[k] : loaded.part[k];
+  return loaded;
+}
 
 #endif
 

@@ -47,7 +47,7 @@ SWEEP(clear) {
 }
 
 DECISION(begin_cycle) {
-  for (int k = 0; k < 4; k++) s->scalar[k] = number_of(0, 0);
+  for (int k = 0; k < SCALARS; k++) s->scalar[k].re = s->scalar[k].im = 0;
   s->phase = 0;
   s->target = v->target;
   s->iterations = -1;
@@ -126,10 +126,8 @@ SWEEP(exact_residual) {
     pack r = zeros();
     for (int part = 0; part < PARTS; part++) {
       twofold t = {0, 0};
-      NOT_UNROLLED for (int64_t k = index_in(&v->a.offsets, row), end = index_in(&v->a.offsets, row + 1);
-                        k < end; k++) {
-        const real *entry = values + k * PARTS,
-                   *of_x = x + (int64_t)((const int32_t *)v->a.columns.data)[k] * PARTS;
+      NOT_UNROLLED EACH_ENTRY(k, &v->a, row) {
+        const real *entry = values + k * PARTS, *of_x = x + (int64_t)column_at(&v->a, k) * PARTS;
         add_product_exactly(&t, -entry[0], of_x[part]);
         if (IS_COMPLEX)
           add_product_exactly(&t, part ? -entry[IMAGINARY] : entry[IMAGINARY], of_x[IMAGINARY - part]);
@@ -146,7 +144,9 @@ DECISION(take_norm) {
   return false;
 }
 
-SWEEP(nothing) {}
+SWEEP_FUNCTION void add_correction(const arguments *v, int64_t row) {
+  set_element(v->best, row, plus(element(v->x, row), times(number_of(v->unit, 0), element(v->e, row))));
+}
 #endif
 
 PLAIN_SWEEP(vectors, vectors_clear, 0, krylov_state, clear)
@@ -157,7 +157,8 @@ PLAIN_SWEEP(vectors, vectors_scramble, 0, krylov_state, scramble)
 PLAIN_SWEEP(vectors, vectors_terms, NORM_SUMS, krylov_state, squares_of_q)
 DECIDING_SWEEP(vectors, vectors_residual, NORM_SUMS, krylov_state, take_terms, residual)
 PLAIN_SWEEP(vectors, vectors_exact_residual, NORM_SUMS, krylov_state, exact_residual)
-DECIDING_SWEEP(vectors, vectors_norm, 0, krylov_state, take_norm, nothing)
+DECIDING_SWEEP(vectors, vectors_norm, 0, krylov_state, take_norm, no_sweep)
+ROW_SWEEP(vectors, vectors_iterate, add_correction)
 
 #ifndef PRECISION
 #include "krylov/vectors.h"
@@ -191,6 +192,19 @@ weft_status queue_finish(solving *s, double unit, const char *u, bool keeps_x) {
   v.u = u;
   v.keeps_x = keeps_x;
   return QUEUE(s, vectors_finish, v, 0);
+}
+
+weft_status write_iterate(const solving *s, double unit, void *to) {
+  const weft_solver *solver = s->solver;
+  const size_t bytes = (size_t)solver->rows * weft_type_size(solver->type);
+  arguments v = arguments_of(s);
+  arena scratch;
+  v.unit = unit;
+  TRY(arena_open(s->engine, &scratch));
+  weft_status status = TAKE(&scratch, v.best, bytes);
+  if (status == WEFT_OK) status = sweep_rows(s->engine, &vectors_iterate, solver->type, solver->rows, &v.frame);
+  if (status == WEFT_OK) status = engine_transfer(s->engine, to, v.best, bytes);
+  return arena_close(&scratch, status);
 }
 
 weft_status queue_dots(solving *s, const char *u, const char *w) {

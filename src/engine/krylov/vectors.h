@@ -13,6 +13,9 @@ weft_status queue_start(solving *s, double unit, double target);
 /* best = x, if that is to be kept; x += unit u. */
 weft_status queue_finish(solving *s, double unit, const char *u, bool keeps_x);
 
+/* Writes x + unit e to host or device memory, and leaves the iteration as it is. */
+weft_status write_iterate(const solving *s, double unit, void *to);
+
 /* Leaves the sums u.u and u.w, where u.w is the sum of conj(u) w. */
 weft_status queue_dots(solving *s, const char *u, const char *w);
 

@@ -1,11 +1,20 @@
-/* Makes and destroys solvers. */
+/* Makes and destroys solvers, and their workspace. */
 #ifndef WEFT_KRYLOV_WORKSPACE_H
 #define WEFT_KRYLOV_WORKSPACE_H
 
 #include "krylov/solver.h"
 
-/* The options have been checked. The solver becomes an owner of `m`, unless that is NULL. */
-weft_status solver_create(weft_engine *engine, const weft_operator *a, weft_operator *m,
-                          const weft_solver_options *options, weft_solver **solver);
+/* It has no method and no workspace yet. */
+weft_status solver_create(weft_engine *engine, const weft_operator *a, weft_solver **solver);
+void solver_destroy(weft_solver *solver);
+
+/* Of any but WEFT_METHOD_AUTO. */
+const method *method_of(weft_method name);
+
+/* The solver becomes an owner of `m`, unless that is NULL. A `restart` of 0 is the default. */
+void solver_use(weft_solver *solver, weft_method name, int restart, weft_operator *m);
+
+/* Gives the method and the preconditioner the room that they need now. What the vectors held may be lost. */
+weft_status solver_fit(weft_engine *engine, weft_solver *solver);
 
 #endif

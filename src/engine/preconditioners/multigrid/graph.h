@@ -1,0 +1,31 @@
+/* Which nodes of a matrix are strongly joined, so that smooth errors vary little between them. */
+#ifndef WEFT_PRECONDITIONERS_MULTIGRID_GRAPH_H
+#define WEFT_PRECONDITIONERS_MULTIGRID_GRAPH_H
+
+#include "base/csr.h"
+
+typedef struct {
+  csr_matrix nodes; /* the matrix itself, or the norms of its blocks */
+  int size;         /* of a node */
+  double *scales;   /* 1 over the root of the diagonal */
+  float *strongest; /* of a node's links; 0 for a node that smoothing alone deals with */
+  uint8_t *strong;  /* for each entry of `nodes` */
+} node_graph;
+
+#ifdef PRECISION
+/* Of entry k, which is in the row of `node`: its size beside the two diagonal entries. */
+SWEEP_FUNCTION float strength_of(const node_graph *g, int64_t node, int64_t k) {
+  const int32_t other = column_at(&g->nodes, k);
+  return other == node ? 0 : (float)fabs(element(g->nodes.values, k).re * g->scales[node] * g->scales[other]);
+}
+#else
+#include "base/arena.h"
+
+/* `a` is a sorted owner of doubles. The arrays are the arena's; drop `nodes` even if this fails. */
+weft_status graph_of(arena *scratch, const csr_matrix *a, int size, node_graph *g);
+
+/* Whether a sample of its entries are near their mirror images. */
+weft_status is_symmetric(arena *scratch, const csr_matrix *a, bool *symmetric);
+#endif
+
+#endif
