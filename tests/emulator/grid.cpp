@@ -1,5 +1,6 @@
 // Each thread of a block is a fiber. A fiber runs until it meets a shuffle, a barrier or its end, and then
-// hands over to the next lane. A warp runs until all its lanes are at a barrier, and blocks run one by one.
+// hands over to the next lane. A warp runs until all its lanes are at a barrier or asleep, and blocks run
+// one by one.
 #include "grid.h"
 
 #include <stdarg.h>
@@ -37,6 +38,8 @@ struct block_state {
   unsigned warps, warps_begun, warp;
   uint32_t ready;                       // lanes of `warp` that can run
   uint32_t waiting[MAX_THREADS / WARP]; // of each warp, the lanes at the block's start or at a barrier
+  uint32_t asleep[MAX_THREADS / WARP];  // of each warp, the lanes that let the other warps run
+  bool any_asleep, waking;              // this round runs only those that were
   warp_values values[2];                // one fills while lanes read the other
   unsigned filling;
   block_votes votes, last_votes;
@@ -45,23 +48,27 @@ struct block_state {
 // Moves to the next warp, through the barrier if that was the last. False when every thread has returned.
 UNCHECKED bool begin_warp() {
   if (block.warps_begun == block.warps) {
-    if (block.votes.present == 0) return false;
-    block.last_votes = block.votes;
-    block.votes = {};
+    block.waking = block.any_asleep;
+    block.any_asleep = false;
     block.warps_begun = 0;
+    if (!block.waking) {
+      if (block.votes.present == 0) return false;
+      block.last_votes = block.votes;
+      block.votes = {};
+    }
   }
   block.warp = block.backwards ? block.warps - 1 - block.warps_begun : block.warps_begun;
   block.warps_begun++;
-  block.ready = block.waiting[block.warp];
-  block.waiting[block.warp] = 0;
+  uint32_t &lanes = (block.waking ? block.asleep : block.waiting)[block.warp];
+  block.ready = lanes;
+  lanes = 0;
   return true;
 }
 
 UNCHECKED void finish_exchange() {
   warp_values &full = block.values[block.filling];
-  if (block.waiting[block.warp])
-    fault("deadlock: lanes %#x wait for their warp, and lanes %#x for the block", full.present,
-          block.waiting[block.warp]);
+  if (const uint32_t elsewhere = block.waiting[block.warp] | block.asleep[block.warp])
+    fault("deadlock: lanes %#x wait for their warp, and lanes %#x for the block", full.present, elsewhere);
   for (uint32_t absent = ~full.present; absent; absent &= absent - 1)
     full.of[__builtin_ctz(absent)] = GARBAGE;
   block.ready = full.present;
@@ -146,6 +153,12 @@ UNCHECKED block_votes barrier(bool vote) {
   block.votes.yes += vote;
   yield();
   return block.last_votes;
+}
+
+UNCHECKED void let_other_warps_run() {
+  block.asleep[block.warp] |= 1U << running.lane;
+  block.any_asleep = true;
+  yield();
 }
 
 // Unchecked and volatile because a module's statics have the sanitizer's red zones between them.

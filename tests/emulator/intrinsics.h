@@ -84,6 +84,7 @@ inline int __syncthreads_count(int vote) { return emulator::barrier(vote).yes; }
 inline int __syncthreads_or(int vote) { return emulator::barrier(vote).yes != 0; }
 inline int __syncthreads_and(int vote) { return emulator::barrier(!vote).yes == 0; }
 inline void __syncwarp(unsigned mask = ~0U) { emulator::exchange(mask, 0); }
+inline void __nanosleep(unsigned) { emulator::let_other_warps_run(); }
 inline void __threadfence() {}
 inline void __threadfence_block() {}
 inline unsigned __ballot_sync(unsigned mask, int vote) { return emulator::exchange(mask, vote).nonzero; }

@@ -52,6 +52,9 @@ struct block_votes {
 // Waits until each thread of the block has voted or has returned.
 block_votes barrier(bool vote);
 
+// For every lane of a warp that waits for what another warp of the block will write.
+void let_other_warps_run();
+
 const void *texel(unsigned long long texture, int index, size_t size);
 
 // Reports what a GPU would answer with a hang, a crash or garbage, and aborts.

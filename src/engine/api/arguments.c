@@ -121,3 +121,41 @@ weft_status check_vector_type(weft_type type, weft_type matrix_type) {
   return FAIL(WEFT_ERROR_ARGUMENT, "vector_type is %s, which cannot hold the matrix's %s values",
               weft_type_name(type), weft_type_name(matrix_type));
 }
+
+weft_status check_dense_order(weft_order order) {
+  if ((unsigned)order <= WEFT_COLUMN_MAJOR) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "order is %d, not a weft_order", (int)order);
+}
+
+weft_status check_leading(const char *name, const product *work, int64_t rows, int64_t *ld) {
+  const int64_t most_elements = INT64_C(1) << 56; /* so that no count of bytes overflows */
+  const dense_runs runs = runs_of(work, rows, *ld);
+  if (*ld == 0) *ld = runs.length;
+  if (*ld < runs.length)
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", less than %" PRId64, name, *ld, runs.length);
+  if (*ld > most_elements / (runs.count ? runs.count : 1))
+    return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", and the sizes overflow", name, *ld);
+  return WEFT_OK;
+}
+
+/* Whether runs that begin `distance` bytes after those of `first` all lie in its gaps, as columns of one
+ * wider matrix do. */
+static bool interleave(dense_runs first, dense_runs second, size_t distance, size_t size) {
+  if (first.count == 1) return false;
+  const size_t stride = (size_t)first.stride * size, start = distance % stride;
+  return (second.count == 1 || second.stride == first.stride) && start >= (size_t)first.length * size &&
+         start + (size_t)second.length * size <= stride;
+}
+
+weft_status check_runs_apart(weft_type type, const char *name, const void *input, dense_runs read,
+                             const char *output, const void *result, dense_runs written) {
+  const size_t size = weft_type_size(type);
+  const uintptr_t in = (uintptr_t)input, in_end = in + (size_t)runs_span(read) * size;
+  const uintptr_t out = (uintptr_t)result, out_end = out + (size_t)runs_span(written) * size;
+  const uintptr_t first = in > out ? in : out;
+  if (!in || first >= in_end || first >= out_end) return WEFT_OK;
+  if (in < out ? interleave(read, written, out - in, size) : interleave(written, read, in - out, size))
+    return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "%s overlaps %s, from %s[%zu] and %s[%zu] on", name, output, name,
+              (first - in) / size, output, (first - out) / size);
+}

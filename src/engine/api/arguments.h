@@ -54,4 +54,13 @@ weft_status check_input_place(const weft_engine *engine, const input_matrix *inp
 /* For arrays that are to take `nnz` entries of `type`. It puts real types in place of the defaults. */
 weft_status check_arrays(const weft_engine *engine, int64_t nnz, weft_type type, weft_csr_arrays *arrays);
 
+weft_status check_dense_order(weft_order order);
+
+/* Of a dense operand with `rows` rows. It replaces a leading dimension of 0 by the least. */
+weft_status check_leading(const char *name, const product *work, int64_t rows, int64_t *ld);
+
+/* Fails if `input`, which may be NULL, overlaps `result`. The caller knows them as `name` and `output`. */
+weft_status check_runs_apart(weft_type type, const char *name, const void *input, dense_runs read,
+                             const char *output, const void *result, dense_runs written);
+
 #endif

@@ -36,27 +36,10 @@ static weft_status check_pointers(const call *c, const char *output) {
   return check_array(output, work->y, c->rows > 0, alignment);
 }
 
-/* Whether runs that begin `distance` bytes after those of `first` all lie in its gaps, as columns of one
- * wider matrix do. */
-static bool interleave(dense_runs first, dense_runs second, size_t distance, size_t size) {
-  if (first.count == 1) return false;
-  const size_t stride = (size_t)first.stride * size, start = distance % stride;
-  return (second.count == 1 || second.stride == first.stride) && start >= (size_t)first.length * size &&
-         start + (size_t)second.length * size <= stride;
-}
-
 static weft_status check_apart(const call *c, const char *name, const void *input, dense_runs read,
                                const char *output) {
-  const size_t size = weft_type_size(c->variant.type);
-  const dense_runs written = runs_of(&c->work, c->rows, c->work.ldy);
-  const uintptr_t in = (uintptr_t)input, in_end = in + (size_t)runs_span(read) * size;
-  const uintptr_t out = (uintptr_t)c->work.y, out_end = out + (size_t)runs_span(written) * size;
-  const uintptr_t first = in > out ? in : out;
-  if (!in || first >= in_end || first >= out_end) return WEFT_OK;
-  if (in < out ? interleave(read, written, out - in, size) : interleave(written, read, in - out, size))
-    return WEFT_OK;
-  return FAIL(WEFT_ERROR_ARGUMENT, "%s overlaps %s, from %s[%zu] and %s[%zu] on", name, output, name,
-              (first - in) / size, output, (first - out) / size);
+  return check_runs_apart(c->variant.type, name, input, read, output, c->work.y,
+                          runs_of(&c->work, c->rows, c->work.ldy));
 }
 
 static weft_status check_all_apart(const call *c, const char *output) {
@@ -92,18 +75,6 @@ weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const 
   return multiply(engine, a, &c, "y");
 }
 
-/* Replaces a leading dimension of 0 by the least. */
-static weft_status check_leading(const char *name, const product *work, int64_t rows, int64_t *ld) {
-  const int64_t most_elements = INT64_C(1) << 56; /* so that no count of bytes overflows */
-  const dense_runs runs = runs_of(work, rows, *ld);
-  if (*ld == 0) *ld = runs.length;
-  if (*ld < runs.length)
-    return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", less than %" PRId64, name, *ld, runs.length);
-  if (*ld > most_elements / (runs.count ? runs.count : 1))
-    return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", and the sizes overflow", name, *ld);
-  return WEFT_OK;
-}
-
 /* Everything but the pointers. */
 static weft_status describe(const weft_engine *engine, const weft_matrix *a, const weft_product *given,
                             call *c) {
@@ -112,8 +83,7 @@ static weft_status describe(const weft_engine *engine, const weft_matrix *a, con
   TRY(check_reserved("product", given->reserved, sizeof given->reserved / sizeof *given->reserved));
   TRY(check_op(given->op));
   TRY(check_not_negative("columns", given->columns));
-  if ((unsigned)given->order > WEFT_COLUMN_MAJOR)
-    return FAIL(WEFT_ERROR_ARGUMENT, "order is %d, not a weft_order", (int)given->order);
+  TRY(check_dense_order(given->order));
   const weft_type type = given->vector_type ? given->vector_type : a->facts.value_type;
   TRY(check_vector_type(type, a->facts.value_type));
 
