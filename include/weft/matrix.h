@@ -90,7 +90,8 @@ typedef struct {
   char encoding[128];   /* how indices and values are stored, in words */
   char reason[256];     /* why this layout, in words */
   int64_t update_bytes; /* kept beside it, so that new values find their places */
-  int64_t reserved[7];
+  int64_t sorted;       /* not 0 if it was given as CSR, and its encoder saw that the rows were sorted */
+  int64_t reserved[6];
 } weft_matrix_facts;
 
 /* Encodes a matrix for the engine's device and prepares it for this engine and WEFT_OP_NONE. Unless it is

@@ -103,7 +103,8 @@ static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, con
   const bool updatable = matrix->options.updatable;
   csr_matrix csr = {0};
   bool in_order = true;
-  if (input_is_csr(input) && !matrix->options.sum_duplicates)
+  const bool as_given = input_is_csr(input) && !matrix->options.sum_duplicates;
+  if (as_given)
     csr = csr_of_input(input);
   else
     TRY_OR_DONE(engine->device.table->csr.sort(engine->backend, input, itself, updatable, &csr, &in_order));
@@ -111,6 +112,7 @@ static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, con
   if (matrix->options.sum_duplicates && entries) TRY_OR_DONE(sum_duplicates(engine, &csr, &matrix->source));
   in_order &= csr.nnz == entries;
   TRY_OR_DONE(encode(engine, matrix, itself, &csr, made));
+  (*made)->encoded.facts.sorted &= as_given;
   if (matrix->source.owner)
     (*made)->encoded.facts.update_bytes += (int64_t)(indices_bytes(&matrix->source.starts, csr.nnz + 1) +
                                                      indices_bytes(&matrix->source.origins, entries));

@@ -75,6 +75,7 @@ static weft_status encode_by_plan(encoder e, bool *decodes_in_order) {
   }
   plan_explain(&list, chosen, request->options, e.facts->reason, sizeof e.facts->reason);
   *decodes_in_order = matrix->keeps_order || found.sorted;
+  e.facts->sorted = found.sorted;
   return WEFT_OK;
 }
 
