@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 import pytest
 import weft
+from scipy.sparse import csr_array
 
 
 class NumPy:
@@ -20,6 +21,10 @@ class NumPy:
 
     def sparse(self, a):
         return a
+
+    def scipy(self, a):
+        """Of this library's CSR, with nothing taken on trust."""
+        return csr_array(tuple(map(self.host, (a.data, a.indices, a.indptr))), a.shape)
 
     def matrix(self, a, **options):
         return weft.Matrix(self.sparse(a), self.device, **options)
@@ -67,6 +72,9 @@ class Torch(NumPy):
             make = getattr(self.torch, f"sparse_{a.format}_tensor")
             return make(*map(self.array, (a.indptr, a.indices, a.data)), a.shape)
 
+    def scipy(self, a):
+        return csr_array(tuple(map(self.host, (a.values(), a.col_indices(), a.crow_indices()))), tuple(a.shape))
+
 
 def open_place(name):
     library, device = name.split("_")
@@ -92,4 +100,9 @@ def device_place(request):
 
 @pytest.fixture(params=["numpy_cpu", "cupy_cuda"])
 def scipy_place(request):
+    return open_place(request.param)
+
+
+@pytest.fixture(params=["cupy_cuda"])
+def cupy_place(request):
     return open_place(request.param)

@@ -22,7 +22,7 @@ def test_bad_operands_leave_the_matrix_working(place):
     with pytest.raises(TypeError, match="from complex128 to float64"):
         a.update(place.array(numbers(a.nnz, "complex128")))
     with pytest.raises(TypeError, match="dense"):
-        a @ place.sparse(rectangle(shape=(23, 2)))
+        a.matmat(place.sparse(rectangle(shape=(23, 2))))
     assert_same(place.host(a @ x), given @ numbers(23))
 
 

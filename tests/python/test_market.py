@@ -3,6 +3,7 @@ import gzip
 import io
 import lzma
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,3 +45,22 @@ def test_errors(tmp_path):
         weft.mmread(tmp_path / "a.mtx")
     with pytest.raises(TypeError, match="binary mode"):
         weft.mmread(io.StringIO(TEXT.decode()))
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("name", ["download", "a.mtx.gz"])
+def test_a_file_is_read_by_its_content(tmp_path, pack, name):
+    (tmp_path / name).write_bytes(pack(TEXT))
+    assert_same(weft.mmread(tmp_path / name).toarray(), [[3.0, 4], [4, 0]])
+
+
+def test_text_without_a_banner_needs_its_format():
+    with pytest.raises(ValueError, match='"triplets"'):
+        weft.mmread(io.BytesIO(b"1 2 5\n2 1 6\n"))
+    assert_same(weft.mmread(io.BytesIO(b"1 2 5\n2 1 6\n"), format="triplets").toarray(), [[0.0, 5], [6, 0]])
+
+
+def test_anything_with_read_serves():
+    assert weft.mmread(SimpleNamespace(read=io.BytesIO(TEXT).read)).nnz == 3
+    with pytest.raises(ZeroDivisionError):
+        weft.mmread(SimpleNamespace(read=lambda _: 1 / 0))

@@ -4,7 +4,10 @@ import importlib
 
 import numpy as np
 import pytest
-from samples import definite, numbers, rectangle
+import scipy.linalg
+import scipy.sparse.linalg
+import weft
+from samples import definite, grid, numbers, rectangle
 
 
 @pytest.fixture
@@ -39,3 +42,32 @@ def test_svds(scipy_place, linalg):
     u, s, vh = map(scipy_place.host, linalg.svds(scipy_place.matrix(given), k=3))
     np.testing.assert_allclose(np.sort(s)[::-1], np.linalg.svd(given.toarray(), compute_uv=False)[:3])
     np.testing.assert_allclose(given @ vh.conj().T, u * s, atol=1e-8)
+
+
+needs_issparse = pytest.mark.skipif(
+    np.lib.NumpyVersion(scipy.__version__) < "1.16.0", reason="this SciPy knows no sparse matrices but its own"
+)
+
+
+@needs_issparse
+@pytest.mark.filterwarnings("error")
+def test_expm_multiply(place):
+    given, x = -20 * definite(), numbers(60)
+    a, expected = place.matrix(given / 10), scipy.linalg.expm(given.toarray() / 10) @ x
+    np.testing.assert_allclose(scipy.sparse.linalg.expm_multiply(a, x), expected, atol=1e-12)
+
+
+@needs_issparse
+def test_scipy_converts_a_matrix_where_it_needs_the_arrays():
+    a, b = weft.Matrix(definite()), numbers(60)
+    np.testing.assert_allclose(a @ scipy.sparse.linalg.splu(scipy.sparse.csc_array(a)).solve(b), b, atol=1e-12)
+    assert abs(definite() @ a - a @ a).sum() < 1e-11
+    assert scipy.sparse.vstack([a, a]).nnz == 2 * a.nnz
+
+
+@pytest.mark.filterwarnings("ignore:The problem size")
+@pytest.mark.parametrize("side", [20, pytest.param(3, marks=needs_issparse)])  # it makes a small matrix dense
+def test_lobpcg(side):
+    a, x = weft.Matrix(grid(side)), np.random.default_rng(0).random((side**2, 2))
+    values, _ = scipy.sparse.linalg.lobpcg(a, x, M=weft.Preconditioner(a), largest=False, tol=1e-6, maxiter=60)
+    np.testing.assert_allclose(np.sort(values), np.linalg.eigvalsh(grid(side).toarray())[:2])

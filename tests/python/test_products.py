@@ -1,10 +1,11 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import weft
-from samples import DTYPES, assert_same, numbers, rectangle
+from samples import DTYPES, assert_holds, assert_same, definite, numbers, rectangle
 from scipy import sparse
 
 
@@ -142,3 +143,57 @@ def test_a_call_that_waits_releases_the_gil():
     weft.solve(a, np.ones(3), M=precondition)
     other.join()
     assert_same(results[0], np.ones(3))
+
+
+@pytest.mark.parametrize("dtype", DTYPES[::3])
+def test_alpha_and_beta(place, dtype):
+    given = rectangle(dtype, (23, 23))
+    a = place.matrix(given)
+    for shape in (23,), (23, 3), (2, 23, 3):
+        x, y = numbers(shape, dtype), numbers(shape, dtype, 4)
+        product, there = given.toarray() @ x, place.array(x)
+        assert_same(place.host(a.dot(there, alpha=2j)), 2j * product)
+        assert_same(place.host(a.dot(there, place.array(y), alpha=-2, beta=0.5)), y / 2 - 2 * product)
+        assert_same(place.host(a.dot(there, place.array(y * np.nan), alpha=np.float64(3))), 3 * product)
+        assert_same(place.host(a.dot(there, there, beta=1)), product + x)
+    with pytest.raises(ValueError, match="beta multiplies out"):
+        a.dot(there, beta=1)
+    with pytest.raises(TypeError, match="must be numbers"):
+        a.dot(there, alpha=there)
+
+
+@pytest.mark.parametrize("form", ["csr", "coo"])
+@pytest.mark.parametrize("symmetry", ["symmetric", "skew-symmetric", "hermitian"])
+def test_one_triangle_stands_for_both(place, symmetry, form):
+    lower = sparse.tril(rectangle("complex128", (23, 23)), -1, form)
+    whole = lower + {"symmetric": lower.T, "skew-symmetric": -lower.T, "hermitian": lower.conj().T}[symmetry]
+    a = place.matrix(lower, symmetry=symmetry)
+    assert_holds(a, whole)
+    for factor, new in (2, place.array(2 * lower.data)), (3, place.sparse(3 * lower.tocsc())):
+        a.update(new)
+        assert_holds(a, factor * whole)
+    with pytest.raises(ValueError, match="one of general"):
+        weft.Matrix(lower, symmetry="lower")
+
+
+def test_other_packages_matrices():
+    """As pydata's COO, the first has a format and other arrays than SciPy's."""
+    given = rectangle()
+    assert_holds(weft.Matrix(SimpleNamespace(shape=given.shape, format="coo", tocsr=lambda: given)), given)
+    assert_holds(weft.Matrix(SimpleNamespace(to_scipy_sparse=given.todok)), given)
+    with pytest.raises(TypeError, match=r"SimpleNamespace.tocsr\(\) gives ndarray"):
+        weft.Matrix(SimpleNamespace(shape=given.shape, tocsr=given.toarray))
+
+
+def test_jax_arrays_come_back_as_such():
+    jax = pytest.importorskip("jax")
+    given, x = definite("float32"), numbers(60, "float32")
+    a, there = weft.Matrix(given, "auto"), jax.numpy.asarray(x)
+    for result, expected in [
+        (a @ there, given @ x),
+        (there[None] @ a, x[None] @ given),
+        (weft.solve(a, a @ there, there, M=jax.numpy.asarray), x),
+        (weft.Triangular(a, unit_diagonal=True).solve(there), np.cumsum(x)),
+    ]:
+        assert isinstance(result, jax.Array) and result.devices() == there.devices()
+        np.testing.assert_allclose(result, expected, atol=1e-4)

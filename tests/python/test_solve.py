@@ -5,13 +5,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import weft
-from samples import DTYPES, definite, numbers, rectangle
+from samples import DTYPES, definite, numbers, rectangle, residual
 from scipy import sparse
 from scipy.sparse.linalg import aslinearoperator
-
-
-def residual(a, x, b):
-    return np.linalg.norm(a @ x - b) / np.linalg.norm(b)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -93,7 +89,7 @@ def test_a_callbacks_exception_comes_through(place, hook):
     "options, words",
     [
         ({"method": "lu"}, "one of cg"),
-        ({"M": "ilu"}, "jacobi"),
+        ({"M": "lu"}, "jacobi"),
         ({"M": lambda r: r[1:]}, "result has shape"),
         ({"x0": np.ones(3)}, "x0 has shape"),
         ({"maxiter": 0}, "at least 1"),

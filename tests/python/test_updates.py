@@ -5,31 +5,14 @@ import weakref
 import numpy as np
 import pytest
 import weft
-from samples import assert_same, numbers, rectangle
+from samples import assert_holds, numbers, rectangle, shuffled
 from scipy import sparse
 
 FORMS = ["csr", "csc", "coo"]
 
 
-def shuffled(a, form, seed=0, halves=False):
-    """The same matrix with its entries in another order, and perhaps each as two duplicates."""
-    a = a.tocoo()
-    order = np.random.default_rng(seed).permutation(np.tile(np.arange(a.nnz), 1 + halves))
-    rows, columns, values = a.row[order], a.col[order], a.data[order] / (1 + halves)
-    if form == "coo":
-        return sparse.coo_array((values, (rows, columns)), a.shape)
-    major, minor, count = (rows, columns, a.shape[0]) if form == "csr" else (columns, rows, a.shape[1])
-    order = np.argsort(major, kind="stable")
-    offsets = np.searchsorted(major[order], np.arange(count + 1)).astype(minor.dtype)
-    return getattr(sparse, f"{form}_array")((values[order], minor[order], offsets), a.shape)
-
-
 def renewed(a, seed):
     return sparse.csr_array((numbers(a.nnz, a.dtype, seed), a.indices.copy(), a.indptr.copy()), a.shape)
-
-
-def assert_holds(matrix, expected):
-    assert_same(matrix.tocsr().toarray(), expected.toarray())
 
 
 def arrangements(a, seed):

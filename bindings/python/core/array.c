@@ -25,6 +25,9 @@ static bool runs_along(const dlpack_tensor *tensor, int fast) {
 }
 
 int to_array(PyObject *capsule, void *result) {
+  array *found = result;
+  *found = (array){0};
+  if (capsule == Py_None) return 1;
   const dlpack_tensor *tensor = tensor_in(capsule);
   if (!tensor) return 0;
   const int place = tensor->device_type;
@@ -33,8 +36,7 @@ int to_array(PyObject *capsule, void *result) {
     PyErr_SetString(PyExc_ValueError, "the array is neither in host memory nor on a CUDA device");
     return 0;
   }
-  array *found = result;
-  *found = (array){.type = type_of(tensor)};
+  found->type = type_of(tensor);
   if (tensor->ndim == 1 || tensor->ndim == 2) {
     found->columns = tensor->ndim == 2 ? tensor->shape[1] : 1;
     found->size = tensor->shape[0] * found->columns;
@@ -45,4 +47,41 @@ int to_array(PyObject *capsule, void *result) {
   if (found->type && (found->row_major || found->column_major)) return 1;
   PyErr_SetString(PyExc_ValueError, "the array is not a contiguous vector or block of a type that Weft has");
   return 0;
+}
+
+int to_parts(PyObject *tuple, void *result) {
+  parts *a = result;
+  return PyArg_ParseTuple(tuple, "s(LL)O&O&O&", &a->format, &a->rows, &a->cols, to_array, &a->major, to_array,
+                          &a->minor, to_array, &a->values);
+}
+
+weft_csr csr_of(const parts *a) {
+  return (weft_csr){.rows = a->rows,
+                    .cols = a->cols,
+                    .nnz = a->values.size,
+                    .row_offsets = a->major.data,
+                    .columns = a->minor.data,
+                    .values = a->values.data,
+                    .offset_type = a->major.type,
+                    .column_type = a->minor.type,
+                    .value_type = a->values.type};
+}
+
+int to_csr(PyObject *tuple, void *result) {
+  parts a;
+  if (!to_parts(tuple, &a)) return 0;
+  *(weft_csr *)result = csr_of(&a);
+  return 1;
+}
+
+int to_csr_arrays(PyObject *tuple, void *result) {
+  parts a;
+  if (!to_parts(tuple, &a)) return 0;
+  *(weft_csr_arrays *)result = (weft_csr_arrays){.row_offsets = a.major.data,
+                                                 .columns = a.minor.data,
+                                                 .values = a.values.data,
+                                                 .capacity = a.values.size,
+                                                 .offset_type = a.major.type,
+                                                 .column_type = a.minor.type};
+  return 1;
 }

@@ -31,40 +31,58 @@ typedef struct {
   bool row_major, column_major; /* a vector is both */
 } array;
 
-/* A matrix with an engine of its own, or only an engine, held in a capsule. */
+/* CSR, CSC or COO. `major` is the offsets, or COO's rows. */
+typedef struct {
+  const char *format;
+  long long rows, cols;
+  array major, minor, values;
+} parts;
+
+/* An engine, by itself or with a matrix or an operator, held in a capsule. */
 typedef struct {
   weft_engine *engine;
   weft_matrix *matrix;
-  weft_type type;
+  weft_operator *inverse;
+  weft_type type; /* of the matrix */
   lock turn;
   int solves; /* under way */
 } handle;
 
-/* Converters for PyArg_ParseTuple's "O&": to an array, a handle pointer, and a stream. */
+/* Converters for PyArg_ParseTuple's "O&". None is an array without elements, and a NULL handle pointer. */
 int to_array(PyObject *capsule, void *result);
+int to_parts(PyObject *tuple, void *result);
+int to_csr(PyObject *tuple, void *result);
+int to_csr_arrays(PyObject *tuple, void *result);
 int to_handle(PyObject *capsule, void *result);
 int to_stream(PyObject *number, void *result);
+int to_solver_options(PyObject *tuple, void *result);
+
+weft_csr csr_of(const parts *a);
 
 /* Raises the exception that goes with a failure, unless a callback has raised one, and returns NULL. */
 PyObject *raise_status(weft_status status);
 
-/* A call on a handle: between these two the GIL is released and the handle is locked. */
+/* A call on some handles: between its beginning and its end the GIL is released, and they are locked. */
+enum { MOST_HANDLES = 3 };
 typedef struct {
-  handle *self;
+  handle *held[MOST_HANDLES]; /* the caller's to set; NULL and repeats are allowed */
   PyThreadState *thread;
 } visit;
 
-void visit_without_stream(visit *v, handle *self);
-weft_status visit_begin(visit *v, handle *self, void *stream);
+void visit_without_stream(visit *v);
+
+/* Orders the stream after each one's earlier work. End the visit even if this fails. */
+weft_status visit_begin(visit *v, void *stream);
 void visit_end(const visit *v);
 
-PyObject *core_open(PyObject *module, PyObject *arguments);
-PyObject *core_create(PyObject *module, PyObject *arguments);
-PyObject *core_read(PyObject *module, PyObject *arguments);
-PyObject *core_facts(PyObject *module, PyObject *arguments);
-PyObject *core_multiply(PyObject *module, PyObject *arguments);
-PyObject *core_update(PyObject *module, PyObject *arguments);
-PyObject *core_export(PyObject *module, PyObject *arguments);
-PyObject *core_solve(PyObject *module, PyObject *arguments);
+/* Ends a visit, and returns True or raises. */
+PyObject *visit_finish(const visit *v, weft_status status);
+
+/* The same for one that has made a handle's matrix. */
+PyObject *visit_finish_matrix(const visit *v, weft_status status, handle *self);
+
+/* Each file's part of the module. */
+extern PyMethodDef algebra_calls[], handle_calls[], inverse_calls[], market_calls[], matrix_calls[],
+    solver_calls[];
 
 #endif

@@ -1,23 +1,61 @@
-/* What is done with a matrix. The Python side has checked the arrays' shapes and types. */
+/* Making a matrix, and what is done with one. The Python side has checked the arrays' shapes and types. */
 #include "core.h"
 
-static PyObject *finish(const visit *v, weft_status status) {
-  visit_end(v);
-  return status == WEFT_OK ? Py_NewRef(Py_True) : raise_status(status);
+#include <string.h>
+
+static weft_status create(handle *self, const parts *a, const weft_matrix_options *options) {
+  if (strcmp(a->format, "coo") == 0) {
+    const weft_coo coo = {.rows = a->rows,
+                          .cols = a->cols,
+                          .nnz = a->values.size,
+                          .row_indices = a->major.data,
+                          .column_indices = a->minor.data,
+                          .values = a->values.data,
+                          .index_type = a->minor.type,
+                          .value_type = a->values.type};
+    return weft_matrix_from_coo(self->engine, &coo, options, &self->matrix);
+  }
+  if (strcmp(a->format, "csc") == 0) {
+    const weft_csc csc = {.rows = a->rows,
+                          .cols = a->cols,
+                          .nnz = a->values.size,
+                          .column_offsets = a->major.data,
+                          .row_indices = a->minor.data,
+                          .values = a->values.data,
+                          .offset_type = a->major.type,
+                          .index_type = a->minor.type,
+                          .value_type = a->values.type};
+    return weft_matrix_from_csc(self->engine, &csc, options, &self->matrix);
+  }
+  const weft_csr csr = csr_of(a);
+  return weft_matrix_from_csr(self->engine, &csr, options, &self->matrix);
 }
 
-PyObject *core_facts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
-  weft_engine_facts engine;
+  void *stream = NULL;
+  weft_matrix_options options = {0};
+  parts a;
+  if (!PyArg_ParseTuple(arguments, "O&O&(ppppi)O&", to_handle, &self, to_stream, &stream, &options.updatable,
+                        &options.sum_duplicates, &options.transient, &options.unchecked, &options.symmetry,
+                        to_parts, &a))
+    return NULL;
+  visit v = {.held = {self}};
+  weft_status status = visit_begin(&v, stream);
+  if (status == WEFT_OK) status = create(self, &a, &options);
+  return visit_finish_matrix(&v, status, self);
+}
+
+static PyObject *core_facts(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  handle *self = NULL;
   weft_matrix_facts matrix;
-  visit v;
   if (!PyArg_ParseTuple(arguments, "O&", to_handle, &self)) return NULL;
-  visit_without_stream(&v, self);
-  (void)weft_engine_get_facts(self->engine, &engine);
+  visit v = {.held = {self}};
+  visit_without_stream(&v);
   (void)weft_matrix_get_facts(self->matrix, &matrix);
   visit_end(&v);
-  return Py_BuildValue("s(LL)LissL", engine.device.id, (long long)matrix.rows, (long long)matrix.cols,
-                       (long long)matrix.nnz, (int)matrix.value_type, weft_layout_name(matrix.layout),
+  return Py_BuildValue("(LL)LiissL", (long long)matrix.rows, (long long)matrix.cols, (long long)matrix.nnz,
+                       (int)matrix.value_type, (int)matrix.sorted, weft_layout_name(matrix.layout),
                        matrix.encoding, (long long)matrix.bytes);
 }
 
@@ -27,68 +65,67 @@ static bool overlap(const array *a, const array *b) {
          second < first + (size_t)a->size * weft_type_size(a->type);
 }
 
-PyObject *core_multiply(PyObject *Py_UNUSED(module), PyObject *arguments) {
-  static const float single_one[2] = {1, 0};
-  static const double double_one[2] = {1, 0}, zero[2] = {0, 0};
+static PyObject *core_multiply(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  double scalars[4]; /* alpha and beta, each with its imaginary part */
   handle *self = NULL;
   void *stream = NULL;
   int op = 0;
   array x, y;
-  visit v;
-  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&", to_handle, &self, to_stream, &stream, &op, to_array, &x,
-                        to_array, &y))
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&(dddd)", to_handle, &self, to_stream, &stream, &op, to_array, &x,
+                        to_array, &y, &scalars[0], &scalars[1], &scalars[2], &scalars[3]))
     return NULL;
   if (y.size == 0) Py_RETURN_TRUE;
   const bool column_major = x.column_major && y.column_major;
   if (!(column_major || (x.row_major && y.row_major)) || overlap(&x, &y)) Py_RETURN_FALSE;
   const bool single = x.type == WEFT_F32 || x.type == WEFT_CF32;
+  const float singles[4] = {(float)scalars[0], (float)scalars[1], (float)scalars[2], (float)scalars[3]};
   const weft_product product = {.op = op,
                                 .vector_type = x.type,
-                                .alpha = single ? (const void *)single_one : double_one,
-                                .beta = zero,
+                                .alpha = single ? (const void *)singles : scalars,
+                                .beta = single ? (const void *)&singles[2] : &scalars[2],
                                 .x = x.data,
                                 .z = y.data,
                                 .columns = x.columns,
                                 .order = column_major ? WEFT_COLUMN_MAJOR : WEFT_ROW_MAJOR};
-  weft_status status = visit_begin(&v, self, stream);
+  visit v = {.held = {self}};
+  weft_status status = visit_begin(&v, stream);
   /* weft_multiply asks the driver where each scalar is, which takes as long as a small multiply. */
   if (status == WEFT_OK && x.columns == 1 && x.type == self->type)
-    status = weft_spmv(self->engine, op, product.alpha, self->matrix, x.data, zero, y.data);
+    status = weft_spmv(self->engine, op, product.alpha, self->matrix, x.data, product.beta, y.data);
   else if (status == WEFT_OK)
     status = weft_multiply(self->engine, self->matrix, &product);
-  return finish(&v, status);
+  return visit_finish(&v, status);
 }
 
-PyObject *core_update(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_update(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
   void *stream = NULL;
   array values;
-  visit v;
   if (!PyArg_ParseTuple(arguments, "O&O&O&", to_handle, &self, to_stream, &stream, to_array, &values))
     return NULL;
-  weft_status status = visit_begin(&v, self, stream);
+  visit v = {.held = {self}};
+  weft_status status = visit_begin(&v, stream);
   if (self->solves) {
     visit_end(&v);
     return PyErr_Format(PyExc_RuntimeError, "a solver's callback cannot update the matrix");
   }
   if (status == WEFT_OK) status = weft_matrix_update(self->engine, self->matrix, values.data);
-  return finish(&v, status);
+  return visit_finish(&v, status);
 }
 
-PyObject *core_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
+static PyObject *core_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
-  array offsets, columns, values;
-  visit v;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_handle, &self, to_array, &offsets, to_array, &columns,
-                        to_array, &values))
+  void *stream = NULL;
+  weft_csr_arrays arrays;
+  if (!PyArg_ParseTuple(arguments, "O&O&O&", to_handle, &self, to_stream, &stream, to_csr_arrays, &arrays))
     return NULL;
-  const weft_csr_arrays arrays = {.row_offsets = offsets.data,
-                                  .columns = columns.data,
-                                  .values = values.data,
-                                  .capacity = values.size,
-                                  .offset_type = offsets.type,
-                                  .column_type = columns.type};
-  weft_status status = visit_begin(&v, self, NULL);
+  visit v = {.held = {self}};
+  weft_status status = visit_begin(&v, stream);
   if (status == WEFT_OK) status = weft_matrix_to_csr(self->engine, self->matrix, &arrays);
-  return finish(&v, status);
+  return visit_finish(&v, status);
 }
+
+PyMethodDef matrix_calls[] = {
+    {"create", core_create, METH_VARARGS, NULL},     {"facts", core_facts, METH_VARARGS, NULL},
+    {"multiply", core_multiply, METH_VARARGS, NULL}, {"update", core_update, METH_VARARGS, NULL},
+    {"export", core_export, METH_VARARGS, NULL},     {0}};

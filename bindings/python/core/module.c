@@ -24,14 +24,6 @@ static PyObject *core_device_count(PyObject *Py_UNUSED(module), PyObject *Py_UNU
 
 static PyMethodDef methods[] = {{"version", core_version, METH_NOARGS, NULL},
                                 {"device_count", core_device_count, METH_NOARGS, NULL},
-                                {"create", core_create, METH_VARARGS, NULL},
-                                {"read", core_read, METH_VARARGS, NULL},
-                                {"facts", core_facts, METH_VARARGS, NULL},
-                                {"multiply", core_multiply, METH_VARARGS, NULL},
-                                {"update", core_update, METH_VARARGS, NULL},
-                                {"export", core_export, METH_VARARGS, NULL},
-                                {"solve", core_solve, METH_VARARGS, NULL},
-                                {"open", core_open, METH_VARARGS, NULL},
                                 {0}};
 
 /* As `_core.F64`, for WEFT_F64. */
@@ -42,26 +34,52 @@ static int add_constants(PyObject *module) {
   static const struct {
     const char *name;
     int value;
-  } constants[] = {CONSTANT(F32),
-                   CONSTANT(F64),
-                   CONSTANT(CF32),
-                   CONSTANT(CF64),
-                   CONSTANT(OP_NONE),
-                   CONSTANT(OP_TRANSPOSE),
-                   CONSTANT(OP_ADJOINT),
-                   CONSTANT(OP_CONJUGATE),
-                   CONSTANT(METHOD_CG),
-                   CONSTANT(METHOD_BICGSTAB),
-                   CONSTANT(METHOD_GMRES),
-                   CONSTANT(PRECONDITIONER_NONE),
-                   CONSTANT(PRECONDITIONER_JACOBI),
-                   CONSTANT(PRECONDITIONER_CALLBACK)};
+  } constants[] = {CONSTANT(F32),           CONSTANT(F64),
+                   CONSTANT(CF32),          CONSTANT(CF64),
+                   CONSTANT(OP_NONE),       CONSTANT(OP_TRANSPOSE),
+                   CONSTANT(OP_ADJOINT),    CONSTANT(OP_CONJUGATE),
+                   CONSTANT(MAP_SAME),      CONSTANT(MAP_ABS),
+                   CONSTANT(MAP_REAL),      CONSTANT(MAP_IMAGINARY),
+                   CONSTANT(INCOMPLETE_LU), CONSTANT(INCOMPLETE_CHOLESKY)};
   for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
     if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value)) return -1;
   return 0;
 }
 
-static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) add_constants},
+/* As `_core.SYMMETRIES`: a tuple of the names of an enum's values, in their order. */
+static int add_names(PyObject *module, const char *title, const char *(*name_of)(int value)) {
+  int count = 0;
+  while (name_of(count)) count++;
+  PyObject *names = PyTuple_New(count);
+  for (int value = 0; names && value < count; value++) {
+    PyObject *name = PyUnicode_FromString(name_of(value));
+    if (!name || PyTuple_SetItem(names, value, name)) Py_CLEAR(names);
+  }
+  const int failed = PyModule_AddObjectRef(module, title, names);
+  Py_XDECREF(names);
+  return failed;
+}
+
+static const char *symmetry_name(int value) { return weft_symmetry_name(value); }
+static const char *format_name(int value) { return weft_format_name(value); }
+static const char *method_name(int value) { return weft_method_name(value); }
+static const char *preconditioner_name(int value) { return weft_preconditioner_name(value); }
+static const char *ordering_name(int value) { return weft_ordering_name(value); }
+
+static int fill_module(PyObject *module) {
+  PyMethodDef *const calls[] = {algebra_calls, handle_calls, inverse_calls,
+                                market_calls,  matrix_calls, solver_calls};
+  for (size_t i = 0; i < sizeof calls / sizeof calls[0]; i++)
+    if (PyModule_AddFunctions(module, calls[i])) return -1;
+  const bool failed = add_constants(module) || add_names(module, "SYMMETRIES", symmetry_name) ||
+                      add_names(module, "FORMATS", format_name) ||
+                      add_names(module, "METHODS", method_name) ||
+                      add_names(module, "PRECONDITIONERS", preconditioner_name) ||
+                      add_names(module, "ORDERINGS", ordering_name);
+  return failed ? -1 : 0;
+}
+
+static PyModuleDef_Slot slots[] = {{Py_mod_exec, __extension__(void *) fill_module},
 #ifdef Py_GIL_DISABLED
                                    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
 #endif

@@ -1,11 +1,28 @@
-"""Sparse matrices that are encoded once, and then multiply NumPy, CuPy and PyTorch arrays."""
+"""Sparse matrices that are encoded once, and then multiply and solve for NumPy, CuPy and PyTorch arrays."""
 
 from . import _core
+from ._inverses import IC, ILU, Factors, Preconditioner, Triangular
 from ._market import mmread
 from ._matrix import Matrix
-from ._solve import NotConvergedError, SolveInfo, solve
+from ._solve import NotConvergedError, SolveInfo, Solver, SolverFacts, solve
+from ._spgemm import spgemm
 
-__all__ = ["Matrix", "NotConvergedError", "SolveInfo", "devices", "mmread", "solve"]
+__all__ = [
+    "IC",
+    "ILU",
+    "Factors",
+    "Matrix",
+    "NotConvergedError",
+    "Preconditioner",
+    "SolveInfo",
+    "Solver",
+    "SolverFacts",
+    "Triangular",
+    "devices",
+    "mmread",
+    "solve",
+    "spgemm",
+]
 __version__ = _core.version()
 
 

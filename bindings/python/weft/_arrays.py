@@ -18,6 +18,8 @@ os.register_at_fork(before=IMPORTING.acquire, after_in_parent=IMPORTING.release,
 class Library:
     """NumPy's arrays. The other libraries override what they do differently."""
 
+    name = "numpy"
+
     def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
         """Whether x is a plain vector of this type and size, and is not followed: the common case, told quickly."""
         return type(x) is np.ndarray and x.dtype == dtype and x.shape == (size,) and self.is_plain(x)
@@ -38,6 +40,9 @@ class Library:
     def stream(self, x: Array) -> int:
         return 0
 
+    def wait(self, x: Array) -> None:
+        """Until the current stream of x's device has done its work."""
+
     def is_plain(self, x: Array) -> bool:
         """Whether C can use the memory as it is."""
         return bool(x.flags.forc and x.flags.aligned)
@@ -53,8 +58,15 @@ class Library:
     def empty(self, like: Array, *shape: int) -> Array:
         return np.empty(shape, like.dtype)
 
+    def allocate(self, size: int, dtype: DType, device: str) -> Array:
+        """A vector for a matrix on this device. NumPy's are on the host even so."""
+        return np.empty(size, dtype)
+
     def empty_column_major(self, like: Array, rows: int, columns: int) -> Array:
         return self.empty(like, columns, rows).T
+
+    def empty_by_columns(self, like: Array) -> Array:
+        return self.empty(like, *like.shape) if like.ndim == 1 else self.empty_column_major(like, *like.shape)
 
     def is_row_major(self, x: Array) -> bool:
         return bool(x.flags.c_contiguous)
@@ -100,12 +112,23 @@ class Library:
         """x, or a copy, for C to use in a call that is no operator of the library's."""
         return self.converted(x, dtype)
 
+    def by_columns(self, x: Array, dtype: DType) -> Array:
+        """The same, with each column in one piece."""
+        x = self.plain(x, dtype)
+        if x.ndim == 1 or self.is_row_major(x.T):
+            return x
+        copy = self.empty_by_columns(x)
+        self.assign(copy, x)
+        return copy
+
     def refuse_gradient(self, name: str, x: Array) -> None:
         if self.needs_gradient(x):
             raise ValueError(f"{name} requires a gradient, which Weft does not compute: pass its detach()")
 
 
 class CuPy(Library):
+    name = "cupy"
+
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
 
@@ -124,6 +147,9 @@ class CuPy(Library):
     def stream(self, x: Array) -> int:
         return self.cupy.cuda.get_current_stream(x.device.id).ptr  # type: ignore[no-any-return]
 
+    def wait(self, x: Array) -> None:
+        self.cupy.cuda.get_current_stream(x.device.id).synchronize()
+
     def is_plain(self, x: Array) -> bool:
         return bool(x.flags.forc)
 
@@ -134,6 +160,10 @@ class CuPy(Library):
     def empty(self, like: Array, *shape: int) -> Array:
         with like.device:
             return self.cupy.ndarray(shape, like.dtype)
+
+    def allocate(self, size: int, dtype: DType, device: str) -> Array:
+        with self.cupy.cuda.Device(int(device.removeprefix("cuda:"))):
+            return self.cupy.ndarray((size,), dtype)
 
     def capsule(self, x: Array) -> object:
         return x.__dlpack__(stream=-1)  # no wait: the work goes on CuPy's own stream
@@ -161,14 +191,18 @@ def is_tensor(x: Any) -> bool:
     return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
 
 
-def _find(x: Any) -> Library:
-    if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
-        return CuPy()
-    if is_tensor(x):
+def library_named(name: str) -> Library:
+    if name == "torch":
         with IMPORTING:
             from ._torch import TORCH
         return TORCH
-    return NUMPY
+    return CuPy() if name == "cupy" else NUMPY
+
+
+def _find(x: Any) -> Library:
+    if "cupy" in sys.modules and isinstance(x, sys.modules["cupy"].ndarray):
+        return library_named("cupy")
+    return library_named("torch") if is_tensor(x) else NUMPY
 
 
 def library_of(x: Any) -> Library:
@@ -176,3 +210,16 @@ def library_of(x: Any) -> Library:
     if library is None:
         library = _BY_TYPE[type(x)] = _find(x)
     return library
+
+
+def returned_like(given: Any, result: Array) -> Array:
+    """JAX's arrays cannot be written, so they pass as NumPy's, and the result is put back where they were."""
+    jax = sys.modules.get("jax")
+    if jax is None or not isinstance(given, jax.Array):
+        return result
+    return jax.device_put(result, given.device if given.committed and len(given.devices()) == 1 else None)
+
+
+def columns_of(x: Array) -> list[Array]:
+    """Views of a block's, or the vector itself."""
+    return [x] if x.ndim == 1 else [x[:, column] for column in range(x.shape[1])]

@@ -1,36 +1,37 @@
-import math
+import importlib
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
-from . import _core
-from ._arrays import IMPORTING, Library, library_of
-from ._pattern import NoSuchEntry
-from ._sparse import Encoded, Options, Parts, encode, is_sparse, parts_of
-from ._types import Array, DType, check_cast, check_operand, promote
+import numpy as np
 
-# By whether it transposes and whether it conjugates.
-_OPS = {
-    (False, False): _core.OP_NONE,
-    (True, False): _core.OP_TRANSPOSE,
-    (True, True): _core.OP_ADJOINT,
-    (False, True): _core.OP_CONJUGATE,
-}
+from . import _core, _pickle
+from ._algebra import Call, Operand, check_product, identity, operand_of, scalar
+from ._arrays import library_named, library_of, returned_like
+from ._encoded import Encoded, Options, encode
+from ._parts import assemble, device_for, is_sparse
+from ._types import Array, DType, as_number, check_cast, code_of, promote, value_type
+from ._view import View, sparse_parts
 
 
-class Matrix:
+class Matrix(View):
     """A sparse matrix, encoded for one device. Unless it is transient, it does not keep the one it was made from.
 
     Args:
-        a: A sparse matrix of SciPy, CuPy or PyTorch.
+        a: A sparse matrix of SciPy, CuPy, PyTorch or Weft, or anything with `tocsr()`.
         device: "cpu", "cuda", "cuda:N" or "auto". By default, where `a` is.
         dtype: float32, float64, complex64 or complex128. By default a's, and float64 for integers.
+        symmetry: "symmetric", "skew-symmetric" or "hermitian", if `a` holds the diagonal and one triangle.
         updatable: Makes `update` quick, at the price of leaving the values uncompressed.
         sum_duplicates: Adds entries at one position together, now and at each update, and not in every product.
         transient: For a product or two. CSR on a GPU is then neither encoded nor copied, and must not change.
         check: With False you vouch for the indices of a transient matrix, and making it does not wait for the GPU.
     """
 
-    ndim = 2
+    __module__ = "weft"  # as a pickle names it
     __array_ufunc__ = None  # so that NumPy and CuPy leave x @ A to __rmatmul__
+    ndim = 2
+    format = None  # none of SciPy's, whose functions so convert it before they look for its arrays
 
     def __init__(
         self,
@@ -38,45 +39,24 @@ class Matrix:
         device: object = None,
         *,
         dtype: Any = None,
+        symmetry: str = "general",
         updatable: bool = False,
         sum_duplicates: bool = False,
         transient: bool = False,
         check: bool = True,
     ) -> None:
-        if device is None and isinstance(a, Matrix):
-            device = a.device
-        options = Options(updatable, sum_duplicates, transient, not check)
-        self._set(encode(parts_of(a), device, dtype, options, a), False, False)
-
-    def _set(self, encoded: Encoded, transposed: bool, conjugated: bool) -> None:
-        self._encoded = encoded
-        self._transposed = transposed
-        self._conjugated = conjugated and encoded.dtype.kind == "c"
-        self._op = _OPS[transposed, self._conjugated]
-        self._shape = encoded.shape[::-1] if transposed else encoded.shape
+        if isinstance(a, Matrix):
+            device = device_for(device, a.device)
+        options = Options(
+            updatable, sum_duplicates, transient, not check, code_of("symmetry", symmetry, _core.SYMMETRIES)
+        )
+        super().__init__(encode(sparse_parts(a), device, dtype, options, a))
 
     @staticmethod
     def _view(encoded: Encoded, transposed: bool = False, conjugated: bool = False) -> "Matrix":
         view = Matrix.__new__(Matrix)
-        view._set(encoded, transposed, conjugated)
+        View.__init__(view, encoded, transposed, conjugated)
         return view
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self._shape
-
-    @property
-    def dtype(self) -> DType:
-        return self._encoded.dtype
-
-    @property
-    def nnz(self) -> int:
-        """The stored entries, with each duplicate that was not summed."""
-        return self._encoded.nnz
-
-    @property
-    def device(self) -> str:
-        return self._encoded.device
 
     @property
     def T(self) -> "Matrix":
@@ -92,24 +72,32 @@ class Matrix:
         """The complex conjugate, as a view."""
         return self._view(self._encoded, self._transposed, not self._conjugated)
 
-    def dot(self, x: Array, out: Array = None) -> Array:
-        """A x for a vector, a block or a batch of blocks, as the same kind of array as x, and in `out` if given."""
+    conjugate = conj
+
+    def transpose(self) -> "Matrix":
+        return self.T
+
+    # Products
+
+    def dot(self, x: Any, out: Array = None, *, alpha: complex = 1, beta: complex = 0) -> Any:
+        """alpha A x + beta out, as the same kind of array as x, and in `out` if given.
+
+        x is a vector, a block or a batch of blocks. With beta = 0, `out` is not read. A sparse x gives a Matrix.
+        """
         library = library_of(x)
-        if out is None and library.is_ready(x, self._encoded.dtype, self._shape[1]):
+        is_plain = out is None and type(alpha) is type(beta) is int and alpha == 1 and beta == 0
+        if is_plain and library.is_ready(x, self._encoded.dtype, self._shape[1]):
             y = library.empty(x, self._shape[0])
             self._launch(library, x, y)
             return y
-        x = library.accept(x)
-        given = library.dtype(x)
-        dtype = given if given is self._encoded.dtype else promote(self._encoded.dtype, given)
-        if out is not None:
-            return self._multiply_into(library, x, dtype, out)
-        if library.is_followed(x):
-            return self._multiply_as_operator(x, dtype)
-        check_operand(self._shape, x.shape)
-        return self._multiply(library, library.converted(x, dtype))
+        if is_plain and is_sparse(x):
+            return self._product(operand_of(self), operand_of(x))
+        return self._times_dense(x, out, alpha, beta)
 
-    __matmul__ = matvec = matmat = dot
+    __matmul__ = matvec = dot
+
+    def matmat(self, x: Array, out: Array = None) -> Array:
+        return self._times_dense(x, out, 1, 0)
 
     def rmatvec(self, x: Array, out: Array = None) -> Array:
         """A.H @ x, as SciPy's and CuPy's linear operators have it."""
@@ -117,110 +105,174 @@ class Matrix:
 
     rmatmat = rmatvec
 
-    def __rmatmul__(self, x: Array) -> Array:
-        x = library_of(x).accept(x)
-        return self.T.dot(x.swapaxes(-1, -2)).swapaxes(-1, -2) if x.ndim > 1 else self.T.dot(x)
+    def __rmatmul__(self, given: Any) -> Any:
+        if is_sparse(given):
+            return self._product(operand_of(given), operand_of(self))
+        x = library_of(given).accept(given)
+        y = self.T.dot(x.swapaxes(-1, -2)).swapaxes(-1, -2) if x.ndim > 1 else self.T.dot(x)
+        return returned_like(given, y)
 
-    def _launch(self, library: Library, x: Array, y: Array) -> bool:
-        return _core.multiply(self._encoded.handle, library.stream(x), self._op, library.capsule(x), library.capsule(y))
+    # Algebra: each result is a new matrix on this one's device
 
-    def _multiply(self, library: Library, x: Array) -> Array:
-        y = library.empty_product(x, self._shape[0])
-        if x.ndim <= 2:
-            self._launch(library, x, y)
-            return y
-        # A batch's blocks go side by side, so that the matrix is read once.
-        with library.on_device(x):
-            x, turned = x.swapaxes(0, -2), y.swapaxes(0, -2)
-            block = library.converted(x.reshape(x.shape[0], math.prod(x.shape[1:])), library.dtype(x))
-            library.assign(turned, self._multiply(library, block).reshape(turned.shape))
-        return y
+    def _make(self, function: Callable[..., object], dtype: DType, *more: object) -> "Matrix":
+        return self._view(Call(self.device, operand_of(self)).to_matrix(function, dtype, *more))
 
-    def _multiply_as_operator(self, x: Array, dtype: DType) -> Array:
-        with IMPORTING:
-            from ._operator import multiply
-        return multiply(self, x, dtype)
+    def _product(self, a: Operand, b: Operand) -> "Matrix":
+        check_product(a, b)
+        return self._view(Call(self.device, a, b).to_matrix(_core.spgemm, promote(a.dtype, b.dtype)))
 
-    def _multiply_into(self, library: Library, x: Array, dtype: DType, given: Array) -> Array:
-        check_operand(self._shape, x.shape)
-        library.refuse_gradient("with out=, x", x)
-        if not hasattr(given, "shape") or type(library_of(given)) is not type(library):
-            raise TypeError(f"out must be the same kind of array as x, not {type(given).__name__}")
-        out = library.accept(given)
-        shape = (self._shape[0],) if x.ndim == 1 else (*x.shape[:-2], self._shape[0], x.shape[-1])
-        if out.shape != shape:
-            raise ValueError(f"out has shape {tuple(out.shape)}, not {shape}")
-        if library.device(out) != library.device(x):
-            raise ValueError(f"out is on {library.device(out)}, and x on {library.device(x)}")
-        library.will_write(out)
-        if library.is_followed(x) or library.is_followed(out):
-            y = self._multiply_as_operator(x, dtype)
-        else:
-            x = library.converted(x, dtype)
-            if x.ndim <= 2 and library.dtype(out) == dtype and library.is_plain(out) and self._launch(library, x, out):
-                return given
-            y = self._multiply(library, x)
-        check_cast("the product", dtype, library.dtype(out))
-        library.assign(out, y)
-        return given
+    def _sum(self, a: Operand, beta: complex, b: Operand) -> "Matrix":
+        if a.shape != b.shape:
+            raise ValueError(f"cannot add matrices of shapes {a.shape} and {b.shape}")
+        dtype = promote(a.dtype, b.dtype)
+        return self._view(Call(self.device, a, b).to_matrix(_core.add, dtype, scalar(beta, dtype)))
 
-    def update(self, values: Any, *, original_order: bool = False) -> None:
-        """Replaces the values. Views change too.
+    def _minus_identity(self, factor: complex) -> "Matrix":
+        return self._sum(operand_of(self), -factor, identity(self._shape[0], np.result_type(self.dtype, factor)))
 
-        Args:
-            values: A sparse matrix of this shape, whose entries are matched by position: those that it lacks become
-                zero, and one that this matrix lacks is an error. Or bare values, in the order of the first. If those
-                were unsorted, bare ones are refused, since a library may have sorted them since.
-            original_order: Vouches that bare values are in the order that the first had when this matrix was made.
-        """
-        order = self._encoded.order
-        if is_sparse(values):
-            values = self._values_of(values)
-        elif not original_order and (source := order.owner_of(values)) is not None:
-            values = self._values_of(source.T if self._transposed else source)
-        else:
-            self._check_bare_values(values, original_order)
-        library = library_of(values)
-        values = library.accept(values)
-        values = library.plain(library.conjugate(values) if self._conjugated else values, self.dtype)
-        _core.update(self._encoded.handle, library.stream(values), library.capsule(values))
-        self._encoded.updates += 1
+    def __add__(self, other: Any) -> "Matrix":
+        if type(other) is int and other == 0:  # with which sum() starts
+            return self.astype(self.dtype)
+        return self._sum(operand_of(self), 1, operand_of(other)) if is_sparse(other) else NotImplemented
 
-    def _values_of(self, a: Any) -> Array:
-        parts = parts_of(a)
-        if parts.shape != self._shape:
-            raise ValueError(f"the new matrix has shape {tuple(parts.shape)}, not {self._shape}")
-        try:
-            return self._encoded.values_of(parts.transposed() if self._transposed else parts)
-        except NoSuchEntry as error:
-            position = error.args[::-1] if self._transposed else error.args
-            raise ValueError(f"the matrix has no entry at {position} to update: make a new Matrix") from None
+    __radd__ = __add__
 
-    def _check_bare_values(self, values: Array, original_order: bool) -> None:
-        library = library_of(values)
-        values = library.accept(values)
-        library.refuse_gradient("values", values)
-        check_cast("values", library.dtype(values), self.dtype)
-        if values.shape != (self._encoded.value_count,):
-            raise ValueError(f"values has shape {tuple(values.shape)}, not {(self._encoded.value_count,)}")
-        if not original_order and self._encoded.order.is_ambiguous:
-            raise ValueError(
-                "this matrix was made from unsorted entries, which calls such as SciPy's sum() reorder, so bare values "
-                "could be misplaced: pass a sparse matrix, or original_order=True if they are in the order of the first"
-            )
+    def __sub__(self, other: Any) -> "Matrix":
+        return self._sum(operand_of(self), -1, operand_of(other)) if is_sparse(other) else NotImplemented
 
-    def _export(self) -> Parts:
-        parts = self._encoded.export()
-        parts = parts.transposed() if self._transposed else parts
-        return parts._replace(values=parts.values.conj()) if self._conjugated else parts
+    def __rsub__(self, other: Any) -> "Matrix":
+        return self._sum(operand_of(other), -1, operand_of(self)) if is_sparse(other) else NotImplemented
 
-    def tocsr(self) -> Any:
+    def __mul__(self, other: Any) -> "Matrix":
+        factor = as_number("the factor", other)
+        if factor is None:
+            raise TypeError(f"* takes a number, not {type(other).__name__}: use @ for a product, or scale()")
+        dtype = value_type(np.result_type(self.dtype, factor))
+        return self._make(_core.scale, dtype, scalar(factor, dtype), None, None)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, other: Any) -> "Matrix":
+        divisor = as_number("the divisor", other)
+        return NotImplemented if divisor is None else self * (1 / divisor)
+
+    def __neg__(self) -> "Matrix":
+        return self * -1
+
+    def scale(self, rows: Array = None, columns: Array = None) -> "Matrix":
+        """diag(rows) A diag(columns)."""
+        call, dtype = Call(self.device, operand_of(self)), self.dtype
+        for factors in rows, columns:
+            if factors is not None:
+                dtype = promote(dtype, library_of(factors).dtype(library_of(factors).accept(factors)))
+        left = call.vector("rows", rows, self._shape[0], dtype)
+        right = call.vector("columns", columns, self._shape[1], dtype)
+        return self._view(call.to_matrix(_core.scale, dtype, None, left, right))
+
+    def _real_map(self, function: int) -> "Matrix":
+        return self._make(_core.map, np.finfo(self.dtype).dtype, function)
+
+    def __abs__(self) -> "Matrix":
+        return self._real_map(_core.MAP_ABS)
+
+    @property
+    def real(self) -> "Matrix":
+        return self._real_map(_core.MAP_REAL)
+
+    @property
+    def imag(self) -> "Matrix":
+        return self._real_map(_core.MAP_IMAGINARY)
+
+    def astype(self, dtype: Any, *, copy: bool = True) -> "Matrix":
+        dtype = value_type(dtype)
+        check_cast("the matrix", self.dtype, dtype)
+        return self._make(_core.map, dtype, _core.MAP_SAME) if copy or dtype != self.dtype else self
+
+    # Reductions: a vector is of the library that the matrix came from, and a number is NumPy's
+
+    def diagonal(self, k: int = 0) -> Array:
+        """The entries (i, i + k)."""
+        library, (rows, columns) = self._encoded.library, self._shape
+        size = max(0, min(rows + min(k, 0), columns - max(k, 0)))
+        diagonal = library.allocate(size, self.dtype, self.device)
+        if size:
+            _core.diagonal(Call(self.device, operand_of(self)).for_c(), k, library.capsule(diagonal))
+        return diagonal
+
+    def trace(self, offset: int = 0) -> Any:
+        return self._encoded.library.to_numpy(self.diagonal(offset)).sum()
+
+    def sum(self, axis: int | None = None) -> Any:
+        """Of each column (axis 0), of each row (axis 1), or of all."""
+        if axis not in (None, 0, 1, -1, -2):
+            raise ValueError(f"axis is None, 0 or 1, not {axis!r}")
+        matrix = self.T if axis in (0, -2) or (axis is None and self._transposed) else self
+        library = self._encoded.library
+        ones = library.allocate(matrix.shape[1], self.dtype, self.device)
+        with library.on_device(ones):
+            ones[...] = 1
+        return library.to_numpy(matrix @ ones).sum() if axis is None else matrix @ ones
+
+    # Copies
+
+    def tocsr(self, copy: bool = True) -> Any:
         """A copy as a scipy.sparse.csr_array, with sorted rows and any duplicates side by side."""
-        from scipy import sparse
+        return assemble(self._export())
 
-        parts = self._export()
-        make = sparse.csc_array if self._transposed else sparse.csr_array
-        return make((parts.values, parts.minor, parts.major), parts.shape).tocsr()
+    def asformat(self, format: str | None, copy: bool = True) -> Any:
+        """A copy in one of SciPy's formats."""
+        return self.tocsr().asformat(format)
+
+    def tocsc(self, copy: bool = True) -> Any:
+        return self.asformat("csc")
+
+    def tocoo(self, copy: bool = True) -> Any:
+        return self.asformat("coo")
+
+    def toarray(self, order: str | None = None) -> Array:
+        """A dense copy, for NumPy."""
+        return self.tocsr().toarray(order)
+
+    def _copy_for(self, name: str, place: str, **options: bool) -> Any:
+        importlib.import_module(name)
+        library, call = library_named(name), Call(place, operand_of(self))
+        call.stream = library.stream(library.allocate(0, self.dtype, place))
+        csr = call.to_arrays(_core.map, self._shape, self.dtype, library, place, _core.MAP_SAME)
+        return assemble(csr, distinct=True, **options)
+
+    def to_cupy(self) -> Any:
+        """A copy as a cupyx.scipy.sparse.csr_matrix, on this matrix's GPU or else on CuPy's current one."""
+        current = importlib.import_module("cupy").cuda.Device().id
+        return self._copy_for("cupy", f"cuda:{current}" if self.device == "cpu" else self.device, legacy=True)
+
+    def to_torch(self) -> Any:
+        """A copy as a sparse CSR tensor, on this matrix's device."""
+        return self._copy_for("torch", self.device)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if dtype is not None and np.dtype(dtype).hasobject:  # as SciPy's bmat and vstack ask, for an array of blocks
+            block = np.empty((), object)
+            block[()] = self
+            return block
+        raise TypeError(
+            "a weft.Matrix is sparse, and does not become a NumPy array by itself: "
+            "use its tocsr() for SciPy or scikit-learn, or its toarray()"
+        )
+
+    def copy(self) -> "Matrix":
+        return self._view(_pickle.duplicate(self._encoded), self._transposed, self._conjugated)
+
+    def __copy__(self) -> "Matrix":
+        return self._view(self._encoded, self._transposed, self._conjugated)
+
+    def __deepcopy__(self, _: object) -> "Matrix":
+        return self.copy()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickle.state_of(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__init__(*_pickle.restore(state))
 
     def __repr__(self) -> str:
         *_, layout, encoding, size = _core.facts(self._encoded.handle)
@@ -228,3 +280,8 @@ class Matrix:
             f"<weft.Matrix {self._shape[0]}x{self._shape[1]} of {self.dtype} on {self.device}, "
             f"{self.nnz} entries in {size} bytes as {layout} ({encoding})>"
         )
+
+
+# SciPy's expm_multiply and lobpcg treat whatever is not `issparse` as dense. This is how that is told, from 1.16 on.
+with suppress(ImportError):
+    importlib.import_module("scipy._lib._sparse").SparseABC.register(Matrix)

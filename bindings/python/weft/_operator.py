@@ -13,10 +13,10 @@ import torch
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
 
-from ._matrix import Matrix
-from ._sparse import Encoded
+from ._encoded import Encoded
 from ._torch import TO_TORCH, TORCH
 from ._types import Array, DType, check_operand, promote
+from ._view import View
 
 if torch.__version__ < (2, 6):  # where a rule for vmap first works with gradients
     raise ImportError(f"Weft's gradients and traces need PyTorch 2.6 or later, not {torch.__version__}")
@@ -43,13 +43,13 @@ def _token(encoded: Encoded, updates: int) -> Array:
     return torch.frombuffer(storage, dtype=torch.int64)
 
 
-def multiply(matrix: Matrix, x: Array, dtype: DType) -> Array:
+def multiply(matrix: View, x: Array, dtype: DType) -> Array:
     if torch.compiler.is_dynamo_compiling():  # it cannot trace the making of a token
         return torch.compiler.disable(_call)(matrix, x, dtype)
     return _call(matrix, x, dtype)
 
 
-def _call(matrix: Matrix, x: Array, dtype: DType) -> Array:
+def _call(matrix: View, x: Array, dtype: DType) -> Array:
     token = _token(_BY_KEY.setdefault(matrix._encoded.key, matrix._encoded), _ANY_COUNT)
     if torch._C._len_torch_dispatch_stack():
         token = torch.ops.aten.lift_fresh.default(token)  # a mode of fake tensors takes a real one no other way
@@ -66,7 +66,7 @@ def _compute(
         raise RuntimeError("this is a copy of a trace, and its weft.Matrix is gone or in another process: trace again")
     if updates not in (_ANY_COUNT, encoded.updates):
         raise RuntimeError("the matrix was updated between the product and its backward pass")
-    matrix = Matrix._view(encoded, transposed, conjugated)
+    matrix = View(encoded, transposed, conjugated)
     if matrix.shape != (rows, columns):
         raise ValueError(f"the matrix has shape {matrix.shape}, not {(rows, columns)}")
     check_operand(matrix.shape, x.shape)

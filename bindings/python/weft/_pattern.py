@@ -36,6 +36,7 @@ class Pattern(NamedTuple):
     def copy(self) -> "Pattern":
         library = library_of(self.minor)
         major, minor = (library.copy(indices, library.dtype(indices)) for indices in (self.major, self.minor))
+        library.wait(minor)  # another stream may read them next
         return self._replace(major=major, minor=minor)
 
     def equals(self, other: "Pattern") -> bool:
@@ -79,6 +80,7 @@ class Order:
 
     def __init__(self, pattern: Pattern | None = None, source: Any = None, *, always_kept: bool = False) -> None:
         """By default, that of sorted CSR. A sorted pattern need not be kept, if the matrix can give it back."""
+        self.is_lost = False  # in a copy, whose first values came in another order
         self._by_columns = pattern is not None and pattern.format == "csc"
         self._is_sorted = pattern is None or pattern.is_sorted()
         self._kept = pattern.copy() if pattern is not None and (always_kept or not self._is_sorted) else None
@@ -94,6 +96,10 @@ class Order:
         # COO is sorted only while its duplicates are added, which leaves fewer values.
         return self._kept.format != "coo" or not _has_repeats(self._kept.keys())
 
+    @property
+    def is_that_of_sorted_csr(self) -> bool:
+        return not (self.is_lost or self._by_columns or self._kept)
+
     def owner_of(self, values: Array) -> Any:
         """The unsorted source, if it is still there and these are its `data`."""
         source = self._source()
@@ -102,7 +108,7 @@ class Order:
     def arrange(self, pattern: Pattern, values: Array, nnz: int, export: Callable[[], Pattern]) -> Array:
         """A matrix's values in this order. Those that it lacks are zero, and its duplicates add."""
         match = self._last
-        # A new match is compared too: that waits for its copies, which another stream may then read.
+        # A new match is compared too: that waits for its slots, which another stream may then read.
         while match is None or not match.pattern.equals(pattern):
             match = self._last = _match(self._keys(export), pattern)
         if match.slots is None:

@@ -42,6 +42,8 @@ def _has_memory(x: Array) -> bool:
 
 
 class Torch(Library):
+    name = "torch"
+
     def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
         return (
             x.dtype is TO_TORCH[dtype]
@@ -67,6 +69,10 @@ class Torch(Library):
         # torch.cuda.current_stream() gives the same, but takes longer than a small multiply.
         return torch._C._cuda_getCurrentRawStream(x.get_device()) if x.is_cuda else 0
 
+    def wait(self, x: Array) -> None:
+        if x.is_cuda:
+            torch.cuda.current_stream(x.device).synchronize()
+
     def is_plain(self, x: Array) -> bool:
         if x.is_conj() or x.is_neg() or x._is_zerotensor() or x.dtype is torch.complex32:
             return False
@@ -80,6 +86,9 @@ class Torch(Library):
 
     def empty(self, like: Array, *shape: int) -> Array:
         return like.new_empty(*shape)
+
+    def allocate(self, size: int, dtype: DType, device: str) -> Array:
+        return self.plain(torch.empty(size, dtype=TO_TORCH[dtype], device=device), dtype)
 
     def empty_column_major(self, like: Array, rows: int, columns: int) -> Array:
         return like.new_empty_strided((rows, columns), (1, rows))  # an operator's result must not be a view

@@ -17,6 +17,7 @@ VALUE_TYPES: dict[int, DType] = {
     _core.CF32: np.dtype("c8"),
     _core.CF64: np.dtype("c16"),
 }
+TYPE_CODES = {dtype: code for code, dtype in VALUE_TYPES.items()}
 
 
 def value_type(dtype: Any) -> DType:
@@ -47,3 +48,21 @@ def check_operand(matrix: tuple[int, int], x: Sequence[int]) -> None:
 def check_cast(name: str, source: DType, target: DType) -> None:
     if not np.can_cast(source, target, "same_kind"):
         raise TypeError(f"cannot cast {name} from {source} to {target}")
+
+
+def code_of(argument: str, name: object, names: Sequence[str]) -> int:
+    """The value of one of C's enums, from its name."""
+    if name not in names:
+        raise ValueError(f"{argument} is one of {', '.join(names)}, not {name!r}")
+    return names.index(name)
+
+
+def as_number(name: str, x: Any) -> Any:
+    """A number of Python's or NumPy's, or None if x is neither that nor an array without axes."""
+    if isinstance(x, int | float | complex | np.number | np.bool_):
+        return x
+    if getattr(x, "shape", None) != () or not hasattr(x, "item"):
+        return None
+    if getattr(x, "requires_grad", False):
+        raise ValueError(f"{name} requires a gradient, which Weft does not compute: pass its detach()")
+    return as_number(name, x.item())

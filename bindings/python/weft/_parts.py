@@ -1,0 +1,158 @@
+"""The libraries' sparse matrices, taken apart into arrays and put together again."""
+
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._arrays import Library, is_tensor, library_of
+from ._pattern import Pattern
+from ._types import Array, DType, check_cast, stored_type
+
+_I32, _I64 = np.dtype("i4"), np.dtype("i8")
+
+
+class Parts(NamedTuple):
+    """CSR, CSC or COO arrays of one library. `major` is the offsets, or COO's rows."""
+
+    format: str
+    shape: tuple[int, int]
+    major: Array
+    minor: Array
+    values: Array
+
+    @property
+    def pattern(self) -> Pattern:
+        return Pattern(self.format, self.shape, self.major, self.minor)
+
+    @property
+    def library(self) -> Library:
+        return library_of(self.values)
+
+    @property
+    def device(self) -> str:
+        return self.library.device(self.values)
+
+    @property
+    def stream(self) -> int:
+        return self.library.stream(self.values)
+
+    def capsules(self) -> tuple[str, tuple[int, int], object, object, object]:
+        capsule = self.library.capsule
+        return self.format, self.shape, capsule(self.major), capsule(self.minor), capsule(self.values)
+
+    def transposed(self) -> "Parts":
+        if self.format == "coo":
+            return self._replace(shape=self.shape[::-1], major=self.minor, minor=self.major)
+        return self._replace(shape=self.shape[::-1], format="csc" if self.format == "csr" else "csr")
+
+    def plain(self, dtype: DType | None) -> "Parts":
+        """With arrays that C can use, and values of this type or the default."""
+        library, entries = self.library, len(self.values)
+        major = {"csr": self.shape[0] + 1, "csc": self.shape[1] + 1, "coo": entries}[self.format]
+        shapes = [tuple(array.shape) for array in self[2:]]
+        if shapes != [(major,), (entries,), (entries,)]:
+            raise ValueError(f"arrays of shapes {shapes} do not make a {self.format} matrix of shape {self.shape}")
+        given = library.dtype(library.accept(self.values))
+        stored = stored_type(given) if dtype is None else dtype
+        check_cast("the matrix", given, stored)
+        index = _I32 if library.dtype(self.major) == library.dtype(self.minor) == _I32 else _I64
+        arrays = library.plain(self.major, index), library.plain(self.minor, index), library.plain(self.values, stored)
+        return Parts(self.format, self.shape, *arrays)
+
+    def for_device(self, device: str) -> "Parts":
+        """Arrays on another device go through the host."""
+        if self.device == device:
+            return self
+        return Parts(self.format, self.shape, *map(self.library.to_numpy, self[2:]))
+
+
+def empty_csr(library: Library, device: str, shape: tuple[int, int], nnz: int, dtype: DType) -> Parts:
+    index = _I32 if nnz < 2**31 else _I64
+    offsets, columns = library.allocate(shape[0] + 1, index, device), library.allocate(nnz, index, device)
+    return Parts("csr", shape, offsets, columns, library.allocate(nnz, dtype, device))
+
+
+def device_name(device: object) -> str:
+    """Of a string, a torch.device or a cupy.cuda.Device."""
+    return f"cuda:{device.id}" if hasattr(device, "id") else str(device)
+
+
+def device_for(device: object, home: str) -> str:
+    """What the caller asked for, given where the arrays are."""
+    name = home if device is None else device_name(device)
+    return home if home != "cpu" and name in ("cuda", "auto") else name
+
+
+def is_sparse(a: Any) -> bool:
+    if is_tensor(a):
+        return a.layout is not sys.modules["torch"].strided
+    return hasattr(a, "tocsr") or hasattr(a, "to_scipy_sparse")
+
+
+def _torch_parts(a: Any) -> Parts:
+    torch = sys.modules["torch"]
+    if a.layout is torch.strided or a.dense_dim():
+        raise TypeError("expected a tensor that is sparse in both dimensions: see Tensor.to_sparse_csr")
+    if a.requires_grad:
+        raise ValueError("the matrix requires a gradient, which Weft does not compute: pass its detach()")
+    if a.layout is torch.sparse_csr:
+        return Parts("csr", a.shape, a.crow_indices(), a.col_indices(), a.values())
+    if a.layout is torch.sparse_csc:
+        return Parts("csc", a.shape, a.ccol_indices(), a.row_indices(), a.values())
+    a = a.to_sparse_coo()
+    return Parts("coo", a.shape, a._indices()[0], a._indices()[1], a._values())
+
+
+def _is_native(a: Any) -> bool:
+    """Other packages' matrices have a `format` too, and other arrays behind it."""
+    is_known = any(base.__module__.startswith(("scipy.", "cupyx.")) for base in type(a).__mro__)
+    return is_known and getattr(a, "format", None) in ("csr", "csc", "coo")
+
+
+def parts_of(a: Any) -> Parts:
+    if not (is_tensor(a) or is_sparse(a)):
+        raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
+    if len(getattr(a, "shape", (0, 0))) != 2:
+        raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
+    if is_tensor(a):
+        return _torch_parts(a)._replace(shape=tuple(a.shape))
+    if not _is_native(a):
+        given, a = a, (a if hasattr(a, "tocsr") else a.to_scipy_sparse()).tocsr()
+        if getattr(a, "format", None) != "csr" or not hasattr(a, "indptr"):
+            raise TypeError(f"{type(given).__name__}.tocsr() gives {type(a).__name__}, not SciPy's or CuPy's CSR")
+    if a.format == "coo":
+        return Parts("coo", a.shape, a.row, a.col, a.data)
+    nnz = a.nnz
+    if len(a.data) == len(a.indices) == nnz:
+        return Parts(a.format, a.shape, a.indptr, a.indices, a.data)
+    return Parts(a.format, a.shape, a.indptr, a.indices[:nnz], a.data[:nnz])
+
+
+def assemble(csr: Parts, *, legacy: bool = False, distinct: bool = False) -> Any:
+    """The matrix of these arrays' library, without a copy. Its rows are sorted.
+
+    Args:
+        legacy: Gives a csr_matrix where there is also a csr_array.
+        distinct: No position comes twice.
+    """
+    name, arrays = csr.library.name, (csr.values, csr.minor, csr.major)
+    if name == "torch":
+        return sys.modules["torch"].sparse_csr_tensor(*arrays[::-1], csr.shape, check_invariants=False)
+    if name == "cupy":
+        from cupyx.scipy import sparse
+    else:
+        from scipy import sparse
+    kind = sparse.csr_matrix if legacy or not hasattr(sparse, "csr_array") else sparse.csr_array
+    # CuPy's constructor looks into the arrays, and waits for the GPU several times.
+    unchecked = name == "cupy" and hasattr(kind, "_from_parts")
+    made = kind._from_parts(*arrays, csr.shape) if unchecked else kind(arrays, csr.shape)
+    made.has_sorted_indices = True
+    if distinct:
+        made.has_canonical_format = True
+    return made
+
+
+def is_legacy(a: Any) -> bool:
+    """Whether it is an spmatrix, for which `*` is the product."""
+    return any(base.__name__ == "spmatrix" for base in type(a).__mro__)

@@ -1,0 +1,204 @@
+"""An encoded matrix or its transpose: its products with dense arrays, its new values and its entries."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arrays import IMPORTING, NUMPY, Library, library_of, returned_like
+from ._encoded import Encoded, Options, encode
+from ._parts import Parts, device_for, is_sparse, parts_of
+from ._pattern import NoSuchEntry
+from ._types import Array, DType, as_number, check_cast, check_operand, promote
+
+# By whether it transposes and whether it conjugates.
+_OPS = {
+    (False, False): _core.OP_NONE,
+    (True, False): _core.OP_TRANSPOSE,
+    (True, True): _core.OP_ADJOINT,
+    (False, True): _core.OP_CONJUGATE,
+}
+
+
+# Alpha and beta, each with its imaginary part.
+Scalars = tuple[float, float, float, float]
+PLAIN: Scalars = (1.0, 0.0, 0.0, 0.0)
+
+
+class View:
+    def __init__(self, encoded: Encoded, transposed: bool = False, conjugated: bool = False) -> None:
+        self._encoded = encoded
+        self._transposed = transposed
+        self._conjugated = conjugated and encoded.dtype.kind == "c"
+        self._op = _OPS[transposed, self._conjugated]
+        self._shape = encoded.shape[::-1] if transposed else encoded.shape
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._encoded.dtype
+
+    @property
+    def nnz(self) -> int:
+        """The stored entries, with each duplicate that was not summed."""
+        return self._encoded.nnz
+
+    @property
+    def device(self) -> str:
+        return self._encoded.device
+
+    def _transpose(self) -> "View":
+        return View(self._encoded, not self._transposed, self._conjugated)
+
+    def _source(self) -> tuple["_core.Handle", int, int]:
+        """For a call that reads it."""
+        return self._encoded.handle, self._op, self._encoded.stream()
+
+    def _launch(self, library: Library, x: Array, y: Array, scalars: Scalars = PLAIN) -> bool:
+        capsule = library.capsule
+        return _core.multiply(self._encoded.handle, library.stream(x), self._op, capsule(x), capsule(y), scalars)
+
+    def _times_dense(self, given: Any, out: Array, alpha: Any, beta: Any) -> Array:
+        library = library_of(given)
+        x = library.accept(given)
+        dtype = library.dtype(x)
+        dtype = dtype if dtype is self._encoded.dtype else promote(self._encoded.dtype, dtype)
+        alpha, beta = as_number("alpha", alpha), as_number("beta", beta)
+        if alpha is None or beta is None:
+            raise TypeError("alpha and beta must be numbers")
+        if isinstance(alpha + beta, complex | np.complexfloating):
+            dtype = promote(dtype, np.dtype("c8"))
+        if out is not None:
+            return self._multiply_into(library, x, dtype, out, alpha, beta)
+        if beta:
+            raise ValueError("beta multiplies out, which is not given")
+        if library.is_followed(x):
+            return self._multiply_as_operator(x, dtype, alpha)
+        check_operand(self._shape, x.shape)
+        return returned_like(given, self._multiply(library, library.converted(x, dtype), alpha))
+
+    def _multiply(self, library: Library, x: Array, alpha: complex = 1) -> Array:
+        y = library.empty_product(x, self._shape[0])
+        if x.ndim <= 2:
+            self._launch(library, x, y, (alpha.real, alpha.imag, 0, 0))
+            return y
+        # A batch's blocks go side by side, so that the matrix is read once.
+        with library.on_device(x):
+            x, turned = x.swapaxes(0, -2), y.swapaxes(0, -2)
+            block = library.converted(x.reshape(x.shape[0], math.prod(x.shape[1:])), library.dtype(x))
+            library.assign(turned, self._multiply(library, block, alpha).reshape(turned.shape))
+        return y
+
+    def _multiply_as_operator(self, x: Array, dtype: DType, alpha: complex) -> Array:
+        with IMPORTING:
+            from ._operator import multiply
+        y = multiply(self, x, dtype)
+        return y if alpha == 1 else alpha * y
+
+    def _multiply_into(
+        self, library: Library, x: Array, dtype: DType, given: Array, alpha: complex, beta: complex
+    ) -> Array:
+        check_operand(self._shape, x.shape)
+        library.refuse_gradient("with out=, x", x)
+        if not hasattr(given, "shape") or type(library_of(given)) is not type(library):
+            raise TypeError(f"out must be the same kind of array as x, not {type(given).__name__}")
+        out = library.accept(given)
+        shape = (self._shape[0],) if x.ndim == 1 else (*x.shape[:-2], self._shape[0], x.shape[-1])
+        if out.shape != shape:
+            raise ValueError(f"out has shape {tuple(out.shape)}, not {shape}")
+        if library.device(out) != library.device(x):
+            raise ValueError(f"out is on {library.device(out)}, and x on {library.device(x)}")
+        library.will_write(out)
+        if library.is_followed(x) or library.is_followed(out):
+            y = self._multiply_as_operator(x, dtype, alpha)
+        else:
+            x = library.converted(x, dtype)
+            in_place = x.ndim <= 2 and library.dtype(out) == dtype and library.is_plain(out)
+            if in_place and self._launch(library, x, out, (alpha.real, alpha.imag, beta.real, beta.imag)):
+                return given
+            y = self._multiply(library, x, alpha)
+        check_cast("the product", dtype, library.dtype(out))
+        if beta:
+            with library.on_device(out):
+                y = y + beta * out
+        library.assign(out, y)
+        return given
+
+    def update(self, values: Any, *, original_order: bool = False) -> None:
+        """Replaces the values. Views change too.
+
+        Args:
+            values: A sparse matrix of this shape, whose entries are matched by position: those that it lacks become
+                zero, and one that this matrix lacks is an error. Or bare values, in the order of the first. If those
+                were unsorted, bare ones are refused, since a library may have sorted them since.
+            original_order: Vouches that bare values are in the order that the first had when this matrix was made.
+        """
+        order = self._encoded.order
+        if is_sparse(values):
+            values = self._values_of(sparse_parts(values))
+        elif not original_order and (source := order.owner_of(values)) is not None:
+            values = self._values_of(parts_of(source.T if self._transposed else source))
+        else:
+            self._check_bare_values(values, original_order)
+        library = library_of(values)
+        values = library.accept(values)
+        values = library.plain(library.conjugate(values) if self._conjugated else values, self.dtype)
+        _core.update(self._encoded.handle, library.stream(values), library.capsule(values))
+        self._encoded.updates += 1
+
+    def _values_of(self, parts: Parts) -> Array:
+        if parts.shape != self._shape:
+            raise ValueError(f"the new matrix has shape {tuple(parts.shape)}, not {self._shape}")
+        try:
+            return self._encoded.values_of(parts.transposed() if self._transposed else parts)
+        except NoSuchEntry as error:
+            position = error.args[::-1] if self._transposed else error.args
+            raise ValueError(f"the matrix has no entry at {position} to update: make a new Matrix") from None
+
+    def _check_bare_values(self, values: Array, original_order: bool) -> None:
+        library = library_of(values)
+        values = library.accept(values)
+        library.refuse_gradient("values", values)
+        check_cast("values", library.dtype(values), self.dtype)
+        if values.shape != (self._encoded.value_count,):
+            raise ValueError(f"values has shape {tuple(values.shape)}, not {(self._encoded.value_count,)}")
+        if self._encoded.order.is_lost:
+            raise ValueError(
+                "this is a copy of a matrix that was not made from sorted CSR, and the order of its first values is "
+                "not copied: pass a sparse matrix"
+            )
+        if not original_order and self._encoded.order.is_ambiguous:
+            raise ValueError(
+                "this matrix was made from unsorted entries, which calls such as SciPy's sum() reorder, so bare values "
+                "could be misplaced: pass a sparse matrix, or original_order=True if they are in the order of the first"
+            )
+
+    def _export(self, library: Library = NUMPY) -> Parts:
+        """As CSR with sorted rows, and any duplicates side by side."""
+        parts = self._encoded.export(library)
+        if self._transposed:
+            parts = encode(parts.transposed(), self.device, None, Options(transient=True)).export(library)
+        return parts._replace(values=library.conjugate(parts.values)) if self._conjugated else parts
+
+
+def sparse_parts(a: Any) -> Parts:
+    """Of any sparse matrix, Weft's too."""
+    return a._export(a._encoded.library) if isinstance(a, View) else parts_of(a)
+
+
+def as_view(a: Any, device: object = None, dtype: Any = None, *, transient: bool = False) -> View:
+    """Weft's own matrix serves as it is, if it is on that device and of that type."""
+    if isinstance(a, View):
+        device = device_for(device, a.device)
+        if device == a.device and (dtype is None or dtype == a.dtype):
+            return a
+    return View(encode(sparse_parts(a), device, dtype, Options(transient=transient), a))
+
+
+def check_square(a: Any, needer: str) -> None:
+    if len(a.shape) != 2 or a.shape[0] != a.shape[1]:
+        raise ValueError(f"a has shape {tuple(a.shape)}, and {needer} needs a square one")
