@@ -18,7 +18,7 @@ static prospect prospect_of(const system_traits *traits, const rung *r) {
   const double levels = log((double)traits->rows / 64 + 2) / log(10), growth = 1 + r->fill;
   const double chain = growth * sqrt((double)traits->rows); /* of rows that wait for each other */
   if (r->preconditioner == WEFT_PRECONDITIONER_AMG)
-    return (prospect){200, 6, 400 * levels, 10 * levels, 15, 5, 0};
+    return (prospect){150, 6, 1200 * levels, 10 * levels, 15, 5, 0};
   if (is_factorisation(r->preconditioner))
     return (prospect){60 * growth * growth,
                       2 * growth,
@@ -124,7 +124,8 @@ int ladder_review(ladder *self, progress so_far) {
     if (runs_out || (foreseen > cost && spent >= prospect_of(&self->traits, &self->rungs[next]).stake * cost))
       return next;
   }
-  const bool suits = so_far.needed < 16 * prospect_of(&self->traits, now).iterations;
+  const double usual = prospect_of(&self->traits, now).iterations;
+  const bool suits = so_far.done < 2 * usual || so_far.needed < 16 * usual;
   if (suits || now->method != WEFT_METHOD_CG || other == NO_RUNG ||
       cost_for_gain(self, &self->rungs[other]) > cost_for_gain(self, now))
     return self->current;

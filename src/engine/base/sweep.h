@@ -35,7 +35,7 @@ typedef struct {
 /* The first member of every sweep's arguments. */
 typedef struct {
   int64_t length; /* in packs, or in rows */
-  int pieces;
+  int pieces; /* 0 for a sweep of rows, which hands nothing on, and which the back end cuts up as it likes */
   bool backwards; /* a GPU starts at the far end, where the last kernel left its data in the L2 cache */
   handover from, to;
 } sweep_frame;

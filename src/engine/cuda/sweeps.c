@@ -43,11 +43,21 @@ static weft_status find_kernel(cuda_engine *engine, const sweep_kernel *sweep, w
   return WEFT_OK;
 }
 
+/* Rows wait for their loads, so as many threads start as fit. A few rows are spread thinly, over more caches. */
+static weft_status launch_rows(const cuda_engine *engine, const kernel *loaded, const sweep_frame *frame, size_t bytes) {
+  enum { ROW_THREADS = 256, MOST_WAVES = 4 };
+  const device_limits *limits = &engine->gpu->limits;
+  const int threads = frame->length < (int64_t)limits->multiprocessors * ROW_THREADS ? 2 * WARP : ROW_THREADS;
+  const int64_t blocks = divide_up(frame->length, threads), most = (int64_t)MOST_WAVES * limits->multiprocessors * limits->threads_per_multiprocessor / threads;
+  return launch_with(loaded, frame, bytes, &(launch_shape){.stream = engine->stream, .blocks = blocks < most ? blocks : most, .threads = threads, .start_early = true});
+}
+
 /* With nothing to go through, one block decides. */
 static weft_status launch(cuda_engine *engine, const sweep_kernel *sweep, weft_type type,
                           const sweep_frame *frame) {
   kernel loaded;
   TRY(find_kernel(engine, sweep, type, &loaded));
+  if (!frame->pieces) return launch_rows(engine, &loaded, frame, sweep->argument_bytes);
   return launch_with(&loaded, frame, sweep->argument_bytes,
                      &(launch_shape){.stream = engine->stream,
                                      .blocks = frame->length ? frame->pieces : 1,

@@ -3,7 +3,7 @@
 
 #include "sweeps/define.h"
 
-enum { SAMPLES = 256, LONGEST_SAMPLE = 2048 };
+enum { SAMPLES = 256, LONGEST_SAMPLE = 2048, NORM_THREADS = 16 };
 
 typedef struct {
   int64_t entries, blocks;
@@ -18,29 +18,21 @@ typedef struct {
 } arguments;
 
 #ifdef PRECISION
-/* Merges a node's rows, and counts their blocks. Unless `to` is NULL, it writes them there too. */
-SWEEP_FUNCTION int64_t merge_rows(const csr_matrix *a, int64_t node, int size, const csr_matrix *to,
-                                  int64_t first) {
+/* Counts the nodes that a node's rows reach, and lists them unless `to` is NULL. */
+SWEEP_FUNCTION int64_t merge_rows(const csr_matrix *a, int64_t node, int size, int32_t *to) {
   int64_t next[WEFT_MAX_BLOCK_SIZE], count = 0;
   for (int i = 0; i < size; i++) next[i] = row_start(a, node * size + i);
-  for (;; count++) {
+  for (int32_t past = 0;; count++) {
     int32_t least = INT32_MAX;
-    for (int i = 0; i < size; i++)
-      if (next[i] < row_start(a, node * size + i + 1) && column_at(a, next[i]) < least)
-        least = column_at(a, next[i]);
-    if (least == INT32_MAX) return count;
-    const int32_t neighbour = least / size;
-    double squares = 0;
-    for (int i = 0; i < size; i++) {
+    for (int i = 0; i < WEFT_MAX_BLOCK_SIZE && i < size; i++) {
       const int64_t end = row_start(a, node * size + i + 1);
-      int64_t k = next[i];
-      for (; k < end && column_at(a, k) - neighbour * size < size; k++)
-        if (to) squares += element(a->values, k).re * element(a->values, k).re;
-      next[i] = k;
+      if (next[i] + size <= end && column_at(a, next[i] + size - 1) < past) next[i] += size; /* a full block */
+      while (next[i] < end && column_at(a, next[i]) < past) next[i]++;
+      if (next[i] < end && column_at(a, next[i]) < least) least = column_at(a, next[i]);
     }
-    if (!to) continue;
-    ((int32_t *)to->columns.data)[first + count] = neighbour;
-    ((double *)to->values)[first + count] = neighbour == node ? sqrt(squares) : -sqrt(squares);
+    if (least == INT32_MAX) return count;
+    if (to) to[count] = least / size;
+    past = least - least % size + size;
   }
 }
 
@@ -51,22 +43,38 @@ SWEEP_FUNCTION void sample(const arguments *v, int64_t item) {
   const int64_t entries = row_start(&v->a, (node + 1) * size) - row_start(&v->a, node * size);
   if (entries > LONGEST_SAMPLE) return;
   count_up(&v->sampled[size].entries, entries);
-  count_up(&v->sampled[size].blocks, merge_rows(&v->a, node, size, NULL, 0));
+  count_up(&v->sampled[size].blocks, merge_rows(&v->a, node, size, NULL));
 }
 
 SWEEP_FUNCTION void count(const arguments *v, int64_t node) {
-  v->starts[node] = merge_rows(&v->a, node, v->size, NULL, 0);
+  v->starts[node] = merge_rows(&v->a, node, v->size, NULL);
 }
 
 SWEEP_FUNCTION void fill(const arguments *v, int64_t node) {
   set_row_start(&v->nodes, node, v->starts[node]);
-  if (node < v->nodes.rows) merge_rows(&v->a, node, v->size, &v->nodes, v->starts[node]);
+  if (node < v->nodes.rows) merge_rows(&v->a, node, v->size, (int32_t *)v->nodes.columns.data + v->starts[node]);
+}
+
+/* A node's blocks are dealt out among so many threads. */
+SWEEP_FUNCTION void take_norms(const arguments *v, int64_t item) {
+  const int64_t node = item / NORM_THREADS, first = v->starts[node], count = v->starts[node + 1] - first;
+  for (int64_t block = item % NORM_THREADS; block < count; block += NORM_THREADS) {
+    const int64_t other = column_at(&v->nodes, first + block), column = other * v->size;
+    double squares = 0;
+    for (int64_t row = node * v->size; row < (node + 1) * v->size; row++) {
+      const int64_t start = row_start(&v->a, row), end = row_start(&v->a, row + 1);
+      int64_t k = end - start == count * v->size ? start + block * v->size : first_from(&v->a, row, column);
+      for (; k < end && column_at(&v->a, k) < column + v->size; k++) squares += element(v->a.values, k).re * element(v->a.values, k).re;
+    }
+    ((double *)v->nodes.values)[first + block] = sqrt(squares);
+  }
 }
 #endif
 
 ROW_SWEEP(nodes, nodes_sample, sample)
 ROW_SWEEP(nodes, nodes_count, count)
 ROW_SWEEP(nodes, nodes_fill, fill)
+ROW_SWEEP(nodes, nodes_norms, take_norms)
 
 #ifndef PRECISION
 #include "preconditioners/nodes.h"
@@ -115,7 +123,8 @@ static weft_status merge_nodes(arena *scratch, const csr_matrix *a, int size, cs
   *nodes = csr_shape(count, count, blocks, WEFT_F64);
   TRY(csr_allocate(engine, nodes));
   v.nodes = *nodes;
-  return sweep_rows(engine, &nodes_fill, WEFT_F64, count + 1, &v.frame);
+  TRY(sweep_rows(engine, &nodes_fill, WEFT_F64, count + 1, &v.frame));
+  return sweep_rows(engine, &nodes_norms, WEFT_F64, count * NORM_THREADS, &v.frame);
 }
 
 weft_status node_matrix(weft_engine *engine, const csr_matrix *a, int size, csr_matrix *nodes) {

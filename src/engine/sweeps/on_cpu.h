@@ -54,7 +54,7 @@ SWEEP_FUNCTION int64_t count_up(int64_t *count, int64_t by) {
 
 #include "base/sweep_arithmetic.h"
 
-enum { MOST_SUMS = 8 };
+enum { MOST_SUMS = 8, PARALLEL_ROWS = 1 << 12 };
 
 typedef void piece_sweep(const void *untyped, const number64 *totals, share mine, number64 *sums);
 
@@ -91,7 +91,7 @@ static inline void sweep_pieces(const sweep_frame *frame, int at_a_time, const n
     memcpy(result, sums, sizeof sums);                                                                       \
   }
 
-#define IN_PARALLEL _Pragma("omp parallel for schedule(static) num_threads(threads_if(a->frame.pieces > 1))")
+#define IN_PARALLEL _Pragma("omp parallel for schedule(static) num_threads(threads_if(a->frame.length >= PARALLEL_ROWS))")
 
 #define ROW_SWEEP(file, name, row)                                                                           \
   void JOIN(name##_, PRECISION)(const void *untyped) {                                                       \

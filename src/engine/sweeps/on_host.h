@@ -34,7 +34,7 @@
 static inline weft_status sweep_rows(weft_engine *engine, const sweep_kernel *sweep, weft_type type,
                                      int64_t rows, sweep_frame *arguments) {
   const sweep_backend *sweeps = engine->device.table->sweeps;
-  *arguments = (sweep_frame){.length = rows, .pieces = sweeps->pieces(engine->backend, rows)};
+  *arguments = (sweep_frame){.length = rows};
   return rows ? sweeps->run(engine->backend, sweep, type, arguments) : WEFT_OK;
 }
 

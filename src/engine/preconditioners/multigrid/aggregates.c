@@ -36,14 +36,14 @@ SWEEP_FUNCTION unsigned long long bid_of(const arguments *v, int64_t node) {
 
 #define EACH_FREE_NEIGHBOUR(k, v, node)                                                                      \
   EACH_ENTRY (k, &(v)->g.nodes, node)                                                                        \
-    if ((v)->g.strong[k] && was_free(v, column_at(&(v)->g.nodes, k)))
+    if ((v)->g.links[k] == LINK_STRONG && was_free(v, column_at(&(v)->g.nodes, k)))
 
 SWEEP_FUNCTION bool may_bid(const arguments *v, int64_t node) {
   int64_t strong = 0, untaken = 0;
   if (v->taken[node]) return false;
   EACH_ENTRY (k, &v->g.nodes, node) {
-    strong += v->g.strong[k];
-    untaken += v->g.strong[k] && !v->taken[column_at(&v->g.nodes, k)];
+    strong += v->g.links[k] == LINK_STRONG;
+    untaken += v->g.links[k] == LINK_STRONG && !v->taken[column_at(&v->g.nodes, k)];
   }
   return v->fills_gaps ? untaken >= 2 && 5 * untaken >= 3 * strong : strong && untaken == strong;
 }
@@ -77,7 +77,7 @@ SWEEP_FUNCTION void join(const arguments *v, int64_t node) {
   int32_t root = -1;
   EACH_ENTRY (k, &g->nodes, node) {
     const int32_t other = column_at(&g->nodes, k);
-    if ((v->is_first && !g->strong[k]) || was_free(v, other) || strength_of(g, node, k) <= best) continue;
+    if ((v->is_first && g->links[k] != LINK_STRONG) || was_free(v, other) || strength_of(g, node, k) <= best) continue;
     best = strength_of(g, node, k);
     root = v->roots[other];
   }

@@ -38,10 +38,16 @@ SWEEP_FUNCTION void take_strongest(const arguments *v, int64_t node) {
 SWEEP_FUNCTION void mark_strong(const arguments *v, int64_t node) {
   const node_graph *g = &v->g;
   const float own = g->strongest[node];
-  EACH_ENTRY (k, &g->nodes, node) {
+  double largest = 0;
+  EACH_ENTRY(k, &g->nodes, node) {
+    const double size = magnitude(element(g->nodes.values, k));
+    if (column_at(&g->nodes, k) != node && size > largest) largest = size;
+  }
+  EACH_ENTRY(k, &g->nodes, node) {
     const float other = g->strongest[column_at(&g->nodes, k)];
-    g->strong[k] =
-        own > 0 && other > 0 && strength_of(g, node, k) > STRONG_SHARE * (own > other ? own : other);
+    const bool counts = own > 0 && other > 0 && column_at(&g->nodes, k) != node;
+    g->links[k] = !counts ? LINK_WEAK : strength_of(g, node, k) > STRONG_SHARE * (own > other ? own : other) ? LINK_STRONG
+       : magnitude(element(g->nodes.values, k)) > STRONG_SHARE * largest ? LINK_LEADS : LINK_WEAK;
   }
 }
 
@@ -84,7 +90,7 @@ weft_status graph_of(arena *scratch, const csr_matrix *a, int size, node_graph *
   const int64_t count = g->nodes.rows;
   TRY(TAKE(scratch, g->scales, count));
   TRY(TAKE(scratch, g->strongest, count));
-  TRY(TAKE(scratch, g->strong, g->nodes.nnz));
+  TRY(TAKE(scratch, g->links, g->nodes.nnz));
   arguments v = {.g = *g};
   TRY(sweep_rows(engine, &graph_scales, WEFT_F64, count, &v.frame));
   TRY(sweep_rows(engine, &graph_strongest, WEFT_F64, count, &v.frame));

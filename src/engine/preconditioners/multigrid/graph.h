@@ -4,12 +4,16 @@
 
 #include "base/csr.h"
 
+/* A strong link is so for both its ends, and may join them in an aggregate. One that leads is large only in its
+ * own row, as from a soft node to a stiff one: the first follows the second. */
+enum { LINK_WEAK, LINK_LEADS, LINK_STRONG };
+
 typedef struct {
   csr_matrix nodes; /* the matrix itself, or the norms of its blocks */
   int size;         /* of a node */
   double *scales;   /* 1 over the root of the diagonal */
   float *strongest; /* of a node's links; 0 for a node that smoothing alone deals with */
-  uint8_t *strong;  /* for each entry of `nodes` */
+  uint8_t *links;  /* for each entry of `nodes` */
 } node_graph;
 
 #ifdef PRECISION

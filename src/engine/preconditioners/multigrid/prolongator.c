@@ -29,7 +29,7 @@ SWEEP_FUNCTION int list_reached(const prolongation *from, int64_t node, int32_t 
   sorted[0] = from->groups.of_node[node];
   if (sorted[0] == from->groups.count) return 0;
   EACH_ENTRY (k, &from->g.nodes, node) {
-    if (!from->g.strong[k] || from->weight == 0 || count == MOST_SLOTS) continue;
+    if (from->g.links[k] == LINK_WEAK || from->weight == 0 || count == MOST_SLOTS) continue;
     const int32_t group = from->groups.of_node[column_at(&from->g.nodes, k)];
     const int place = place_in(sorted, count, group);
     if (group == from->groups.count || (place < count && sorted[place] == group)) continue;
@@ -64,25 +64,31 @@ SWEEP_FUNCTION void lay_out(const arguments *v, int64_t node) {
   EACH_ENTRY (k, &from->g.nodes, node) {
     const int32_t group = from->groups.of_node[column_at(&from->g.nodes, k)];
     const int place = place_in(sorted, count, group);
-    const bool has_own_slot = from->g.strong[k] && place < count && sorted[place] == group;
+    const bool has_own_slot = from->g.links[k] != LINK_WEAK && place < count && sorted[place] == group;
     v->slots[k] = (uint8_t)(!count || group == from->groups.count ? NO_SLOT : has_own_slot ? place : own);
   }
 }
 
-/* A row of F times the near-null vectors, slot by slot. */
-SWEEP_FUNCTION void multiply_row(const arguments *v, int64_t row) {
+/* A row of F times one near-null vector, slot by slot. */
+SWEEP_FUNCTION void multiply_row(const arguments *v, int64_t item) {
   const prolongation *from = &v->from;
   const int size = from->g.size, width = from->fine.count;
-  double *values = (double *)v->p.values + row_start(&v->p, row);
-  int64_t link = row_start(&from->g.nodes, (int32_t)row / size);
-  EACH_ENTRY (k, &from->a, row) {
+  const int64_t row = width == 1 ? item : item / width, c = item - row * width;
+  double *values = (double *)v->p.values + row_start(&v->p, row) + c, sum = 0;
+  int64_t link = row_start(&from->g.nodes, (int32_t)row / size) - 1, past_link = 0, slot = NO_SLOT;
+  EACH_ENTRY(k, &from->a, row) {
     const int64_t column = column_at(&from->a, k);
-    while ((int64_t)column_at(&from->g.nodes, link) * size + size <= column) link++;
-    const int slot = v->slots[link];
-    const double value = element(from->a.values, k).re;
-    for (int c = 0; slot != NO_SLOT && c < width; c++)
-      values[slot * width + c] += value * from->fine.values[column * width + c];
+    while (column >= past_link) {
+      link++;
+      past_link = size == 1 ? column + 1 : ((int64_t)column_at(&from->g.nodes, link) + 1) * size;
+      if (v->slots[link] == slot) continue;
+      if (slot != NO_SLOT) values[slot * width] += sum;
+      slot = v->slots[link];
+      sum = 0;
+    }
+    sum += element(from->a.values, k).re * from->fine.values[column * width + c];
   }
+  if (slot != NO_SLOT) values[slot * width] += sum;
 }
 
 SWEEP_FUNCTION double inverse_entry(const prolongation *from, int64_t first, int i, int j) {
@@ -112,10 +118,11 @@ SWEEP_FUNCTION void finish_slot(const prolongation *from, int64_t node, int32_t 
   }
 }
 
-SWEEP_FUNCTION void finish(const arguments *v, int64_t node) {
+/* A node's slots are dealt out among its rows. */
+SWEEP_FUNCTION void finish(const arguments *v, int64_t row) {
   const int size = v->from.g.size, width = v->from.fine.count;
-  const int64_t first = row_start(&v->p, node * size), end = row_start(&v->p, node * size + 1);
-  for (int64_t at = first; at < end; at += width)
+  const int64_t node = (int32_t)row / size, first = row_start(&v->p, node * size), end = row_start(&v->p, node * size + 1);
+  for (int64_t at = first + (row - node * size) * width; at < end; at += (int64_t)size * width)
     finish_slot(&v->from, node, column_at(&v->p, at) / width, (double *)v->p.values + at, end - first);
 }
 #endif
@@ -139,8 +146,8 @@ static weft_status make(arena *scratch, const prolongation *from, csr_matrix *p)
   TRY(csr_allocate(engine, p));
   v.p = *p;
   TRY(sweep_rows(engine, &prolongator_lay_out, WEFT_F64, nodes, &v.frame));
-  if (from->weight != 0) TRY(sweep_rows(engine, &prolongator_multiply, WEFT_F64, p->rows, &v.frame));
-  return sweep_rows(engine, &prolongator_finish, WEFT_F64, nodes, &v.frame);
+  if (from->weight != 0) TRY(sweep_rows(engine, &prolongator_multiply, WEFT_F64, p->rows * width, &v.frame));
+  return sweep_rows(engine, &prolongator_finish, WEFT_F64, p->rows, &v.frame);
 }
 
 weft_status make_prolongator(weft_engine *engine, const prolongation *from, csr_matrix *p) {
