@@ -76,6 +76,29 @@ TEST(auto_coarsens_anew_when_new_values_no_longer_suit) {
   problem_close(&p);
 }
 
+/* Complex, indefinite and unsymmetric. */
+TEST(auto_moves_to_a_factorisation_when_nothing_else_converges) {
+  problem p = problem_open(WEFT_CF64, sample_grid(12, 12, -3.9, 0.02, 1), automatic);
+  const weft_solver_facts facts = solves_within(&p, 1440);
+  chose(&facts, WEFT_METHOD_GMRES, WEFT_PRECONDITIONER_ILU, "with ilu(");
+  CHECK(facts.fill > 0);
+  problem_close(&p);
+}
+
+TEST(the_options_can_name_a_factorisation_and_its_fill) {
+  for (weft_preconditioner name = WEFT_PRECONDITIONER_ILU; name <= WEFT_PRECONDITIONER_IC; name++) {
+    problem p =
+        problem_open(WEFT_F64, sample_diffusion((diffusion){.side = 12}),
+                     (weft_solver_options){.method = WEFT_METHOD_AUTO, .preconditioner = name, .fill = 2});
+    const weft_solver_facts facts = solves_within(&p, 12);
+    chose(&facts, name == WEFT_PRECONDITIONER_IC ? WEFT_METHOD_CG : WEFT_METHOD_BICGSTAB, name, "(2)");
+    CHECK(facts.fill == 2 && facts.bytes > 0);
+    problem_update(&p, sample_diffusion((diffusion){.side = 12, .contrast = 100}));
+    solves_within(&p, 15);
+    problem_close(&p);
+  }
+}
+
 TEST(auto_keeps_the_half_that_the_user_names) {
   problem p = problem_open(
       WEFT_F64, sample_for(WEFT_METHOD_CG, 6),

@@ -1,7 +1,7 @@
 /* The calls on a solver: their arguments, the preconditioner that they name, and the outcome in words. */
 #include <inttypes.h>
 #include <math.h>
-#define WEFT_MAX_FILL_LEVEL 16
+#include <weft/triangular.h>
 
 #include "api/arguments.h"
 #include "api/operator.h"

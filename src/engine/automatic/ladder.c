@@ -64,7 +64,7 @@ void ladder_plan(ladder *self, const system_traits *traits, const weft_solver_op
   if (may_be_definite && symmetric) add(self, asked, first, WEFT_PRECONDITIONER_IC, 0);
   if (symmetric) add(self, asked, WEFT_METHOD_MINRES, WEFT_PRECONDITIONER_JACOBI, 0);
   for (int fill = 0; fill <= 4; fill += fill ? fill : 1)
-    add(self, asked, WEFT_METHOD_BICGSTAB, WEFT_PRECONDITIONER_ILU, fill);
+    add(self, asked, WEFT_METHOD_GMRES, WEFT_PRECONDITIONER_ILU, fill);
   add(self, asked, WEFT_METHOD_GMRES, WEFT_PRECONDITIONER_JACOBI, 0);
 }
 

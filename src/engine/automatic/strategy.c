@@ -297,8 +297,7 @@ void strategy_describe(const weft_solver *solver, weft_solver_facts *facts) {
   const rung *now = current(solver->strategy);
   *facts = (weft_solver_facts){.method = now->method,
                                .preconditioner = now->preconditioner,
-                               .fill = now->fill,
                                .workspace_bytes = solver->store ? solver->store->kept.bytes : 0};
   memcpy(facts->reason, solver->strategy->reason, sizeof facts->reason);
-  if (solver->m) describe_preconditioner(solver->m, now->preconditioner, facts);
+  if (solver->m && solver->m->table->describe) solver->m->table->describe(solver->m, facts);
 }
