@@ -76,6 +76,16 @@ TEST(rows_of_every_size_multiply) {
   }
 }
 
+/* Enough of them that several share a warp, with a few that outgrow their table and their window. */
+TEST(many_rows_of_middling_size_multiply) {
+  const int64_t rows = gpu == REAL_GPU ? 40000 : 1100;
+  check_canonical(WEFT_F64, sample_of_lengths(rows, 200, LENGTHS(10, 11, 0, 19, 12, 10, 13), 16),
+                  sample_of_lengths(200, 400, LENGTHS(1, 2, 0, 5, 1, 3), 17));
+  sample b = sample_of_lengths(200, 90000, LENGTHS(1, 2, 0, 5, 1, 3), 18);
+  sample_add_row(&b, 199, 100, &(uint64_t){19});
+  check_canonical(WEFT_CF32, sample_of_lengths(rows / 2, 200, LENGTHS(12, 3, 30), 20), b);
+}
+
 TEST(a_few_rows_of_many_terms_multiply) {
   check_canonical(WEFT_F64, dense(3, 300), sample_of_lengths(300, 90, LENGTHS(20, 0, 3), 8));
   check_canonical(WEFT_F32, dense(1, 140), sample_of_lengths(140, 300000, LENGTHS(9, 1), 9));

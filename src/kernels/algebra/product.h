@@ -3,8 +3,9 @@
  *
  *   row of C   pattern                                   values
  *   short      a thread merges the rows of B             in the same merge
- *   others     a warp hashes clusters of columns; past   a warp takes a window of the row in shared memory;
- * past the largest table, a block has a bitmap   a limit, the terms are listed and sorted, in batches
+ *   others     a group of lanes hashes clusters of       a group takes a window of the row in shared memory;
+ *              columns; past the largest table, a        past a limit, the terms are listed and sorted, in
+ *              block has a bitmap                        batches
  *
  * Counting tries the tiers in turn, and each defers to the next the rows that it cannot hold. */
 #ifndef WEFT_KERNELS_ALGEBRA_PRODUCT_H
@@ -47,11 +48,12 @@ typedef struct {
 
   int tier;
   bool every_row; /* whatever `tiers` holds */
+  int group_bits; /* a row has 1 << group_bits lanes */
   int table_bits;
   uint32_t *bitmaps; /* a block's has bitmap_words(), all zero between rows. NULL: it is in shared memory */
   int64_t most_entries;
 
-  int window, warps_a_row;
+  int window, sharing_bits; /* 1 << sharing_bits groups take a row's windows in turn */
 } product_plan;
 
 /* A bit for each column, and then a mark for each word of those. */
@@ -60,8 +62,14 @@ SHARED_FUNCTION int64_t bitmap_marks(int64_t cols) {
 }
 SHARED_FUNCTION int64_t bitmap_words(int64_t cols) { return bitmap_marks(cols) * (WARP + 1); }
 
-/* A warp's shared memory has a value and an index for each place in the window, and for each lane. */
-SHARED_FUNCTION int window_bytes(int window, int value_bytes) { return (window + WARP) * (value_bytes + 4); }
+/* A lane stages so many entries of A at a time. A warp's windows have up to so many places in all. */
+enum { STAGED_A_LANE = 2, WARP_PLACES = 512 };
+
+/* A group's shared memory has the staged entries, and a value and a column for each place in its window. The
+ * rest moves the next group to other banks. */
+SHARED_FUNCTION int window_bytes(int window, int group_bits, int value_bytes) {
+  return (STAGED_A_LANE << group_bits) * (value_bytes > 8 ? 32 : 16) + window * (value_bytes + 4) + 16;
+}
 
 /* A batch of the long rows' terms, which are numbered in the order in which they are added. */
 typedef struct {

@@ -37,6 +37,15 @@ KERNEL(count_short_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p)
   add_to_tally(&p.tally->deferred[TIER_SHORT], row < p.a.rows && !is_short);
 }
 
+DEVICE unsigned warp_union(unsigned bits) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(ALL_LANES, bits);
+#else
+  for (int bit = WARP / 2; bit; bit /= 2) bits |= from_across(bits, bit);
+  return bits;
+#endif
+}
+
 /* The lanes below `lane`, which may be any number. */
 DEVICE unsigned lanes_before(int lane) { return lane <= 0 ? 0 : lane >= WARP ? ALL_LANES : (1U << lane) - 1; }
 
@@ -70,36 +79,6 @@ KERNEL(cluster_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p) {
   if (row < end_row) p.spans[row] = own;
 }
 
-/* Visits the clusters of a row's terms until `visit` is false. A lane that has none is given no bits. If
- * several warps share the row, they take turns: by batches of A's entries, or if those are few, by steps. */
-template <class Visit>
-DEVICE bool each_cluster(const product_plan &p, int64_t row, int warp, int warps, Visit visit) {
-  __shared__ unsigned shifts[BITMAP_THREADS];
-  const int64_t start = row_start(p.a, row), end = row_start(p.a, row + 1);
-  const bool by_batch = end - start > int64_t(warps) * WARP / 2;
-  for (int64_t batch = start + (by_batch ? warp * WARP : 0); batch < end;
-       batch += (by_batch ? warps : 1) * WARP) {
-    const int64_t k = batch + lane_id();
-    const joined_spans terms(k < end ? p.spans[columns_of(p.a)[k]] : term_span{},
-                             shifts + warp_in_block() * WARP);
-    __syncwarp();
-    for (unsigned first = by_batch ? 0 : warp * STEPS * WARP; first < terms.total;
-         first += (by_batch ? 1 : warps) * STEPS * WARP) {
-      column_cluster loaded[STEPS] = {};
-#pragma unroll
-      for (int i = 0; i < STEPS; i++) {
-        if (first + i * WARP >= terms.total) break;
-        const auto term = terms.step(first + i * WARP);
-        if (term.exists) loaded[i] = p.clusters[term.position];
-      }
-#pragma unroll
-      for (int i = 0; i < STEPS; i++)
-        if (first + i * WARP < terms.total && !visit(loaded[i])) return false;
-    }
-  }
-  return true;
-}
-
 /* Writes the columns of the lanes' clusters, which are in order, and returns how many they are. */
 DEVICE int write_columns(column_cluster own, int *columns) {
   const int through = warp_inclusive_sum(__popc(own.bits)), total = from_lane(through, WARP - 1);
@@ -119,122 +98,177 @@ DEVICE int write_columns(column_cluster own, int *columns) {
   return total;
 }
 
-/* A warp's set of clusters, by open addressing. */
-struct cluster_table {
-  static constexpr unsigned VACANT = ~0U;
-  column_cluster *slots;
-  int size, used = 0;
-  int columns = 0; /* that this lane has added */
+constexpr unsigned VACANT = ~0U;
 
-  DEVICE explicit cluster_table(const product_plan &p)
-      : slots(dynamic_shared<column_cluster>() + (warp_in_block() << p.table_bits)), size(1 << p.table_bits) {
+DEVICE column_cluster *table_of(const product_plan &p, int group) {
+  return dynamic_shared<column_cluster>() + (group << p.table_bits);
+}
+
+/* By open addressing. Returns how many of the columns are new, or -1 if the probes found no slot. Most
+ * clusters are there already, and need no atomic. */
+DEVICE int add_cluster(column_cluster *slots, int table_bits, int probes, column_cluster cluster) {
+  unsigned at = cluster.index * 0x9e3779b1U >> (32 - table_bits);
+#pragma unroll 1
+  for (; probes; probes--, at = (at + 1) & ((1U << table_bits) - 1)) {
+    const unsigned long long seen = *reinterpret_cast<volatile unsigned long long *>(&slots[at]);
+    auto index = unsigned(seen >> 32);
+    if (index == VACANT) index = atomicCAS(&slots[at].index, VACANT, cluster.index);
+    if (index != VACANT && index != cluster.index) continue;
+    return cluster.bits & ~unsigned(seen) ? __popc(cluster.bits & ~atomicOr(&slots[at].bits, cluster.bits))
+                                          : 0;
   }
+  return -1;
+}
 
-  /* Says whether it took a vacant slot. Most clusters are there already, and need no atomic. */
-  DEVICE bool add(column_cluster cluster, int table_bits) {
-    for (unsigned at = cluster.index * 0x9e3779b1U >> (32 - table_bits);; at = (at + 1) & (size - 1)) {
-      const volatile column_cluster &seen = slots[at];
-      unsigned index = seen.index;
-      if (index == VACANT) index = atomicCAS(&slots[at].index, VACANT, cluster.index);
-      if (index != VACANT && index != cluster.index) continue;
-      if (cluster.bits & ~seen.bits)
-        columns += __popc(cluster.bits & ~atomicOr(&slots[at].bits, cluster.bits));
-      return index == VACANT;
+/* Each lane takes some of the row's entries in A. Returns how many columns it added, or -1 as above. */
+DEVICE int add_clusters(const product_plan &p, int64_t row, int probes) {
+  column_cluster *slots = table_of(p, group_in_block(p));
+  const int64_t start = row_start(p.a, row);
+  const int *named = columns_of(p.a) + start;
+  const auto length = unsigned(row_start(p.a, row + 1) - start);
+  int columns = 0;
+#pragma unroll 1
+  for (unsigned k = lane_in_group(p); k < length; k += group_lanes(p)) {
+    term_span span = p.spans[named[k]];
+    if (span.count > 2 << p.table_bits) return -1;
+    column_cluster ahead = span.count ? p.clusters[span.start] : column_cluster{};
+#pragma unroll 1
+    while (span.count--) {
+      const column_cluster cluster = ahead;
+      if (span.count) ahead = p.clusters[++span.start];
+      const int added = add_cluster(slots, p.table_bits, probes, cluster);
+      if (added < 0) return -1;
+      columns += added;
     }
   }
+  return columns;
+}
 
-  /* Says whether the row fits. A quarter of the slots stay vacant, which is a step's worth at least. */
-  DEVICE bool fill(const product_plan &p, int64_t row) {
-    __syncwarp();
-    for (int i = lane_id(); i < size; i += WARP) slots[i] = {0, VACANT};
-    const bool fits = each_cluster(p, row, 0, 1, [&](column_cluster cluster) {
-      used += __popc(lanes_where(cluster.bits && add(cluster, p.table_bits)));
-      return used <= size / 4 * 3;
-    });
-    __syncwarp();
-    return fits;
-  }
+DEVICE int fill_tables(const product_plan &p, int64_t row, bool wanted, int probes) {
+  const int groups = WARP >> p.group_bits;
+  auto *pairs = reinterpret_cast<uint4 *>(table_of(p, warp_in_block() * groups));
+  __syncwarp();
+#pragma unroll 1
+  for (int i = lane_id(); i < groups << (p.table_bits - 1); i += WARP) pairs[i] = {0, VACANT, 0, VACANT};
+  __syncwarp();
+  const int columns = wanted ? add_clusters(p, row, probes) : 0;
+  __syncwarp();
+  return columns;
+}
 
-  /* Moves the clusters to the front. */
-  DEVICE void gather() {
-    for (int first = 0, kept = 0; kept < used; first += WARP) {
-      const column_cluster own = slots[first + lane_id()];
-      const unsigned filled = lanes_where(own.bits);
-      __syncwarp();
-      if (own.bits) slots[kept + __popc(filled & lanes_below())] = own;
-      kept += __popc(filled);
-    }
-    __syncwarp();
-  }
-
-  DEVICE void sort_by_rank() {
-    const column_cluster own = slots[lane_id()];
-    int rank = 0;
-    for (int i = 0; i < used; i++) rank += slots[i].index < own.index;
-    __syncwarp();
-    if (lane_id() < used) slots[rank] = own;
-  }
-
-  /* Bitonic, with every exchange rising, so that places past the end count as the greatest. */
-  DEVICE void sort_by_network() {
-    for (int run = 2; run / 2 < used; run *= 2)
-      for (int gap = run / 2; gap; gap /= 2) {
-        for (int i = lane_id(), low; (low = 2 * i - (i & (gap - 1))) < used; i += WARP) {
-          const int high = low ^ (gap == run / 2 ? run - 1 : gap);
-          if (high >= used) continue;
-          const column_cluster a = slots[low], b = slots[high];
-          if (a.index < b.index) continue;
-          slots[low] = b;
-          slots[high] = a;
-        }
-        __syncwarp();
-      }
-  }
-};
-
+/* Which rows are deferred depends on the order of the atomics. The product does not. */
 KERNEL(count_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
+  constexpr int PROBES = 24, OVERFLOWED = -(1 << 24);
   unsigned long long entries = 0, deferred = 0;
-  each_item(p, p.tier, 1, unsigned(warp_in_grid()), grid_warps(), [&](unsigned row) {
-    cluster_table table(p);
-    const bool fits = table.fill(p, row);
-    const int length = fits ? warp_sum(table.columns) : 0;
-    if (lane_id()) return;
-    p.lengths[row] = length;
-    p.tiers[row] = uint8_t(p.tier + !fits);
-    entries += length;
-    deferred += !fits;
-  });
+  each_item(
+      p, p.a.rows, [&](int64_t row) { return is_in_tiers(p, row, p.tier); },
+      [&](int64_t row, bool wanted) {
+        int length = fill_tables(p, row, wanted, PROBES);
+        if (length < 0) length = OVERFLOWED;
+        for (int bit = 1; bit < group_lanes(p); bit *= 2) length += from_across(length, bit);
+        if (!wanted || lane_in_group(p)) return;
+        p.lengths[row] = length;
+        p.tiers[row] = uint8_t(p.tier + (length < 0));
+        entries += larger(length, 0);
+        deferred += length < 0;
+      });
   add_to_tally(&p.tally->entries, entries);
   add_to_tally(&p.tally->deferred[p.tier], deferred);
 }
 
-KERNEL(list_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
-  each_item(p, p.tier, 1, unsigned(warp_in_grid()), grid_warps(), [&](unsigned row) {
-    int *columns = columns_of(p.c) + row_start(p.c, row);
-    cluster_table table(p);
-    table.fill(p, row);
-    table.gather();
-    if (table.used <= WARP)
-      table.sort_by_rank();
-    else
-      table.sort_by_network();
+/* Moves a table's clusters to its front, and counts them. */
+DEVICE int gather_clusters(column_cluster *slots, int size) {
+  int count = 0;
+#pragma unroll 2
+  for (int first = 0; first < size; first += WARP) {
+    const column_cluster own = slots[first + lane_id()];
+    const unsigned filled = lanes_where(own.bits);
     __syncwarp();
-    for (int i = lane_id(); i - lane_id() < table.used; i += WARP)
-      columns += write_columns(i < table.used ? table.slots[i] : column_cluster{}, columns);
-  });
+    if (own.bits) slots[count + __popc(filled & lanes_below())] = own;
+    count += __popc(filled);
+  }
+  __syncwarp();
+  return count;
+}
+
+DEVICE void sort_by_rank(column_cluster *clusters, int count) {
+  const column_cluster own = clusters[lane_id()];
+  int rank = 0;
+  for (int i = 0; i < count; i++) rank += clusters[i].index < own.index;
+  __syncwarp();
+  if (lane_id() < count) clusters[rank] = own;
+  __syncwarp();
+}
+
+/* Bitonic, with every exchange rising, so that places past the end count as the greatest. */
+DEVICE void sort_by_network(column_cluster *clusters, int count) {
+  for (int run = 2; run / 2 < count; run *= 2)
+    for (int gap = run / 2; gap; gap /= 2) {
+      for (int i = lane_id(), low; (low = 2 * i - (i & (gap - 1))) < count; i += WARP) {
+        const int high = low ^ (gap == run / 2 ? run - 1 : gap);
+        if (high >= count) continue;
+        const column_cluster a = clusters[low], b = clusters[high];
+        if (a.index < b.index) continue;
+        clusters[low] = b;
+        clusters[high] = a;
+      }
+      __syncwarp();
+    }
+}
+
+/* The groups fill their tables, and then the whole warp writes out one after another. */
+KERNEL(list_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
+  each_item(
+      p, p.a.rows, [&](int64_t row) { return is_in_tiers(p, row, p.tier); },
+      [&](int64_t row, bool wanted) {
+        const int64_t start = wanted ? row_start(p.c, row) : 0;
+        fill_tables(p, row, wanted, 1 << p.table_bits);
+        for (unsigned leaders = lanes_where(wanted && !lane_in_group(p)); leaders; leaders &= leaders - 1) {
+          column_cluster *slots = table_of(p, (warp_in_block() * WARP + first_lane(leaders)) >> p.group_bits);
+          int *columns = columns_of(p.c) + from_lane(start, first_lane(leaders));
+          const int count = gather_clusters(slots, 1 << p.table_bits);
+          if (count <= WARP)
+            sort_by_rank(slots, count);
+          else
+            sort_by_network(slots, count);
+#pragma unroll 1
+          for (int first = 0; first < count; first += WARP)
+            columns += write_columns(first + lane_id() < count ? slots[first + lane_id()] : column_cluster{},
+                                     columns);
+        }
+      });
 }
 
 /* A row of C is no shorter than any row of B that goes into it. */
 KERNEL(bound_rows, PRODUCT_THREADS, 1, const GRID_CONSTANT product_plan p) {
-  unsigned long long entries = 0;
-  each_item(p, p.tier, 1, unsigned(warp_in_grid()), grid_warps(), [&](unsigned row) {
-    int longest = 0;
+  int longest = 0;
+  const int64_t row = warp_in_grid();
+  if (is_in_tiers(p, row, p.tier))
     for (int64_t k = row_start(p.a, row) + lane_id(); k < row_start(p.a, row + 1); k += WARP)
       longest = larger(longest, span_of_row(p.b, columns_of(p.a)[k]).count);
-    longest = -warp_least(-longest);
-    if (lane_id() == 0) entries += longest;
-  });
-  add_to_tally(&p.tally->least_entries, entries);
+  longest = -warp_least(-longest);
+  add_to_tally(&p.tally->least_entries, lane_id() ? 0 : longest);
+}
+
+/* A thread takes an entry of A, and its warp helps if that has many clusters. Neighbouring entries go to
+ * different warps. */
+DEVICE void mark_clusters(const product_plan &p, int64_t row, uint32_t *words, uint32_t *marks) {
+  constexpr int FEW = 8;
+  const auto mark = [&](column_cluster cluster) {
+    atomicOr(&words[cluster.index], cluster.bits);
+    atomicOr(&marks[cluster.index / WARP], 1U << cluster.index % WARP);
+  };
+  const int64_t end = row_start(p.a, row + 1);
+  for (int64_t first = row_start(p.a, row) + warp_in_block(); first < end; first += block_threads()) {
+    const int64_t k = first + int64_t(lane_id()) * block_warps();
+    const term_span own = k < end ? p.spans[columns_of(p.a)[k]] : term_span{};
+    for (int i = 0; i < smaller(own.count, FEW); i++) mark(p.clusters[own.start + i]);
+    for (unsigned lanes = lanes_where(own.count > FEW); lanes; lanes &= lanes - 1) {
+      const column_cluster *clusters = p.clusters + from_lane(own.start, first_lane(lanes));
+      const int count = from_lane(own.count, first_lane(lanes));
+      for (int i = FEW + lane_id(); i < count; i += WARP) mark(clusters[i]);
+    }
+  }
 }
 
 /* Returns the row's length, having listed its columns unless that array is NULL. Atomics pass the L1 cache
@@ -243,13 +277,7 @@ DEVICE int64_t unite_in_bitmap(const product_plan &p, int64_t row, uint32_t *bit
   const int64_t mark_count = bitmap_marks(p.b.cols);
   volatile uint32_t *words = bitmap, *marks = bitmap + mark_count * WARP;
   int64_t length = 0;
-  __syncthreads();
-  each_cluster(p, row, warp_in_block(), block_warps(), [&](column_cluster cluster) {
-    if (!cluster.bits) return true;
-    atomicOr(&bitmap[cluster.index], cluster.bits);
-    atomicOr(&bitmap[mark_count * WARP + cluster.index / WARP], 1U << cluster.index % WARP);
-    return true;
-  });
+  mark_clusters(p, row, bitmap, bitmap + mark_count * WARP);
   __syncthreads();
   for (int64_t own = thread_in_block(); own - thread_in_block() < mark_count; own += block_threads()) {
     const unsigned mark = own < mark_count ? marks[own] : 0;
@@ -279,14 +307,18 @@ KERNEL(unite_by_bitmap, BITMAP_THREADS, 3, const GRID_CONSTANT product_plan p) {
   uint32_t *bitmap = p.bitmaps ? p.bitmaps + blockIdx.x * words : dynamic_shared<uint32_t>();
   bool is_hopeless = false;
   for (int64_t i = thread_in_block(); !p.bitmaps && i < words; i += block_threads()) bitmap[i] = 0;
-  each_item(p, p.tier, 1, blockIdx.x, gridDim.x, [&](unsigned row) {
-    if (__syncthreads_or(is_hopeless)) return;
-    const int64_t length =
-        unite_in_bitmap(p, row, bitmap, lists ? columns_of(p.c) + row_start(p.c, row) : nullptr);
-    if (lists || thread_in_block()) return;
-    p.lengths[row] = length;
-    is_hopeless = int64_t(atomicAdd(&p.tally->entries, (unsigned long long)length)) + length > p.most_entries;
-  });
+  for (int64_t first = blockIdx.x; first < p.a.rows; first += int64_t(WARP) * gridDim.x)
+    for (unsigned ahead = lanes_where(is_in_tiers(p, first + int64_t(lane_id()) * gridDim.x, p.tier)); ahead;
+         ahead &= ahead - 1) {
+      if (__syncthreads_or(is_hopeless)) return;
+      const int64_t row = first + int64_t(first_lane(ahead)) * gridDim.x;
+      const int64_t length =
+          unite_in_bitmap(p, row, bitmap, lists ? columns_of(p.c) + row_start(p.c, row) : nullptr);
+      if (lists || thread_in_block()) continue;
+      p.lengths[row] = length;
+      is_hopeless =
+          int64_t(atomicAdd(&p.tally->entries, (unsigned long long)length)) + length > p.most_entries;
+    }
 }
 
 /* A thread an entry of A. */

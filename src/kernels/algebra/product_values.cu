@@ -75,99 +75,145 @@ DEVICE term_span part_of_span(const int *columns, term_span span, int low, int h
   return {from, to - from};
 }
 
-/* Some consecutive entries of a row of C, in a warp's shared memory. */
+/* A group has so many steps' loads in flight. */
+constexpr int STEPS = 4;
+
+/* An entry of A, and its terms in B. */
+struct alignas(16) staged_entry {
+  unsigned next;
+  int left;
+  scalar factor;
+};
+
+/* Places are kept as offsets, which the compiler knows to be shared memory's, and 32 bits wide. */
+template <class T>
+DEVICE T &shared_at(unsigned offset, int i = 0) {
+  return reinterpret_cast<T *>(dynamic_shared<char>() + offset)[i];
+}
+
+/* Some consecutive entries of a row of C, in a group's shared memory. In a step, the group's lanes take terms
+ * of one entry of A, which go to different places. The groups of a warp keep in step. */
 struct window {
-  scalar *sums, *factors;
-  int *columns;
-  unsigned *shifts;
-  int length = 0;
+  unsigned staged, sums, columns;
+  int searched = 1; /* a power of two, up to which the columns are padded */
 
   DEVICE explicit window(const product_plan &p)
-      : sums(reinterpret_cast<scalar *>(dynamic_shared<char>() +
-                                        warp_in_block() * window_bytes(p.window, SCALAR_BYTES))),
-        factors(sums + p.window), columns(reinterpret_cast<int *>(factors + WARP)),
-        shifts(reinterpret_cast<unsigned *>(columns + p.window)) {}
+      : staged(group_in_block(p) * window_bytes(p.window, p.group_bits, SCALAR_BYTES)),
+        sums(staged + (STAGED_A_LANE << p.group_bits) * unsigned(sizeof(staged_entry))),
+        columns(sums + p.window * SCALAR_BYTES) {}
 
-  /* Adds STEPS steps' terms, and says whether each had a place. The terms of one span go to different places,
-   * so a step takes a round for each span. */
-  DEVICE bool add(const product_plan &p, const joined_spans &terms, unsigned first) const {
-    joined_spans::term found[STEPS] = {};
-    scalar loaded[STEPS] = {};
-    int column[STEPS] = {}, place[STEPS] = {};
-    bool placed = true;
+  /* Adds the terms of the staged entries, and says whether each had a place. */
+  DEVICE bool add_staged(const product_plan &p, int count) const {
+    constexpr unsigned ENTRY_BYTES = sizeof(staged_entry), COLUMN_BYTES = sizeof(int);
+    const unsigned last = staged + count * ENTRY_BYTES;
+    const int lanes = group_lanes(p), lane = lane_in_group(p);
+    staged_entry entry = {};
+    int misplaced = 0;
+    for (unsigned next = staged; lanes_where(next < last || entry.left > 0);) {
+      int column[STEPS];
+      scalar factor[STEPS], loaded[STEPS];
+      unsigned place[STEPS];
 #pragma unroll
-    for (int i = 0; i < STEPS; i++) {
-      if (first + i * WARP >= terms.total) break;
-      found[i] = terms.step(first + i * WARP);
-      if (!found[i].exists) continue;
-      column[i] = columns_of(p.b)[found[i].position];
-      loaded[i] = values_of(p.b)[found[i].position];
-    }
-    for (int left = length; left > 1; left -= left / 2)
+      for (int i = 0; i < STEPS; i++) {
+        if (entry.left <= 0 && next < last) {
+          entry = shared_at<staged_entry>(next);
+          next += ENTRY_BYTES;
+        }
+        const unsigned position = entry.next + lane;
+        column[i] = lane < entry.left ? columns_of(p.b)[position] : -1;
+        if (lane < entry.left) loaded[i] = values_of(p.b)[position];
+        factor[i] = entry.factor;
+        place[i] = columns;
+        entry.next += lanes;
+        entry.left -= lanes;
+      }
 #pragma unroll
-      for (int i = 0; i < STEPS; i++)
-        if (columns[place[i] + left / 2] <= column[i]) place[i] += left / 2;
+      for (int half = WARP_PLACES / 2; half; half /= 2) {
+        if (half >= searched) continue;
 #pragma unroll
-    for (int i = 0; i < STEPS; i++) {
-      if (first + i * WARP >= terms.total) break;
-      const scalar term = term_of(factors[found[i].rank], loaded[i]);
-      const unsigned heads = found[i].heads | 1;
-      const int own = found[i].exists ? __popc(heads << (WARP - 1 - lane_id())) : 0;
-      if (!p.is_new && own) placed &= length && columns[place[i]] == column[i];
-#pragma unroll 1
-      for (int round = 1; round <= __popc(heads); round++) {
-        if (round == own) sums[place[i]] = sums[place[i]] + term;
+        for (int i = 0; i < STEPS; i++)
+          if (shared_at<int>(place[i], half) <= column[i]) place[i] += half * COLUMN_BYTES;
+      }
+      if (!p.is_new)
+#pragma unroll
+        for (int i = 0; i < STEPS; i++) misplaced |= column[i] >= 0 && shared_at<int>(place[i]) != column[i];
+#pragma unroll
+      for (int i = 0; i < STEPS; i++) {
+        auto &sum = shared_at<scalar>(sums + (place[i] - columns) * (SCALAR_BYTES / COLUMN_BYTES));
+        if (column[i] >= 0) sum = sum + term_of(factor[i], loaded[i]);
         __syncwarp();
       }
     }
-    return placed;
+    return !misplaced;
   }
 
-  /* Of the entries from `first` to below `end`. It looks at the terms from its first column up to the next
-   * window's, or to the row's ends, so no term escapes. */
-  DEVICE void fill(const product_plan &p, int64_t row, int64_t first, int64_t end) {
-    const int *pattern = columns_of(p.c);
-    const int low = first > row_start(p.c, row) ? pattern[first] : 0;
-    const int high = end < row_start(p.c, row + 1) ? pattern[end] : NO_COLUMN;
-    const int64_t a_end = row_start(p.a, row + 1);
+  /* Of `length` entries of C from `first` on, from the terms whose columns are from `low` to below `high`. */
+  DEVICE bool fill(const product_plan &p, int64_t a_start, int a_length, int64_t first, int length, int low,
+                   int high) {
+    const int lanes = group_lanes(p), lane = lane_in_group(p), longest = -warp_least(-length);
+    const int *pattern = columns_of(p.c) + first, *named = columns_of(p.a) + a_start;
     bool placed = true;
-    length = int(end - first);
-    __syncwarp();
-    for (int i = lane_id(); i < length; i += WARP) {
-      columns[i] = pattern[first + i];
-      sums[i] = {};
+    searched = longest > 1 ? 1 << (WARP - __clz(longest - 1)) : 1;
+#pragma unroll 4
+    for (int i = lane; i < searched; i += lanes) {
+      shared_at<int>(columns, i) = i < length ? pattern[i] : NO_COLUMN;
+      shared_at<scalar>(sums, i) = {};
     }
-    for (int64_t k = row_start(p.a, row) + lane_id(); k - lane_id() < a_end; k += WARP) {
-      const scalar factor = k < a_end ? values_of(p.a)[k] : scalar{};
-      term_span span = k < a_end ? span_of_row(p.b, columns_of(p.a)[k]) : term_span{};
-      if (low || high != NO_COLUMN) span = part_of_span(columns_of(p.b), span, low, high);
-      const joined_spans terms(span, shifts);
-      if (span.count) factors[terms.rank] = factor;
+    for (int done = 0; lanes_where(done < a_length); done += STAGED_A_LANE * lanes) {
+      term_span spans[STAGED_A_LANE];
+      scalar factors[STAGED_A_LANE];
+#pragma unroll
+      for (int i = 0; i < STAGED_A_LANE; i++) {
+        const int k = done + i * lanes + lane;
+        factors[i] = k < a_length ? values_of(p.a)[a_start + k] : scalar{};
+        spans[i] = k < a_length ? span_of_row(p.b, named[k]) : term_span{};
+      }
+#pragma unroll
+      for (int i = 0; i < STAGED_A_LANE; i++) {
+        if (low || high != NO_COLUMN) spans[i] = part_of_span(columns_of(p.b), spans[i], low, high);
+        shared_at<staged_entry>(staged, i * lanes + lane) = {unsigned(spans[i].start), spans[i].count,
+                                                             factors[i]};
+      }
       __syncwarp();
-      for (unsigned term = 0; term < terms.total; term += STEPS * WARP) placed &= add(p, terms, term);
+      placed &= add_staged(p, smaller(larger(a_length - done, 0), STAGED_A_LANE * lanes));
     }
-    for (int i = lane_id(); i < length; i += WARP) values_of(p.c)[first + i] = sums[i];
-    if (!placed) note_first(&p.tally->outside, row);
+#pragma unroll 2
+    for (int i = lane; i < length; i += lanes) values_of(p.c)[first + i] = shared_at<scalar>(sums, i);
+    __syncwarp();
+    return placed;
   }
 };
 
-/* The warps of a row take its windows in turn. A long row is only cleared. */
-KERNEL(add_in_windows, PRODUCT_THREADS, PARTS == 1 ? 8 : 5, const GRID_CONSTANT product_plan p) {
+/* A window looks at the terms from its first column up to the next one's, or to the row's ends, so that no
+ * term escapes. A long row is only cleared. */
+KERNEL(add_in_windows, PRODUCT_THREADS, PARTS == 1 ? 8 : 4, const GRID_CONSTANT product_plan p) {
   constexpr int NARROWEST = 8;
-  each_item(p, TIER_BITMAP, p.warps_a_row, unsigned(warp_in_grid()), grid_warps(), [&](unsigned item) {
-    const unsigned row = p.warps_a_row == 1 ? item : item / p.warps_a_row;
-    const int turn = int(item - row * p.warps_a_row);
-    const int64_t start = row_start(p.c, row), end = row_start(p.c, row + 1);
-    if (is_long(p, row)) {
-      for (int64_t k = start + turn * WARP + lane_id(); k < end; k += p.warps_a_row * WARP)
-        values_of(p.c)[k] = {};
-      if (!turn && !lane_id()) atomicAdd(&p.tally->long_rows, 1ULL);
-      return;
+  const int sharers = 1 << p.sharing_bits;
+  const auto wants = [&](int64_t item) { return is_in_tiers(p, item >> p.sharing_bits, TIER_BITMAP); };
+  each_item(p, p.a.rows * sharers, wants, [&](int64_t item, bool wanted) {
+    const int64_t row = wanted ? item >> p.sharing_bits : 0, start = row_start(p.c, row),
+                  a_start = row_start(p.a, row);
+    const int length = int(row_length(p.c, row)), a_length = int(row_length(p.a, row));
+    const int turn = int(item) & (sharers - 1);
+    if (wanted && is_long(p, row)) {
+#pragma unroll 1
+      for (int64_t k = (turn << p.group_bits) + lane_in_group(p); k < length; k += sharers << p.group_bits)
+        values_of(p.c)[start + k] = {};
+      if (!turn && !lane_in_group(p)) atomicAdd(&p.tally->long_rows, 1ULL);
+      wanted = false;
     }
-    const int length = int(end - start);
-    const int width = p.warps_a_row == 1 ? p.window : smaller(p.window, length / p.warps_a_row + NARROWEST);
-    for (int first = turn * width; first < larger(length, 1); first += p.warps_a_row * width)
-      window(p).fill(p, row, start + first, start + smaller(first + width, length));
+    const int *pattern = columns_of(p.c) + start;
+    const int width = smaller(p.window - NARROWEST, length >> p.sharing_bits) + NARROWEST;
+#pragma unroll 1
+    for (int first = turn * width;; first += sharers * width) {
+      wanted &= first < larger(length, 1);
+      if (!lanes_where(wanted)) break;
+      const int low = wanted && first ? pattern[first] : 0;
+      const int high = wanted && first + width < length ? pattern[first + width] : NO_COLUMN;
+      if (!window(p).fill(p, a_start, wanted ? a_length : 0, start + first,
+                          wanted ? smaller(width, length - first) : 0, low, high))
+        note_first(&p.tally->outside, row);
+    }
   });
 }
 

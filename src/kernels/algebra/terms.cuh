@@ -1,4 +1,4 @@
-/* Ways through the terms of a row of A B. */
+/* What the kernels of a product share. */
 #ifndef WEFT_KERNELS_ALGEBRA_TERMS_CUH
 #define WEFT_KERNELS_ALGEBRA_TERMS_CUH
 
@@ -6,9 +6,6 @@
 #include "kernels/csr/csr.cuh"
 
 constexpr int NO_COLUMN = INT32_MAX;
-
-/* A warp has so many steps' loads in flight. */
-constexpr int STEPS = 4;
 
 DEVICE int *columns_of(const csr_matrix &csr) { return static_cast<int *>(csr.columns.data); }
 
@@ -70,63 +67,23 @@ struct short_row {
   }
 };
 
-DEVICE unsigned warp_union(unsigned bits) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return __reduce_or_sync(ALL_LANES, bits);
-#else
-  for (int bit = WARP / 2; bit; bit /= 2) bits |= from_across(bits, bit);
-  return bits;
-#endif
+/* A warp is cut into groups of lanes, each with a row of its own. */
+DEVICE int group_lanes(const product_plan &p) { return 1 << p.group_bits; }
+DEVICE int lane_in_group(const product_plan &p) { return lane_id() & (group_lanes(p) - 1); }
+DEVICE int group_in_block(const product_plan &p) { return thread_in_block() >> p.group_bits; }
+
+DEVICE bool is_in_tiers(const product_plan &p, int64_t row, int last_tier) {
+  return row < p.a.rows && (p.every_row || (p.tiers[row] >= p.tier && p.tiers[row] <= last_tier));
 }
 
-/* The lanes' spans end to end, so that each step of a warp has a term for every lane, however long the spans
- * are. Spans that are not empty are numbered by rank. */
-struct joined_spans {
-  unsigned total, before;
-  int rank; /* -1 if this lane's is empty */
-  unsigned *shifts;
-
-  /* The warp synchronises between this and a step. `shared` has a word for each lane. */
-  DEVICE joined_spans(term_span span, unsigned *shared) : shifts(shared) {
-    const auto through = unsigned(warp_inclusive_sum(span.count));
-    const unsigned filled = lanes_where(span.count);
-    total = from_lane(through, WARP - 1);
-    before = through - unsigned(span.count);
-    rank = span.count ? __popc(filled & lanes_below()) : -1;
-    __syncwarp();
-    if (span.count) shifts[rank] = unsigned(span.start) - before;
-  }
-
-  struct term {
-    bool exists;
-    unsigned position;
-    int rank;
-    unsigned heads; /* the lanes at which a span begins */
-  };
-
-  /* Term `first` + lane. */
-  DEVICE term step(unsigned first) const {
-    const unsigned heads = warp_union(rank >= 0 && before - first < WARP ? 1U << (before - first) : 0);
-    const int passed = __popc(lanes_where(rank >= 0 && before < first));
-    const int own = passed + __popc(heads << (WARP - 1 - lane_id())) - 1;
-    return {first + lane_id() < total, shifts[own] + first + lane_id(), own, heads};
-  }
-};
-
-/* Visits items `first`, `first + stride` and so on, of which a row has `each`, if the row's tier is from the
- * plan's up to `last_tier`. A warp looks at a tier a lane, and then visits together. */
-template <class Visit>
-DEVICE void each_item(const product_plan &p, int last_tier, unsigned each, unsigned first, unsigned stride,
-                      Visit visit) {
-  const int64_t items = p.a.rows * each;
-  for (int64_t ahead = first; ahead < items; ahead += int64_t(WARP) * stride) {
-    const int64_t item = ahead + int64_t(lane_id()) * stride;
-    const int tier = item >= items ? -1 : p.every_row ? p.tier : p.tiers[unsigned(item) / each];
-    for (unsigned left = lanes_where(tier >= p.tier && tier <= last_tier); left; left &= left - 1)
-      visit(unsigned(ahead) + unsigned(first_lane(left)) * stride);
+/* Groups stride over the items. The whole warp visits if any of its groups has one that it wants. */
+template <class Wants, class Visit>
+DEVICE void each_item(const product_plan &p, int64_t items, Wants wants, Visit visit) {
+  for (int64_t item = thread_in_grid() >> p.group_bits; lanes_where(item < items);
+       item += grid_threads() >> p.group_bits) {
+    const bool wanted = wants(item);
+    if (lanes_where(wanted)) visit(item, wanted);
   }
 }
-
-DEVICE unsigned grid_warps() { return unsigned(grid_threads() / WARP); }
 
 #endif

@@ -10,7 +10,11 @@ enum { SHARED_BYTES = 32 << 10, BITMAPS_BYTES = 256 << 20 };
 /* A warp packs about so many of b's entries. */
 enum { PACKED_ENTRIES = 256 };
 
-static const int table_bits[TIER_BITMAP] = {[TIER_TABLE] = 7, 10, 12};
+/* In the first tier that has tables, a lane takes about so many of a's entries. Later ones give a row a warp.
+ */
+enum { ENTRIES_A_LANE = 4, SLOTS_A_LANE = 8, LEAST_TABLE_BITS = 6 };
+
+static const int table_bits[TIER_BITMAP] = {[TIER_TABLE] = 8, 10, 12};
 
 static weft_status cluster_rows(product_run *run) {
   product_plan *plan = &run->plan;
@@ -28,8 +32,12 @@ static weft_status cluster_rows(product_run *run) {
 
 static weft_status run_tables(product_run *run, const char *name) {
   product_plan *plan = &run->plan;
+  choose_groups(run, plan->tier == TIER_TABLE ? mean_length(&plan->a) / ENTRIES_A_LANE : WARP);
   plan->table_bits = table_bits[plan->tier];
-  const int bytes = (int)sizeof(column_cluster) << plan->table_bits, fitting = SHARED_BYTES / bytes * WARP;
+  if (plan->tier == TIER_TABLE)
+    plan->table_bits = bits_for(SLOTS_A_LANE << plan->group_bits, LEAST_TABLE_BITS, plan->table_bits);
+  const int bytes = ((int)sizeof(column_cluster) << plan->table_bits) * (WARP >> plan->group_bits);
+  const int fitting = SHARED_BYTES / bytes * WARP;
   const int threads = fitting < PRODUCT_THREADS ? fitting : PRODUCT_THREADS;
   return RUN(run->engine, &product_pattern_module, name, *plan,
              .blocks = blocks_for_items(run, plan->a.rows, threads), .threads = threads,
@@ -64,7 +72,7 @@ static weft_status refuse_early(product_run *run) {
   const int64_t known = (int64_t)run->tally.entries;
   if (known + rows_reaching(run, TIER_BITMAP) * plan->b.cols <= plan->most_entries) return WEFT_OK;
   TRY(RUN(run->engine, &product_pattern_module, "bound_rows", *plan,
-          .blocks = blocks_for_items(run, plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
+          .blocks = divide_up(plan->a.rows * WARP, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
   TRY(read_tally(run));
   return check_product_size(run->work, known + (int64_t)run->tally.least_entries);
 }

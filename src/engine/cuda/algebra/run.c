@@ -1,6 +1,7 @@
 #include "cuda/algebra/run.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* More blocks than the device holds at once, so that those with slow rows do not leave the others idle. */
 enum { WAVES = 4 };
@@ -8,14 +9,29 @@ enum { WAVES = 4 };
 /* With rows this long, and too few for the warps, a block takes each. */
 enum { BLOCK_ROW_ENTRIES = 128, WARPS_A_BLOCK_ROW = 4 };
 
+enum { LEAST_GROUP_BITS = 2, WARP_BITS = 5 };
+
 int64_t resident_warps(const product_run *run) {
   const device_limits *limits = &run->engine->gpu->limits;
   return (int64_t)limits->multiprocessors * limits->threads_per_multiprocessor / WARP;
 }
 
 int64_t blocks_for_items(const product_run *run, int64_t items, int threads) {
-  const int64_t most = WAVES * resident_warps(run);
-  return divide_up(items < most ? items : most, threads / WARP);
+  const int64_t most = WAVES * resident_warps(run) * WARP, lanes = items << run->plan.group_bits;
+  return divide_up(lanes < most ? lanes : most, threads);
+}
+
+int bits_for(double wanted, int least, int most) {
+  while (least < most && (double)(1 << least) < wanted) least++;
+  return least;
+}
+
+void choose_groups(product_run *run, double lanes) {
+  const double rows = (double)rows_reaching(run, run->plan.tier);
+  const double to_fill_warps = (double)run->plan.a.rows / rows;
+  const double to_fill_device = (double)resident_warps(run) * WARP / 2 / rows;
+  run->plan.group_bits =
+      bits_for(fmax(lanes, fmax(to_fill_warps, to_fill_device)), LEAST_GROUP_BITS, WARP_BITS);
 }
 
 weft_status keep_block(product_run *run, int which, size_t bytes) {

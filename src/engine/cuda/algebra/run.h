@@ -30,7 +30,19 @@ int64_t rows_reaching(const product_run *run, int tier);
 
 int64_t resident_warps(const product_run *run);
 
-/* For a kernel whose warps stride over the items. */
+/* For a kernel whose groups stride over the items. */
 int64_t blocks_for_items(const product_run *run, int64_t items, int threads);
+
+/* Of the least power of two that is `wanted` or more, but no less than 1 << least, nor more than 1 << most.
+ */
+int bits_for(double wanted, int least, int most);
+
+/* Gives each of the plan's rows about so many lanes; more, if the tier has too few to fill its warps or the
+ * device. */
+void choose_groups(product_run *run, double lanes);
+
+static inline double mean_length(const csr_matrix *a) {
+  return a->rows ? (double)a->nnz / (double)a->rows : 0;
+}
 
 #endif

@@ -1,13 +1,15 @@
 #include "cuda/algebra/values.h"
 
+#include <math.h>
+
 #include "modules/product_pattern.h"
 #include "modules/product_values.h"
 
-/* Narrow windows leave room for more warps. */
-enum { NARROW_WINDOW = 256, WIDE_WINDOW = 512 };
+/* A window should hold rows that are so much longer than the mean. */
+#define WINDOW_MARGIN 1.5
 
-/* Warps share a row only if it has so many entries in a, since each goes through them all. */
-enum { SHARED_ROW_ENTRIES = 64, MOST_WARPS_A_ROW = 32 };
+/* Groups share a row only if it has so many entries in a, since each goes through them all. */
+enum { SHARED_ROW_ENTRIES = 64, MOST_SHARING_BITS = 5 };
 
 /* A term of a batch takes up to 40 bytes. */
 enum { TERMS_A_MULTIPROCESSOR = 1 << 15 };
@@ -48,15 +50,19 @@ static weft_status add_long_rows(product_run *run) {
 static weft_status add_in_windows(product_run *run) {
   product_plan *plan = &run->plan;
   const int64_t rows = plan->a.rows;
-  const int64_t spare = plan->a.nnz > SHARED_ROW_ENTRIES * rows ? resident_warps(run) / 2 / rows : 1;
+  const double places = WINDOW_MARGIN * mean_length(&plan->c);
+  const bool shares = mean_length(&plan->a) > SHARED_ROW_ENTRIES;
   plan->tier = TIER_TABLE;
   plan->every_row = run->first_tier != TIER_SHORT;
-  plan->window = plan->c.nnz > NARROW_WINDOW / 2 * rows ? WIDE_WINDOW : NARROW_WINDOW;
-  plan->warps_a_row = spare < 1 ? 1 : spare < MOST_WARPS_A_ROW ? (int)spare : MOST_WARPS_A_ROW;
-  const int bytes = window_bytes(plan->window, (int)weft_type_size(plan->a.type));
+  choose_groups(run, fmax(mean_length(&plan->b), places * WARP / WARP_PLACES));
+  plan->window = WARP_PLACES / WARP << plan->group_bits;
+  if (plan->every_row && 2 * places <= plan->window) plan->window /= 2; /* which leaves room for more warps */
+  plan->sharing_bits =
+      shares ? bits_for((double)resident_warps(run) / 4 / (double)rows, 0, MOST_SHARING_BITS) : 0;
+  const int bytes = window_bytes(plan->window, plan->group_bits, (int)weft_type_size(plan->a.type));
   TRY(RUN(run->engine, &product_values_modules[plan->a.type], "add_in_windows", *plan,
-          .blocks = blocks_for_items(run, rows * plan->warps_a_row, PRODUCT_THREADS),
-          .threads = PRODUCT_THREADS, .shared_bytes = (size_t)bytes * (PRODUCT_THREADS / WARP)));
+          .blocks = blocks_for_items(run, rows << plan->sharing_bits, PRODUCT_THREADS),
+          .threads = PRODUCT_THREADS, .shared_bytes = (size_t)bytes * (PRODUCT_THREADS >> plan->group_bits)));
   return read_tally(run);
 }
 
