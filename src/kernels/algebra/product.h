@@ -19,8 +19,8 @@ enum { TIER_SHORT, TIER_TABLE, TIER_BITMAP = TIER_TABLE + 3, TIERS };
 /* A short row has at most so many entries in A, and so many terms. */
 enum { SHORT_ENTRIES = 9, SHORT_TERMS = 256 };
 
-/* A row is long if it has more entries in A, or more windows in C. */
-enum { LONG_ENTRIES = 4096, LONG_WINDOWS = 16 };
+/* A row is long if it has more windows in C, or if a group would go through more entries of A for it. */
+enum { LONG_WINDOWS = 32, LONG_ENTRIES = 4096 };
 
 enum { PRODUCT_THREADS = 128, BITMAP_THREADS = 512 };
 
@@ -50,10 +50,15 @@ typedef struct {
   bool every_row; /* whatever `tiers` holds */
   int group_bits; /* a row has 1 << group_bits lanes */
   int table_bits;
+  column_cluster *saved; /* unless NULL, half a table for each row, in which counting leaves its clusters */
+  uint8_t *saved_counts;
   uint32_t *bitmaps; /* a block's has bitmap_words(), all zero between rows. NULL: it is in shared memory */
   int64_t most_entries;
 
-  int window, sharing_bits; /* 1 << sharing_bits groups take a row's windows in turn */
+  int staged;       /* short rows' entries that a warp writes out together */
+  int window;       /* its places */
+  int sharing_bits; /* 1 << sharing_bits groups take a row's windows in turn, */
+  int narrowest;    /* which are made as narrow as this so that each has one */
 } product_plan;
 
 /* A bit for each column, and then a mark for each word of those. */
@@ -61,6 +66,9 @@ SHARED_FUNCTION int64_t bitmap_marks(int64_t cols) {
   return divide_up(cols, (int64_t)WARP * CLUSTER_COLUMNS);
 }
 SHARED_FUNCTION int64_t bitmap_words(int64_t cols) { return bitmap_marks(cols) * (WARP + 1); }
+
+/* A place is skipped now and then, so that rows of one length begin in different banks. */
+SHARED_FUNCTION int staged_place(int entry) { return entry + entry / WARP; }
 
 /* A lane stages so many entries of A at a time. A warp's windows have up to so many places in all. */
 enum { STAGED_A_LANE = 2, WARP_PLACES = 512 };

@@ -79,23 +79,32 @@ KERNEL(cluster_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p) {
   if (row < end_row) p.spans[row] = own;
 }
 
-/* Writes the columns of the lanes' clusters, which are in order, and returns how many they are. */
+/* Writes the columns of the lanes' clusters, which are in order, and returns how many they are. A lane finds
+ * the cluster of its column, and then the bit, each by halving. */
 DEVICE int write_columns(column_cluster own, int *columns) {
   const int through = warp_inclusive_sum(__popc(own.bits)), total = from_lane(through, WARP - 1);
-  int at = through - __popc(own.bits);
-  unsigned lanes = lanes_where(own.bits);
-  if (total <= 2 * __popc(lanes)) {
-    for (; own.bits; own.bits &= own.bits - 1)
-      columns[at++] = int(own.index * CLUSTER_COLUMNS) + first_lane(own.bits);
-    return total;
-  }
-  for (; lanes; lanes &= lanes - 1) {
-    const int lane = first_lane(lanes), to = from_lane(at, lane);
+#pragma unroll 1
+  for (int first = 0; first < total; first += WARP) {
+    const int at = first + lane_id();
+    int lane = 0, bit = 0;
+#pragma unroll
+    for (int half = WARP / 2; half; half /= 2)
+      if (from_lane(through, lane + half - 1) <= at) lane += half;
     const unsigned bits = from_lane(own.bits, lane), index = from_lane(own.index, lane);
-    if (bits >> lane_id() & 1)
-      columns[to + __popc(bits & lanes_below())] = int(index * CLUSTER_COLUMNS) + lane_id();
+    const int from_here = from_lane(through, lane) - at;
+#pragma unroll
+    for (int half = CLUSTER_COLUMNS / 2; half; half /= 2)
+      if (__popc(bits >> (bit + half)) >= from_here) bit += half;
+    if (at < total) columns[at] = int(index * CLUSTER_COLUMNS) + bit;
   }
   return total;
+}
+
+DEVICE void write_row(const column_cluster *clusters, int count, int *columns) {
+#pragma unroll 1
+  for (int first = 0; first < count; first += WARP)
+    columns +=
+        write_columns(first + lane_id() < count ? clusters[first + lane_id()] : column_cluster{}, columns);
 }
 
 constexpr unsigned VACANT = ~0U;
@@ -104,12 +113,17 @@ DEVICE column_cluster *table_of(const product_plan &p, int group) {
   return dynamic_shared<column_cluster>() + (group << p.table_bits);
 }
 
+/* A table with a slot for every cluster needs no hash, and is in order. */
+DEVICE bool is_direct(const product_plan &p) { return p.b.cols <= CLUSTER_COLUMNS << p.table_bits; }
+
 /* By open addressing. Returns how many of the columns are new, or -1 if the probes found no slot. Most
  * clusters are there already, and need no atomic. */
-DEVICE int add_cluster(column_cluster *slots, int table_bits, int probes, column_cluster cluster) {
-  unsigned at = cluster.index * 0x9e3779b1U >> (32 - table_bits);
+DEVICE int add_cluster(const product_plan &p, int probes, column_cluster cluster) {
+  column_cluster *slots = table_of(p, group_in_block(p));
+  unsigned at =
+      cluster.index * (is_direct(p) ? 1U << (32 - p.table_bits) : 0x9e3779b1U) >> (32 - p.table_bits);
 #pragma unroll 1
-  for (; probes; probes--, at = (at + 1) & ((1U << table_bits) - 1)) {
+  for (; probes; probes--, at = (at + 1) & ((1U << p.table_bits) - 1)) {
     const unsigned long long seen = *reinterpret_cast<volatile unsigned long long *>(&slots[at]);
     auto index = unsigned(seen >> 32);
     if (index == VACANT) index = atomicCAS(&slots[at].index, VACANT, cluster.index);
@@ -122,7 +136,6 @@ DEVICE int add_cluster(column_cluster *slots, int table_bits, int probes, column
 
 /* Each lane takes some of the row's entries in A. Returns how many columns it added, or -1 as above. */
 DEVICE int add_clusters(const product_plan &p, int64_t row, int probes) {
-  column_cluster *slots = table_of(p, group_in_block(p));
   const int64_t start = row_start(p.a, row);
   const int *named = columns_of(p.a) + start;
   const auto length = unsigned(row_start(p.a, row + 1) - start);
@@ -136,7 +149,7 @@ DEVICE int add_clusters(const product_plan &p, int64_t row, int probes) {
     while (span.count--) {
       const column_cluster cluster = ahead;
       if (span.count) ahead = p.clusters[++span.start];
-      const int added = add_cluster(slots, p.table_bits, probes, cluster);
+      const int added = add_cluster(p, probes, cluster);
       if (added < 0) return -1;
       columns += added;
     }
@@ -154,26 +167,6 @@ DEVICE int fill_tables(const product_plan &p, int64_t row, bool wanted, int prob
   const int columns = wanted ? add_clusters(p, row, probes) : 0;
   __syncwarp();
   return columns;
-}
-
-/* Which rows are deferred depends on the order of the atomics. The product does not. */
-KERNEL(count_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
-  constexpr int PROBES = 24, OVERFLOWED = -(1 << 24);
-  unsigned long long entries = 0, deferred = 0;
-  each_item(
-      p, p.a.rows, [&](int64_t row) { return is_in_tiers(p, row, p.tier); },
-      [&](int64_t row, bool wanted) {
-        int length = fill_tables(p, row, wanted, PROBES);
-        if (length < 0) length = OVERFLOWED;
-        for (int bit = 1; bit < group_lanes(p); bit *= 2) length += from_across(length, bit);
-        if (!wanted || lane_in_group(p)) return;
-        p.lengths[row] = length;
-        p.tiers[row] = uint8_t(p.tier + (length < 0));
-        entries += larger(length, 0);
-        deferred += length < 0;
-      });
-  add_to_tally(&p.tally->entries, entries);
-  add_to_tally(&p.tally->deferred[p.tier], deferred);
 }
 
 /* Moves a table's clusters to its front, and counts them. */
@@ -216,27 +209,74 @@ DEVICE void sort_by_network(column_cluster *clusters, int count) {
     }
 }
 
-/* The groups fill their tables, and then the whole warp writes out one after another. */
-KERNEL(list_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
-  each_item(
-      p, p.a.rows, [&](int64_t row) { return is_in_tiers(p, row, p.tier); },
-      [&](int64_t row, bool wanted) {
-        const int64_t start = wanted ? row_start(p.c, row) : 0;
-        fill_tables(p, row, wanted, 1 << p.table_bits);
-        for (unsigned leaders = lanes_where(wanted && !lane_in_group(p)); leaders; leaders &= leaders - 1) {
-          column_cluster *slots = table_of(p, (warp_in_block() * WARP + first_lane(leaders)) >> p.group_bits);
-          int *columns = columns_of(p.c) + from_lane(start, first_lane(leaders));
-          const int count = gather_clusters(slots, 1 << p.table_bits);
-          if (count <= WARP)
-            sort_by_rank(slots, count);
-          else
-            sort_by_network(slots, count);
+/* The whole warp sorts the tables of the groups that are ready, one after another, and visits each with the
+ * group's first lane. */
+template <class Visit>
+DEVICE void each_table(const product_plan &p, bool is_ready, Visit visit) {
+  for (unsigned leaders = lanes_where(is_ready && !lane_in_group(p)); leaders; leaders &= leaders - 1) {
+    const int leader = first_lane(leaders);
+    column_cluster *slots = table_of(p, (warp_in_block() * WARP + leader) >> p.group_bits);
+    const int count = gather_clusters(slots, 1 << p.table_bits);
+    if (!is_direct(p)) count <= WARP ? sort_by_rank(slots, count) : sort_by_network(slots, count);
+    visit(leader, slots, count);
+  }
+}
+
+DEVICE column_cluster *saved_clusters(const product_plan &p, int64_t row) {
+  return p.saved + (row << (p.table_bits - 1));
+}
+
+/* Which rows are deferred depends on the order of the atomics. The product does not. */
+KERNEL(count_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
+  constexpr int PROBES = 16, OVERFLOWED = -(1 << 24);
+  unsigned long long entries = 0, deferred = 0;
+  const auto wants = [&](int64_t row) { return is_in_tiers(p, row, p.tier); };
+  each_item(p, p.a.rows, wants, [&](int64_t row, bool wanted) {
+    int length = fill_tables(p, row, wanted, PROBES);
+    if (length < 0) length = OVERFLOWED;
+    for (int bit = 1; bit < group_lanes(p); bit *= 2) length += from_across(length, bit);
+    each_table(p, p.saved && wanted && length >= 0,
+               [&](int leader, const column_cluster *clusters, int count) {
+                 column_cluster *saved = saved_clusters(p, from_lane(int(row), leader));
+                 const bool fits = 2 * count <= 1 << p.table_bits;
 #pragma unroll 1
-          for (int first = 0; first < count; first += WARP)
-            columns += write_columns(first + lane_id() < count ? slots[first + lane_id()] : column_cluster{},
-                                     columns);
-        }
-      });
+                 for (int i = lane_id(); fits && i < count; i += WARP) saved[i] = clusters[i];
+                 if (lane_id() != leader) return;
+                 p.saved_counts[row] = uint8_t(count);
+                 if (!fits) length = OVERFLOWED;
+               });
+    if (!wanted || lane_in_group(p)) return;
+    p.lengths[row] = length;
+    p.tiers[row] = uint8_t(p.tier + (length < 0));
+    entries += larger(length, 0);
+    deferred += length < 0;
+  });
+  add_to_tally(&p.tally->entries, entries);
+  add_to_tally(&p.tally->deferred[p.tier], deferred);
+}
+
+KERNEL(list_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
+  const auto wants = [&](int64_t row) { return is_in_tiers(p, row, p.tier); };
+  each_item(p, p.a.rows, wants, [&](int64_t row, bool wanted) {
+    const int64_t start = wanted ? row_start(p.c, row) : 0;
+    fill_tables(p, row, wanted, 1 << p.table_bits);
+    each_table(p, wanted, [&](int leader, const column_cluster *clusters, int count) {
+      write_row(clusters, count, columns_of(p.c) + from_lane(start, leader));
+    });
+  });
+}
+
+/* The groups only find the rows, so that several rows' first loads are in flight. */
+KERNEL(list_saved, PRODUCT_THREADS, 16, const GRID_CONSTANT product_plan p) {
+  const int64_t row = thread_in_grid() >> p.group_bits;
+  const bool wanted = is_in_tiers(p, row, p.tier);
+  const int64_t start = wanted ? row_start(p.c, row) : 0;
+  const int count = wanted ? p.saved_counts[row] : 0;
+  for (unsigned leaders = lanes_where(count && !lane_in_group(p)); leaders; leaders &= leaders - 1) {
+    const int leader = first_lane(leaders);
+    write_row(saved_clusters(p, from_lane(int(row), leader)), from_lane(count, leader),
+              columns_of(p.c) + from_lane(start, leader));
+  }
 }
 
 /* A row of C is no shorter than any row of B that goes into it. */

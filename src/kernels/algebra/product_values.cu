@@ -13,50 +13,51 @@ DEVICE scalar term_of(scalar a, scalar b) {
   });
 }
 
-/* A thread merges a few entries at a time into shared memory, and its warp writes them out together. */
-KERNEL(merge_short_rows, PRODUCT_THREADS, PARTS * sizeof(real) > 8 ? 3 : 5,
-       const GRID_CONSTANT product_plan p) {
-  constexpr int RUN = 8;
-  __shared__ int columns[PRODUCT_THREADS][RUN + 1];
-  __shared__ scalar values[PRODUCT_THREADS][RUN + 1];
-  const int64_t row = thread_in_grid();
+/* A warp's rows go by way of shared memory, as far as they fit, so that it writes whole sectors. That also
+ * writes over the rows between them that are not short, whose kernels come later. */
+KERNEL(merge_short_rows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 3 : 5, const GRID_CONSTANT product_plan p) {
+  const int places = staged_place(p.staged);
+  scalar *values = dynamic_shared<scalar>() + warp_in_block() * places;
+  int *columns =
+      reinterpret_cast<int *>(dynamic_shared<scalar>() + block_warps() * places) + warp_in_block() * places;
+  const int64_t row = thread_in_grid(), start = row_start(p.c, smaller(row, p.a.rows));
+  const int64_t end = row_start(p.c, smaller(row + 1, p.a.rows)), first = from_lane(start, 0);
   short_row heads;
-  const bool is_short = row < p.a.rows && row_length(p.c, row) <= SHORT_TERMS && heads.open(p, row);
-  const int64_t start = is_short ? row_start(p.c, row) : 0, a_start = is_short ? row_start(p.a, row) : 0;
-  const int length = is_short ? int(row_length(p.c, row)) : 0;
+  const bool is_short = row < p.a.rows && end - start <= SHORT_TERMS && heads.open(p, row);
+  const int64_t a_start = is_short ? row_start(p.a, row) : 0;
+  const int length = is_short ? int(end - start) : 0, own = int(smaller<int64_t>(start - first, p.staged));
   scalar factors[SHORT_ENTRIES];
 #pragma unroll
   for (int k = 0; k < SHORT_ENTRIES; k++)
     factors[k] = is_short && heads.column[k] != NO_COLUMN ? values_of(p.a)[a_start + k] : scalar{};
 
-  for (int done = 0; lanes_where(done < length); done += RUN) {
 #pragma unroll 1
-    for (int i = 0; i < smaller(RUN, length - done); i++) {
-      const int column = p.is_new ? heads.least() : columns_of(p.c)[start + done + i];
-      scalar loaded[SHORT_ENTRIES], sum = {};
-      bool has[SHORT_ENTRIES];
+  for (int i = 0; i < length; i++) {
+    const int column = p.is_new ? heads.least() : columns_of(p.c)[start + i];
+    scalar loaded[SHORT_ENTRIES], sum = {};
+    bool has[SHORT_ENTRIES];
 #pragma unroll
-      for (int k = 0; k < SHORT_ENTRIES; k++) {
-        has[k] = heads.column[k] == column;
-        if (has[k]) loaded[k] = values_of(p.b)[heads.next[k]];
-        heads.advance(p, k, has[k]);
-      }
-#pragma unroll
-      for (int k = 0; k < SHORT_ENTRIES; k++)
-        if (has[k]) sum = sum + term_of(factors[k], loaded[k]);
-      columns[thread_in_block()][i] = column;
-      values[thread_in_block()][i] = sum;
+    for (int k = 0; k < SHORT_ENTRIES; k++) {
+      has[k] = heads.column[k] == column;
+      if (has[k]) loaded[k] = values_of(p.b)[heads.next[k]];
+      heads.advance(p, k, has[k]);
     }
-    __syncwarp();
 #pragma unroll
-    for (int first = 0; first < WARP; first += WARP / RUN) {
-      const int lane = first + lane_id() / RUN, i = lane_id() % RUN, maker = warp_in_block() * WARP + lane;
-      const int64_t to = from_lane(start, lane) + done + i;
-      if (done + i >= from_lane(length, lane)) continue;
-      if (p.is_new) columns_of(p.c)[to] = columns[maker][i];
-      values_of(p.c)[to] = values[maker][i];
+    for (int k = 0; k < SHORT_ENTRIES; k++)
+      if (has[k]) sum = sum + term_of(factors[k], loaded[k]);
+    if (own + i < p.staged) {
+      columns[staged_place(own + i)] = column;
+      values[staged_place(own + i)] = sum;
+    } else {
+      if (p.is_new) columns_of(p.c)[start + i] = column;
+      values_of(p.c)[start + i] = sum;
     }
-    __syncwarp();
+  }
+  __syncwarp();
+  const int count = int(smaller<int64_t>(from_lane(end, WARP - 1) - first, p.staged));
+  for (int i = lane_id(); i < count; i += WARP) {
+    if (p.is_new) columns_of(p.c)[first + i] = columns[staged_place(i)];
+    values_of(p.c)[first + i] = values[staged_place(i)];
   }
   if (p.is_new) return;
   if (is_short && heads.least() != NO_COLUMN) note_first(&p.tally->outside, row);
@@ -186,8 +187,7 @@ struct window {
 
 /* A window looks at the terms from its first column up to the next one's, or to the row's ends, so that no
  * term escapes. A long row is only cleared. */
-KERNEL(add_in_windows, PRODUCT_THREADS, PARTS == 1 ? 8 : 4, const GRID_CONSTANT product_plan p) {
-  constexpr int NARROWEST = 8;
+KERNEL(add_in_windows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 4 : 6, const GRID_CONSTANT product_plan p) {
   const int sharers = 1 << p.sharing_bits;
   const auto wants = [&](int64_t item) { return is_in_tiers(p, item >> p.sharing_bits, TIER_BITMAP); };
   each_item(p, p.a.rows * sharers, wants, [&](int64_t item, bool wanted) {
@@ -203,7 +203,7 @@ KERNEL(add_in_windows, PRODUCT_THREADS, PARTS == 1 ? 8 : 4, const GRID_CONSTANT 
       wanted = false;
     }
     const int *pattern = columns_of(p.c) + start;
-    const int width = smaller(p.window - NARROWEST, length >> p.sharing_bits) + NARROWEST;
+    const int width = smaller(p.window - p.narrowest, length >> p.sharing_bits) + p.narrowest;
 #pragma unroll 1
     for (int first = turn * width;; first += sharers * width) {
       wanted &= first < larger(length, 1);

@@ -15,7 +15,9 @@ DEVICE term_span span_of_row(const csr_matrix &b, int row) {
 }
 
 DEVICE bool is_long(const product_plan &p, int64_t row) {
-  return row_length(p.a, row) > LONG_ENTRIES || row_length(p.c, row) > int64_t(LONG_WINDOWS) * p.window;
+  const auto places = unsigned(row_length(p.c, row));
+  const unsigned turns = (places >> (first_lane(p.window) + p.sharing_bits)) + 1;
+  return places > unsigned(LONG_WINDOWS * p.window) || row_length(p.a, row) * turns > LONG_ENTRIES;
 }
 
 /* Every thread of the block takes part. */

@@ -30,7 +30,9 @@ static weft_status begin(product_run *run) {
 
 static weft_status finish(product_run *run) {
   run->plan.c = *run->work->c;
-  if (run->work->to) TRY(write_pattern(run));
+  if (run->plan.is_new) TRY(write_offsets(run));
+  if (run->first_tier == TIER_SHORT) TRY(merge_short_rows(run));
+  if (run->plan.is_new) TRY(write_columns(run));
   return add_values(run);
 }
 

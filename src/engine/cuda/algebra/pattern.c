@@ -12,7 +12,7 @@ enum { PACKED_ENTRIES = 256 };
 
 /* In the first tier that has tables, a lane takes about so many of a's entries. Later ones give a row a warp.
  */
-enum { ENTRIES_A_LANE = 4, SLOTS_A_LANE = 8, LEAST_TABLE_BITS = 6 };
+enum { ENTRIES_A_LANE = 6, SLOTS_A_LANE = 8, LEAST_TABLE_BITS = 6 };
 
 static const int table_bits[TIER_BITMAP] = {[TIER_TABLE] = 8, 10, 12};
 
@@ -30,12 +30,35 @@ static weft_status cluster_rows(product_run *run) {
              .threads = PRODUCT_THREADS);
 }
 
-static weft_status run_tables(product_run *run, const char *name) {
+/* A later tier takes a table that has a slot for every cluster, if any tier's has. */
+static void choose_tables(product_run *run) {
   product_plan *plan = &run->plan;
-  choose_groups(run, plan->tier == TIER_TABLE ? mean_length(&plan->a) / ENTRIES_A_LANE : WARP);
-  plan->table_bits = table_bits[plan->tier];
-  if (plan->tier == TIER_TABLE)
-    plan->table_bits = bits_for(SLOTS_A_LANE << plan->group_bits, LEAST_TABLE_BITS, plan->table_bits);
+  const int own = table_bits[plan->tier];
+  if (plan->tier == TIER_TABLE) {
+    choose_groups(run, mean_length(&plan->a) / ENTRIES_A_LANE);
+    plan->table_bits = bits_for(SLOTS_A_LANE << plan->group_bits, LEAST_TABLE_BITS, own);
+  } else {
+    const int most = table_bits[TIER_BITMAP - 1];
+    const int direct = bits_for((double)plan->b.cols / CLUSTER_COLUMNS, LEAST_TABLE_BITS, most + 1);
+    choose_groups(run, WARP);
+    plan->table_bits = direct <= most ? direct : own;
+  }
+  plan->saved = plan->tier == TIER_TABLE ? run->kept[KEPT_FOR_SAVED] : NULL;
+}
+
+/* Where every row goes to the first tables, that takes memory in proportion to a's, and spares filling them
+ * twice. */
+static weft_status make_room_to_save(product_run *run) {
+  product_plan *plan = &run->plan;
+  const size_t rows = (size_t)plan->a.rows, bytes = rows * sizeof *plan->saved << (plan->table_bits - 1);
+  TRY(keep_block(run, KEPT_FOR_SAVED, bytes + rows));
+  plan->saved = run->kept[KEPT_FOR_SAVED];
+  plan->saved_counts = (uint8_t *)plan->saved + bytes;
+  return WEFT_OK;
+}
+
+static weft_status run_tables(product_run *run, const char *name) {
+  const product_plan *plan = &run->plan;
   const int bytes = ((int)sizeof(column_cluster) << plan->table_bits) * (WARP >> plan->group_bits);
   const int fitting = SHARED_BYTES / bytes * WARP;
   const int threads = fitting < PRODUCT_THREADS ? fitting : PRODUCT_THREADS;
@@ -83,7 +106,11 @@ static weft_status count_tier(product_run *run) {
     return RUN(run->engine, &product_pattern_module, "count_short_rows", *plan,
                .blocks = divide_up(plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS);
   if (!plan->clusters) TRY(cluster_rows(run));
-  if (plan->tier < TIER_BITMAP) return run_tables(run, "count_by_table");
+  if (plan->tier < TIER_BITMAP) {
+    choose_tables(run);
+    if (plan->every_row && mean_length(&plan->a) > SHORT_ENTRIES) TRY(make_room_to_save(run));
+    return run_tables(run, "count_by_table");
+  }
   TRY(refuse_early(run));
   TRY(make_bitmaps(run));
   return run_bitmaps(run);
@@ -100,15 +127,29 @@ weft_status count_entries(product_run *run) {
   return scan_counts(run->engine, plan->lengths, plan->a.rows, NULL);
 }
 
-weft_status write_pattern(product_run *run) {
-  product_plan *plan = &run->plan;
+weft_status write_offsets(product_run *run) {
+  const product_plan *plan = &run->plan;
   const index_conversion offsets = {
       {.data = plan->lengths, .is_64 = true}, plan->c.offsets, plan->c.rows + 1};
-  TRY(RUN_THREADS(run->engine, &entries_module, "convert_indices", offsets, offsets.count));
+  return RUN_THREADS(run->engine, &entries_module, "convert_indices", offsets, offsets.count);
+}
+
+static weft_status list_tier(product_run *run) {
+  const product_plan *plan = &run->plan;
+  if (plan->tier == TIER_BITMAP) return run_bitmaps(run);
+  choose_tables(run);
+  if (!plan->saved) return run_tables(run, "list_by_table");
+  return RUN(run->engine, &product_pattern_module, "list_saved", *plan,
+             .blocks = divide_up(plan->a.rows << plan->group_bits, PRODUCT_THREADS),
+             .threads = PRODUCT_THREADS);
+}
+
+weft_status write_columns(product_run *run) {
+  product_plan *plan = &run->plan;
   for (plan->tier = TIER_TABLE; plan->tier < TIERS; plan->tier++) {
     const int64_t rows = rows_reaching(run, plan->tier) - rows_reaching(run, plan->tier + 1);
     plan->every_row = rows == plan->a.rows;
-    if (rows) TRY(plan->tier == TIER_BITMAP ? run_bitmaps(run) : run_tables(run, "list_by_table"));
+    if (rows) TRY(list_tier(run));
   }
   return WEFT_OK;
 }

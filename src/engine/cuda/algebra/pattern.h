@@ -7,7 +7,9 @@
 /* Leaves their number in the tally. */
 weft_status count_entries(product_run *run);
 
-/* Writes c's offsets, and the columns of all but its short rows. */
-weft_status write_pattern(product_run *run);
+weft_status write_offsets(product_run *run);
+
+/* Of all but the short rows. */
+weft_status write_columns(product_run *run);
 
 #endif

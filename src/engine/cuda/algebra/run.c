@@ -9,6 +9,9 @@ enum { WAVES = 4 };
 /* With rows this long, and too few for the warps, a block takes each. */
 enum { BLOCK_ROW_ENTRIES = 128, WARPS_A_BLOCK_ROW = 4 };
 
+/* With more terms in the mean row, none is merged. */
+enum { MERGED_TERMS = 100 };
+
 enum { LEAST_GROUP_BITS = 2, WARP_BITS = 5 };
 
 int64_t resident_warps(const product_run *run) {
@@ -49,7 +52,8 @@ int64_t rows_reaching(const product_run *run, int tier) {
 
 static int first_tier(const product_run *run) {
   const csr_matrix *a = run->work->a;
-  if (a->nnz <= SHORT_ENTRIES * a->rows) return TIER_SHORT;
+  if (a->nnz <= SHORT_ENTRIES * a->rows && mean_length(a) * mean_length(run->work->b) <= MERGED_TERMS)
+    return TIER_SHORT;
   const bool few = a->rows * WARPS_A_BLOCK_ROW < resident_warps(run);
   return few && a->nnz > BLOCK_ROW_ENTRIES * a->rows ? TIER_BITMAP : TIER_TABLE;
 }

@@ -5,7 +5,7 @@
 #include "cuda/csr/scan.h"
 #include "kernels/algebra/product.h"
 
-enum { KEPT_FOR_ROWS, KEPT_FOR_CLUSTERS, KEPT_FOR_BITMAPS, KEPT_BLOCKS };
+enum { KEPT_FOR_ROWS, KEPT_FOR_CLUSTERS, KEPT_FOR_SAVED, KEPT_FOR_BITMAPS, KEPT_BLOCKS };
 
 typedef struct {
   cuda_engine *engine;

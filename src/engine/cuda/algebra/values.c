@@ -5,11 +5,14 @@
 #include "modules/product_pattern.h"
 #include "modules/product_values.h"
 
-/* A window should hold rows that are so much longer than the mean. */
+/* Shared memory should hold a row that is so much longer than the mean, and a warp's short rows likewise. */
 #define WINDOW_MARGIN 1.5
+#define STAGING_MARGIN 1.05
+enum { STAGING_BYTES = 56 << 10 };
 
-/* Groups share a row only if it has so many entries in a, since each goes through them all. */
-enum { SHARED_ROW_ENTRIES = 64, MOST_SHARING_BITS = 5 };
+/* Groups share a row if it has several windows. If rows are too few to fill the device, windows are narrowed
+ * to that end, but only if rows have so many entries in a, since each group goes through them all. */
+enum { NARROWED_ROW_ENTRIES = 64, NARROWEST_WINDOW = 8, MOST_SHARING_BITS = 5 };
 
 /* A term of a batch takes up to 40 bytes. */
 enum { TERMS_A_MULTIPROCESSOR = 1 << 15 };
@@ -47,18 +50,26 @@ static weft_status add_long_rows(product_run *run) {
   return read_tally(run);
 }
 
+static void share_rows(product_run *run) {
+  product_plan *plan = &run->plan;
+  const double windows = mean_length(&plan->c) / plan->window;
+  const double to_fill_device = (double)resident_warps(run) / 4 / (double)plan->a.rows;
+  const bool narrows = mean_length(&plan->a) > NARROWED_ROW_ENTRIES && to_fill_device > 1;
+  plan->narrowest = narrows ? NARROWEST_WINDOW : plan->window;
+  plan->sharing_bits =
+      bits_for(fmax(narrows ? to_fill_device : 0, windows > 1 ? LONG_WINDOWS : 0), 0, MOST_SHARING_BITS);
+}
+
 static weft_status add_in_windows(product_run *run) {
   product_plan *plan = &run->plan;
   const int64_t rows = plan->a.rows;
   const double places = WINDOW_MARGIN * mean_length(&plan->c);
-  const bool shares = mean_length(&plan->a) > SHARED_ROW_ENTRIES;
   plan->tier = TIER_TABLE;
   plan->every_row = run->first_tier != TIER_SHORT;
   choose_groups(run, fmax(mean_length(&plan->b), places * WARP / WARP_PLACES));
   plan->window = WARP_PLACES / WARP << plan->group_bits;
   if (plan->every_row && 2 * places <= plan->window) plan->window /= 2; /* which leaves room for more warps */
-  plan->sharing_bits =
-      shares ? bits_for((double)resident_warps(run) / 4 / (double)rows, 0, MOST_SHARING_BITS) : 0;
+  share_rows(run);
   const int bytes = window_bytes(plan->window, plan->group_bits, (int)weft_type_size(plan->a.type));
   TRY(RUN(run->engine, &product_values_modules[plan->a.type], "add_in_windows", *plan,
           .blocks = blocks_for_items(run, rows << plan->sharing_bits, PRODUCT_THREADS),
@@ -66,13 +77,18 @@ static weft_status add_in_windows(product_run *run) {
   return read_tally(run);
 }
 
+weft_status merge_short_rows(product_run *run) {
+  product_plan *plan = &run->plan;
+  const int entry_bytes = (int)(sizeof(int32_t) + weft_type_size(plan->a.type)) * (PRODUCT_THREADS / WARP);
+  plan->staged =
+      (int)fmin(STAGING_MARGIN * WARP * mean_length(&plan->c) + WARP, (double)STAGING_BYTES / entry_bytes);
+  TRY(RUN(run->engine, &product_values_modules[plan->a.type], "merge_short_rows", *plan,
+          .blocks = divide_up(plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS,
+          .shared_bytes = (size_t)(staged_place(plan->staged) * entry_bytes)));
+  return plan->is_new ? WEFT_OK : read_tally(run);
+}
+
 weft_status add_values(product_run *run) {
-  const product_plan *plan = &run->plan;
-  if (run->first_tier == TIER_SHORT) {
-    TRY(RUN(run->engine, &product_values_modules[plan->a.type], "merge_short_rows", *plan,
-            .blocks = divide_up(plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
-    if (!plan->is_new) TRY(read_tally(run));
-  }
   TRY(rows_reaching(run, TIER_TABLE) ? add_in_windows(run) : cuda_engine_wait(run->engine));
   if (run->tally.long_rows) TRY(add_long_rows(run));
   return run->tally.outside ? fault_outside_pattern((int64_t)~run->tally.outside) : WEFT_OK;

@@ -4,7 +4,10 @@
 
 #include "cuda/algebra/run.h"
 
-/* Also writes the columns of a new product's short rows, and waits. */
+/* Also writes their columns, in a new product. It comes before anything is written of the other rows. */
+weft_status merge_short_rows(product_run *run);
+
+/* Of the other rows. It waits, and fails if a term of any row had no place. */
 weft_status add_values(product_run *run);
 
 #endif
