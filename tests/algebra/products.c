@@ -86,6 +86,19 @@ TEST(many_rows_of_middling_size_multiply) {
   check_canonical(WEFT_CF32, sample_of_lengths(rows / 2, 200, LENGTHS(12, 3, 30), 20), b);
 }
 
+/* With enough terms to look for that, and in the last case with one row that is unlike the others. */
+TEST(rows_that_come_in_bundles_multiply) {
+  for (int size = 2; size <= 4; size++) {
+    const int64_t nodes = gpu == REAL_GPU ? 1500 : 48;
+    sample a = {.rows = nodes * size, .cols = 300};
+    for (int64_t row = 0; row < a.rows; row++)
+      sample_add_row(&a, row, row / size % 4 ? 70 : 0, &(uint64_t){(uint64_t)(row / size)});
+    a.entries[a.nnz - 1].column = size < 4 ? a.entries[a.nnz - 1].column : 0;
+    sample_draw_values(&a, 0, GENERAL);
+    check_canonical(size == 2 ? WEFT_F32 : WEFT_F64, a, sample_of_lengths(300, 700, LENGTHS(190, 100), 21));
+  }
+}
+
 TEST(a_few_rows_of_many_terms_multiply) {
   check_canonical(WEFT_F64, dense(3, 300), sample_of_lengths(300, 90, LENGTHS(20, 0, 3), 8));
   check_canonical(WEFT_F32, dense(1, 140), sample_of_lengths(140, 300000, LENGTHS(9, 1), 9));

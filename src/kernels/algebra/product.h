@@ -22,6 +22,10 @@ enum { SHORT_ENTRIES = 9, SHORT_TERMS = 256 };
 /* A row is long if it has more windows in C, or if a group would go through more entries of A for it. */
 enum { LONG_WINDOWS = 32, LONG_ENTRIES = 4096 };
 
+/* With several unknowns a node, rows of A come in bundles that have the same columns, as then have those of
+ * C. A group takes a whole bundle, and finds each term's place once. Only real products have the kernel. */
+enum { MOST_BUNDLED = 3, COMPARING_LANES = 8 };
+
 enum { PRODUCT_THREADS = 128, BITMAP_THREADS = 512 };
 
 /* Zeroed to begin with. */
@@ -29,6 +33,7 @@ typedef struct {
   unsigned long long entries, least_entries;
   unsigned long long deferred[TIERS], long_rows;
   unsigned long long outside; /* the complement of the first row with a term that has no place */
+  unsigned long long broken;  /* bit n: the rows do not come in bundles of n */
 } product_tally;
 
 typedef struct __attribute__((aligned(8))) {
@@ -38,6 +43,7 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
   csr_matrix a, b, c;
   bool is_new; /* C's pattern is this product's own */
+  int bundle;  /* its rows */
   product_tally *tally;
   int64_t *lengths;
   uint8_t *tiers;
@@ -73,10 +79,10 @@ SHARED_FUNCTION int staged_place(int entry) { return entry + entry / WARP; }
 /* A lane stages so many entries of A at a time. A warp's windows have up to so many places in all. */
 enum { STAGED_A_LANE = 2, WARP_PLACES = 512 };
 
-/* A group's shared memory has the staged entries, and a value and a column for each place in its window. The
- * rest moves the next group to other banks. */
+/* A group's shared memory has the staged entries, and a column and the bundle's values for each place in its
+ * window. The rest moves the next group to other banks. */
 SHARED_FUNCTION int window_bytes(int window, int group_bits, int value_bytes) {
-  return (STAGED_A_LANE << group_bits) * (value_bytes > 8 ? 32 : 16) + window * (value_bytes + 4) + 16;
+  return (STAGED_A_LANE << group_bits) * ((value_bytes + 8 + 15) / 16 * 16) + window * (value_bytes + 4) + 16;
 }
 
 /* A batch of the long rows' terms, which are numbered in the order in which they are added. */

@@ -21,6 +21,23 @@ KERNEL(inspect_csr, ENCODER_THREADS, 1, const GRID_CONSTANT inspection a) {
   add_to_tally(&a.counts->stalls, stalls);
 }
 
+DEVICE bool is_like_the_last(const csr_matrix &csr, int64_t row) {
+  const int64_t start = row_start(csr, row), length = row_length(csr, row);
+  bool alike = start - row_start(csr, row - 1) == length;
+  for (int64_t k = start + lane_id() % COMPARING_LANES; alike && k < start + length; k += COMPARING_LANES)
+    alike = columns_of(csr)[k] == columns_of(csr)[k - length];
+  return alike;
+}
+
+KERNEL(find_bundles, PRODUCT_THREADS, 16, const GRID_CONSTANT product_plan p) {
+  const int64_t row = thread_in_grid() / COMPARING_LANES;
+  unsigned long long across = 0;
+  for (int size = 2; size <= MOST_BUNDLED; size++) across |= unsigned(unsigned(row) % size != 0) << size;
+  if (row >= p.a.rows || !(across & ~p.tally->broken)) return;
+  if (!is_like_the_last(p.a, row) || (!p.is_new && !is_like_the_last(p.c, row)))
+    atomicOr(&p.tally->broken, across);
+}
+
 KERNEL(count_short_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p) {
   const int64_t row = thread_in_grid();
   short_row heads;
@@ -222,34 +239,37 @@ DEVICE void each_table(const product_plan &p, bool is_ready, Visit visit) {
   }
 }
 
-DEVICE column_cluster *saved_clusters(const product_plan &p, int64_t row) {
-  return p.saved + (row << (p.table_bits - 1));
+DEVICE column_cluster *saved_clusters(const product_plan &p, int bundle) {
+  return p.saved + (int64_t(bundle) << (p.table_bits - 1));
 }
 
 /* Which rows are deferred depends on the order of the atomics. The product does not. */
 KERNEL(count_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
   constexpr int PROBES = 16, OVERFLOWED = -(1 << 24);
   unsigned long long entries = 0, deferred = 0;
-  const auto wants = [&](int64_t row) { return is_in_tiers(p, row, p.tier); };
-  each_item(p, p.a.rows, wants, [&](int64_t row, bool wanted) {
-    int length = fill_tables(p, row, wanted, PROBES);
+  const auto wants = [&](int64_t bundle) { return is_in_tiers(p, bundle * p.bundle, p.tier); };
+  each_item(p, unsigned(p.a.rows) / p.bundle, wants, [&](int64_t bundle, bool wanted) {
+    int length = fill_tables(p, bundle * p.bundle, wanted, PROBES);
     if (length < 0) length = OVERFLOWED;
     for (int bit = 1; bit < group_lanes(p); bit *= 2) length += from_across(length, bit);
     each_table(p, p.saved && wanted && length >= 0,
                [&](int leader, const column_cluster *clusters, int count) {
-                 column_cluster *saved = saved_clusters(p, from_lane(int(row), leader));
+                 column_cluster *saved = saved_clusters(p, from_lane(int(bundle), leader));
                  const bool fits = 2 * count <= 1 << p.table_bits;
 #pragma unroll 1
                  for (int i = lane_id(); fits && i < count; i += WARP) saved[i] = clusters[i];
                  if (lane_id() != leader) return;
-                 p.saved_counts[row] = uint8_t(count);
+                 p.saved_counts[bundle] = uint8_t(count);
                  if (!fits) length = OVERFLOWED;
                });
     if (!wanted || lane_in_group(p)) return;
-    p.lengths[row] = length;
-    p.tiers[row] = uint8_t(p.tier + (length < 0));
-    entries += larger(length, 0);
-    deferred += length < 0;
+#pragma unroll 1
+    for (int64_t row = bundle * p.bundle; row < (bundle + 1) * p.bundle; row++) {
+      p.lengths[row] = length;
+      p.tiers[row] = uint8_t(p.tier + (length < 0));
+      entries += larger(length, 0);
+      deferred += length < 0;
+    }
   });
   add_to_tally(&p.tally->entries, entries);
   add_to_tally(&p.tally->deferred[p.tier], deferred);
@@ -271,10 +291,10 @@ KERNEL(list_saved, PRODUCT_THREADS, 16, const GRID_CONSTANT product_plan p) {
   const int64_t row = thread_in_grid() >> p.group_bits;
   const bool wanted = is_in_tiers(p, row, p.tier);
   const int64_t start = wanted ? row_start(p.c, row) : 0;
-  const int count = wanted ? p.saved_counts[row] : 0;
+  const int bundle = int(unsigned(row) / p.bundle), count = wanted ? p.saved_counts[bundle] : 0;
   for (unsigned leaders = lanes_where(count && !lane_in_group(p)); leaders; leaders &= leaders - 1) {
     const int leader = first_lane(leaders);
-    write_row(saved_clusters(p, from_lane(int(row), leader)), from_lane(count, leader),
+    write_row(saved_clusters(p, from_lane(bundle, leader)), from_lane(count, leader),
               columns_of(p.c) + from_lane(start, leader));
   }
 }

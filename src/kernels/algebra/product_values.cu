@@ -79,29 +79,42 @@ DEVICE term_span part_of_span(const int *columns, term_span span, int low, int h
 /* A group has so many steps' loads in flight. */
 constexpr int STEPS = 4;
 
-/* An entry of A, and its terms in B. */
-struct alignas(16) staged_entry {
-  unsigned next;
-  int left;
-  scalar factor;
-};
-
 /* Places are kept as offsets, which the compiler knows to be shared memory's, and 32 bits wide. */
 template <class T>
 DEVICE T &shared_at(unsigned offset, int i = 0) {
   return reinterpret_cast<T *>(dynamic_shared<char>() + offset)[i];
 }
 
-/* Some consecutive entries of a row of C, in a group's shared memory. In a step, the group's lanes take terms
- * of one entry of A, which go to different places. The groups of a warp keep in step. */
+/* Entries `first` to `first + length` of a row that has `row_length`. A bundle's next row follows it. */
+struct row_part {
+  int64_t first;
+  int length, row_length;
+};
+
+/* Some consecutive entries of up to ROWS rows of C, in a group's shared memory. In a step, the group's lanes
+ * take terms of one entry of A, which go to different places. The groups of a warp keep in step. */
+template <int ROWS>
 struct window {
+  struct place_sums {
+    scalar of[ROWS];
+  };
+
+  /* An entry of A, and its terms in B. */
+  struct alignas(16) staged_entry {
+    unsigned next;
+    int left;
+    place_sums factors;
+  };
+
   unsigned staged, sums, columns;
   int searched = 1; /* a power of two, up to which the columns are padded */
 
   DEVICE explicit window(const product_plan &p)
-      : staged(group_in_block(p) * window_bytes(p.window, p.group_bits, SCALAR_BYTES)),
+      : staged(group_in_block(p) * window_bytes(p.window, p.group_bits, sizeof(place_sums))),
         sums(staged + (STAGED_A_LANE << p.group_bits) * unsigned(sizeof(staged_entry))),
-        columns(sums + p.window * SCALAR_BYTES) {}
+        columns(sums + p.window * unsigned(sizeof(place_sums))) {}
+
+  static DEVICE bool has_row(const product_plan &p, int row) { return row < 2 || row < p.bundle; }
 
   /* Adds the terms of the staged entries, and says whether each had a place. */
   DEVICE bool add_staged(const product_plan &p, int count) const {
@@ -112,7 +125,8 @@ struct window {
     int misplaced = 0;
     for (unsigned next = staged; lanes_where(next < last || entry.left > 0);) {
       int column[STEPS];
-      scalar factor[STEPS], loaded[STEPS];
+      scalar loaded[STEPS];
+      place_sums factors[STEPS];
       unsigned place[STEPS];
 #pragma unroll
       for (int i = 0; i < STEPS; i++) {
@@ -123,7 +137,7 @@ struct window {
         const unsigned position = entry.next + lane;
         column[i] = lane < entry.left ? columns_of(p.b)[position] : -1;
         if (lane < entry.left) loaded[i] = values_of(p.b)[position];
-        factor[i] = entry.factor;
+        factors[i] = entry.factors;
         place[i] = columns;
         entry.next += lanes;
         entry.left -= lanes;
@@ -140,34 +154,39 @@ struct window {
         for (int i = 0; i < STEPS; i++) misplaced |= column[i] >= 0 && shared_at<int>(place[i]) != column[i];
 #pragma unroll
       for (int i = 0; i < STEPS; i++) {
-        auto &sum = shared_at<scalar>(sums + (place[i] - columns) * (SCALAR_BYTES / COLUMN_BYTES));
-        if (column[i] >= 0) sum = sum + term_of(factor[i], loaded[i]);
+        auto &sum =
+            shared_at<place_sums>(sums + (place[i] - columns) * unsigned(sizeof(place_sums) / COLUMN_BYTES));
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+          if (column[i] >= 0) sum.of[row] = sum.of[row] + term_of(factors[i].of[row], loaded[i]);
         __syncwarp();
       }
     }
     return !misplaced;
   }
 
-  /* Of `length` entries of C from `first` on, from the terms whose columns are from `low` to below `high`. */
-  DEVICE bool fill(const product_plan &p, int64_t a_start, int a_length, int64_t first, int length, int low,
-                   int high) {
-    const int lanes = group_lanes(p), lane = lane_in_group(p), longest = -warp_least(-length);
-    const int *pattern = columns_of(p.c) + first, *named = columns_of(p.a) + a_start;
+  /* From the terms whose columns are from `low` to below `high`. */
+  DEVICE bool fill(const product_plan &p, row_part a, row_part c, int low, int high) {
+    const int lanes = group_lanes(p), lane = lane_in_group(p), longest = -warp_least(-c.length);
+    const int *pattern = columns_of(p.c) + c.first, *named = columns_of(p.a) + a.first;
     bool placed = true;
     searched = longest > 1 ? 1 << (WARP - __clz(longest - 1)) : 1;
 #pragma unroll 4
     for (int i = lane; i < searched; i += lanes) {
-      shared_at<int>(columns, i) = i < length ? pattern[i] : NO_COLUMN;
-      shared_at<scalar>(sums, i) = {};
+      shared_at<int>(columns, i) = i < c.length ? pattern[i] : NO_COLUMN;
+      shared_at<place_sums>(sums, i) = {};
     }
-    for (int done = 0; lanes_where(done < a_length); done += STAGED_A_LANE * lanes) {
-      term_span spans[STAGED_A_LANE];
-      scalar factors[STAGED_A_LANE];
+    for (int done = 0; lanes_where(done < a.length); done += STAGED_A_LANE * lanes) {
+      term_span spans[STAGED_A_LANE] = {};
+      place_sums factors[STAGED_A_LANE] = {};
 #pragma unroll
       for (int i = 0; i < STAGED_A_LANE; i++) {
         const int k = done + i * lanes + lane;
-        factors[i] = k < a_length ? values_of(p.a)[a_start + k] : scalar{};
-        spans[i] = k < a_length ? span_of_row(p.b, named[k]) : term_span{};
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+          if (k < a.length && has_row(p, row))
+            factors[i].of[row] = values_of(p.a)[a.first + (row * a.row_length + k)];
+        if (k < a.length) spans[i] = span_of_row(p.b, named[k]);
       }
 #pragma unroll
       for (int i = 0; i < STAGED_A_LANE; i++) {
@@ -176,10 +195,14 @@ struct window {
                                                              factors[i]};
       }
       __syncwarp();
-      placed &= add_staged(p, smaller(larger(a_length - done, 0), STAGED_A_LANE * lanes));
+      placed &= add_staged(p, smaller(larger(a.length - done, 0), STAGED_A_LANE * lanes));
     }
 #pragma unroll 2
-    for (int i = lane; i < length; i += lanes) values_of(p.c)[first + i] = shared_at<scalar>(sums, i);
+    for (int i = lane; i < c.length; i += lanes)
+#pragma unroll
+      for (int row = 0; row < ROWS; row++)
+        if (has_row(p, row))
+          values_of(p.c)[c.first + (row * c.row_length + i)] = shared_at<place_sums>(sums, i).of[row];
     __syncwarp();
     return placed;
   }
@@ -187,17 +210,21 @@ struct window {
 
 /* A window looks at the terms from its first column up to the next one's, or to the row's ends, so that no
  * term escapes. A long row is only cleared. */
-KERNEL(add_in_windows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 4 : 6, const GRID_CONSTANT product_plan p) {
-  const int sharers = 1 << p.sharing_bits;
-  const auto wants = [&](int64_t item) { return is_in_tiers(p, item >> p.sharing_bits, TIER_BITMAP); };
-  each_item(p, p.a.rows * sharers, wants, [&](int64_t item, bool wanted) {
-    const int64_t row = wanted ? item >> p.sharing_bits : 0, start = row_start(p.c, row),
+template <int ROWS>
+DEVICE void fill_windows(const product_plan &p) {
+  const int sharers = 1 << p.sharing_bits, bundle = ROWS > 1 ? p.bundle : 1;
+  const auto wants = [&](int64_t item) {
+    return is_in_tiers(p, (item >> p.sharing_bits) * bundle, TIER_BITMAP);
+  };
+  each_item(p, int64_t(unsigned(p.a.rows) / bundle) * sharers, wants, [&](int64_t item, bool wanted) {
+    const int64_t row = wanted ? (item >> p.sharing_bits) * bundle : 0, start = row_start(p.c, row),
                   a_start = row_start(p.a, row);
     const int length = int(row_length(p.c, row)), a_length = int(row_length(p.a, row));
     const int turn = int(item) & (sharers - 1);
     if (wanted && is_long(p, row)) {
 #pragma unroll 1
-      for (int64_t k = (turn << p.group_bits) + lane_in_group(p); k < length; k += sharers << p.group_bits)
+      for (int64_t k = (turn << p.group_bits) + lane_in_group(p); k < int64_t(length) * bundle;
+           k += sharers << p.group_bits)
         values_of(p.c)[start + k] = {};
       if (!turn && !lane_in_group(p)) atomicAdd(&p.tally->long_rows, 1ULL);
       wanted = false;
@@ -210,11 +237,19 @@ KERNEL(add_in_windows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 4 : 6, const GRID_CON
       if (!lanes_where(wanted)) break;
       const int low = wanted && first ? pattern[first] : 0;
       const int high = wanted && first + width < length ? pattern[first + width] : NO_COLUMN;
-      if (!window(p).fill(p, a_start, wanted ? a_length : 0, start + first,
-                          wanted ? smaller(width, length - first) : 0, low, high))
-        note_first(&p.tally->outside, row);
+      const row_part a = {a_start, wanted ? a_length : 0, a_length};
+      const row_part c = {start + first, wanted ? smaller(width, length - first) : 0, length};
+      if (!window<ROWS>(p).fill(p, a, c, low, high)) note_first(&p.tally->outside, row);
     }
   });
+}
+
+KERNEL(add_in_windows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 4 : 6, const GRID_CONSTANT product_plan p) {
+  fill_windows<1>(p);
+}
+
+KERNEL(add_in_bundles, PRODUCT_THREADS, 4, const GRID_CONSTANT product_plan p) {
+  if constexpr (PARTS == 1) fill_windows<MOST_BUNDLED>(p);
 }
 
 /* A thread a term. */

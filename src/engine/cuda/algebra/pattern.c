@@ -50,8 +50,9 @@ static void choose_tables(product_run *run) {
  * twice. */
 static weft_status make_room_to_save(product_run *run) {
   product_plan *plan = &run->plan;
-  const size_t rows = (size_t)plan->a.rows, bytes = rows * sizeof *plan->saved << (plan->table_bits - 1);
-  TRY(keep_block(run, KEPT_FOR_SAVED, bytes + rows));
+  const size_t bundles = (size_t)(plan->a.rows / plan->bundle),
+               bytes = bundles * sizeof *plan->saved << (plan->table_bits - 1);
+  TRY(keep_block(run, KEPT_FOR_SAVED, bytes + bundles));
   plan->saved = run->kept[KEPT_FOR_SAVED];
   plan->saved_counts = (uint8_t *)plan->saved + bytes;
   return WEFT_OK;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "modules/product_pattern.h"
+
 /* More blocks than the device holds at once, so that those with slow rows do not leave the others idle. */
 enum { WAVES = 4 };
 
@@ -11,6 +13,9 @@ enum { BLOCK_ROW_ENTRIES = 128, WARPS_A_BLOCK_ROW = 4 };
 
 /* With more terms in the mean row, none is merged. */
 enum { MERGED_TERMS = 100 };
+
+/* Fewer terms are not worth the wait to learn of bundles. */
+enum { BUNDLED_TERMS_A_WARP = 2048 };
 
 enum { LEAST_GROUP_BITS = 2, WARP_BITS = 5 };
 
@@ -32,7 +37,7 @@ int bits_for(double wanted, int least, int most) {
 void choose_groups(product_run *run, double lanes) {
   const double rows = (double)rows_reaching(run, run->plan.tier);
   const double to_fill_warps = (double)run->plan.a.rows / rows;
-  const double to_fill_device = (double)resident_warps(run) * WARP / 2 / rows;
+  const double to_fill_device = (double)resident_warps(run) * WARP / 2 * run->plan.bundle / rows;
   run->plan.group_bits =
       bits_for(fmax(lanes, fmax(to_fill_warps, to_fill_device)), LEAST_GROUP_BITS, WARP_BITS);
 }
@@ -58,6 +63,20 @@ static int first_tier(const product_run *run) {
   return few && a->nnz > BLOCK_ROW_ENTRIES * a->rows ? TIER_BITMAP : TIER_TABLE;
 }
 
+static weft_status find_bundles(product_run *run) {
+  product_plan *plan = &run->plan;
+  const double terms = (double)plan->a.nnz * mean_length(&plan->b);
+  if (run->first_tier == TIER_SHORT || is_complex_type(plan->a.type) ||
+      terms < (double)resident_warps(run) * BUNDLED_TERMS_A_WARP)
+    return WEFT_OK;
+  TRY(RUN(run->engine, &product_pattern_module, "find_bundles", *plan,
+          .blocks = divide_up(plan->a.rows * COMPARING_LANES, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
+  TRY(read_tally(run));
+  for (int size = 2; size <= MOST_BUNDLED; size++)
+    if (plan->a.rows % size == 0 && !(run->tally.broken >> size & 1)) plan->bundle = size;
+  return WEFT_OK;
+}
+
 weft_status product_open(product_run *run) {
   const product_work *work = run->work;
   const size_t rows = (size_t)work->a->rows, lengths = work->to ? rows + 1 : 0;
@@ -67,14 +86,19 @@ weft_status product_open(product_run *run) {
     return FAIL(WEFT_ERROR_UNSUPPORTED,
                 "b has %" PRId64 " entries, past a GPU's limit of %d for a right factor", work->b->nnz,
                 INT32_MAX);
-  *plan =
-      (product_plan){.a = *work->a, .b = *work->b, .is_new = work->to, .most_entries = work->most_entries};
+  *plan = (product_plan){.a = *work->a,
+                         .b = *work->b,
+                         .c = *work->c,
+                         .is_new = work->to,
+                         .bundle = 1,
+                         .most_entries = work->most_entries};
   run->first_tier = first_tier(run);
   TRY(keep_block(run, KEPT_FOR_ROWS, sizeof run->tally + lengths * sizeof *plan->lengths + rows));
   plan->tally = run->kept[KEPT_FOR_ROWS];
   plan->lengths = (int64_t *)(plan->tally + 1);
   plan->tiers = (uint8_t *)(plan->lengths + lengths);
-  return cuda_engine_fill(run->engine, plan->tally, 0, sizeof run->tally);
+  TRY(cuda_engine_fill(run->engine, plan->tally, 0, sizeof run->tally));
+  return find_bundles(run);
 }
 
 void product_close(product_run *run) {

@@ -53,7 +53,7 @@ static weft_status add_long_rows(product_run *run) {
 static void share_rows(product_run *run) {
   product_plan *plan = &run->plan;
   const double windows = mean_length(&plan->c) / plan->window;
-  const double to_fill_device = (double)resident_warps(run) / 4 / (double)plan->a.rows;
+  const double to_fill_device = (double)resident_warps(run) / 4 * plan->bundle / (double)plan->a.rows;
   const bool narrows = mean_length(&plan->a) > NARROWED_ROW_ENTRIES && to_fill_device > 1;
   plan->narrowest = narrows ? NARROWEST_WINDOW : plan->window;
   plan->sharing_bits =
@@ -70,10 +70,13 @@ static weft_status add_in_windows(product_run *run) {
   plan->window = WARP_PLACES / WARP << plan->group_bits;
   if (plan->every_row && 2 * places <= plan->window) plan->window /= 2; /* which leaves room for more warps */
   share_rows(run);
-  const int bytes = window_bytes(plan->window, plan->group_bits, (int)weft_type_size(plan->a.type));
-  TRY(RUN(run->engine, &product_values_modules[plan->a.type], "add_in_windows", *plan,
-          .blocks = blocks_for_items(run, rows << plan->sharing_bits, PRODUCT_THREADS),
-          .threads = PRODUCT_THREADS, .shared_bytes = (size_t)bytes * (PRODUCT_THREADS >> plan->group_bits)));
+  const bool bundled = plan->bundle > 1;
+  const int bytes = window_bytes(plan->window, plan->group_bits,
+                                 (int)weft_type_size(plan->a.type) * (bundled ? MOST_BUNDLED : 1));
+  const int threads = bundled ? PRODUCT_THREADS / 2 : PRODUCT_THREADS;
+  TRY(RUN(run->engine, &product_values_modules[plan->a.type], bundled ? "add_in_bundles" : "add_in_windows",
+          *plan, .blocks = blocks_for_items(run, rows / plan->bundle << plan->sharing_bits, threads),
+          .threads = threads, .shared_bytes = (size_t)bytes * (threads >> plan->group_bits)));
   return read_tally(run);
 }
 
