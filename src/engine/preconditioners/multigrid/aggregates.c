@@ -7,7 +7,7 @@
 
 #include "preconditioners/multigrid/aggregates.h"
 
-enum { WHOLE_ROUNDS = 5, GAP_ROUNDS = 3, JOINING_ROUNDS = 3 };
+enum { WHOLE_ROUNDS = 4, GAP_ROUNDS = 2, JOINING_ROUNDS = 3 };
 
 typedef struct {
   sweep_frame frame;
@@ -77,7 +77,8 @@ SWEEP_FUNCTION void join(const arguments *v, int64_t node) {
   int32_t root = -1;
   EACH_ENTRY (k, &g->nodes, node) {
     const int32_t other = column_at(&g->nodes, k);
-    if ((v->is_first && g->links[k] != LINK_STRONG) || was_free(v, other) || strength_of(g, node, k) <= best) continue;
+    if ((v->is_first && g->links[k] != LINK_STRONG) || was_free(v, other) || strength_of(g, node, k) <= best)
+      continue;
     best = strength_of(g, node, k);
     root = v->roots[other];
   }

@@ -52,10 +52,11 @@ void hierarchy_free(hierarchy *self) {
   *self = (hierarchy){0};
 }
 
-/* Chebyshev's weights are for real eigenvalues. */
+/* Chebyshev's weights are for real eigenvalues. A flow's coarse levels are harder to smooth, and cheap. */
 static void weigh(const builder *b, smoother *s) {
   const weft_preconditioner name = b->options->smoother;
-  const int steps = b->options->degree ? b->options->degree : DEFAULT_STEPS;
+  const int usual = b->made->symmetric || b->made->count <= 2 ? DEFAULT_STEPS : 2 * DEFAULT_STEPS;
+  const int steps = b->options->degree ? b->options->degree : usual;
   if (name == WEFT_PRECONDITIONER_CHEBYSHEV || (!name && b->made->symmetric))
     smoother_weigh_as_chebyshev(s, steps, SMOOTHED_SHARE / steps);
   else
