@@ -108,6 +108,7 @@ def test_diagonals_and_sums_are_arrays_of_the_sources_library(place):
             assert_same(place.host(view.diagonal(k)), dense.diagonal(k))
         for axis in 0, -1:
             assert_same(place.host(view.sum(axis)), dense.sum(axis))
+            np.testing.assert_allclose(place.host(view.mean(axis)), dense.mean(axis))
         assert (view.sum(), view.trace(), view.trace(1)) == (dense.sum(), dense.trace(), dense.trace(1))
 
 

@@ -8,8 +8,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 import weft
-from samples import assert_same
+from samples import assert_holds, assert_same, rectangle
 
 TEXT = b"%%MatrixMarket matrix coordinate real symmetric\n2 2 2\n1 1 3\n2 1 4\n"
 
@@ -64,3 +65,13 @@ def test_anything_with_read_serves():
     assert weft.mmread(SimpleNamespace(read=io.BytesIO(TEXT).read)).nnz == 3
     with pytest.raises(ZeroDivisionError):
         weft.mmread(SimpleNamespace(read=lambda _: 1 / 0))
+
+
+def test_scipys_npz(tmp_path):
+    scipy.sparse.save_npz(tmp_path / "a.npz", rectangle("complex64").tocsc())
+    try:
+        a = weft.mmread(tmp_path / "a.npz", dtype="complex64")
+    except RuntimeError as error:
+        assert "libarchive" in str(error)
+        pytest.skip(str(error))
+    assert_holds(a, rectangle("complex64"))

@@ -81,14 +81,16 @@ def test_one_solver_serves_wider_right_hand_sides():
         assert x.dtype == dtype and residual(given, x, numbers(60, dtype)) <= tolerance
 
 
-def test_scipys_matrices_and_operators():
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+def test_scipys_matrices_and_operators(capsys):
     given, b = definite(), numbers(60)
     inverse = np.linalg.inv(given.toarray())
     for a in given, given.toarray(), np.asmatrix(given.toarray()), linalg.aslinearoperator(given):
         for m in inverse, np.asmatrix(inverse), sparse.coo_array(inverse), linalg.aslinearoperator(inverse):
             x, info = weft.solve(a, b.tolist(), np.ones((60, 1)), M=m, restart=2000, return_info=True)
             assert info.iterations == 1 and residual(given, x, b) <= 1e-8
-        x = weft.solve(a, b, method="minres", shift=5)
+        x = weft.solve(a, b, method="minres", shift=5, show=True, check=True)
+        assert "minres with" in capsys.readouterr().out
         assert residual(given - 5 * sparse.eye_array(60), x, b) <= 1e-8
 
 

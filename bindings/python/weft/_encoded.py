@@ -71,6 +71,7 @@ class Encoded:
 
 
 def encode(parts: Parts, device: object, dtype: Any, options: Options, source: Any = None) -> Encoded:
+    """Without a source the order of the entries is not noted: they are sorted CSR, or will have no update."""
     parts = parts.plain(None if dtype is None else value_type(dtype))
     home = parts.device
     target = device_for(device, home)
@@ -83,6 +84,6 @@ def encode(parts: Parts, device: object, dtype: Any, options: Options, source: A
     as_it_is = parts.format == "csr" and not rearranged
     if as_it_is and options.transient and not options.updatable and target == home != "cpu":
         encoded.borrowed = parts
-    elif not encoded.came_sorted:
+    elif source is not None and not encoded.came_sorted:
         encoded.order = Order(parts.pattern, source, always_kept=rearranged)
     return encoded

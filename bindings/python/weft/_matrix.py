@@ -1,4 +1,5 @@
 import importlib
+import operator
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -127,9 +128,6 @@ class Matrix(View):
         dtype = promote(a.dtype, b.dtype)
         return self._view(Call(self.device, a, b).to_matrix(_core.add, dtype, scalar(beta, dtype)))
 
-    def _minus_identity(self, factor: complex) -> "Matrix":
-        return self._sum(operand_of(self), -factor, identity(self._shape[0], np.result_type(self.dtype, factor)))
-
     def __add__(self, other: Any) -> "Matrix":
         if type(other) is int and other == 0:  # with which sum() starts
             return self.astype(self.dtype)
@@ -193,7 +191,7 @@ class Matrix(View):
     def diagonal(self, k: int = 0) -> Array:
         """The entries (i, i + k)."""
         library, (rows, columns) = self._encoded.library, self._shape
-        size = max(0, min(rows + min(k, 0), columns - max(k, 0)))
+        size = max(0, min(rows + min(operator.index(k), 0), columns - max(k, 0)))
         diagonal = library.allocate(size, self.dtype, self.device)
         if size:
             _core.diagonal(Call(self.device, operand_of(self)).for_c(), k, library.capsule(diagonal))
@@ -212,6 +210,9 @@ class Matrix(View):
         with library.on_device(ones):
             ones[...] = 1
         return library.to_numpy(matrix @ ones).sum() if axis is None else matrix @ ones
+
+    def mean(self, axis: int | None = None) -> Any:
+        return self.sum(axis) / (self._shape[0] * self._shape[1] if axis is None else self._shape[axis])
 
     # Copies
 
@@ -233,17 +234,17 @@ class Matrix(View):
         """A dense copy, for NumPy."""
         return self.tocsr().toarray(order)
 
-    def _copy_for(self, name: str, place: str, **options: bool) -> Any:
+    def _copy_for(self, name: str, place: str) -> Any:
         importlib.import_module(name)
         library, call = library_named(name), Call(place, operand_of(self))
         call.stream = library.stream(library.allocate(0, self.dtype, place))
         csr = call.to_arrays(_core.map, self._shape, self.dtype, library, place, _core.MAP_SAME)
-        return assemble(csr, distinct=True, **options)
+        return assemble(csr, legacy=True, distinct=True)
 
     def to_cupy(self) -> Any:
         """A copy as a cupyx.scipy.sparse.csr_matrix, on this matrix's GPU or else on CuPy's current one."""
         current = importlib.import_module("cupy").cuda.Device().id
-        return self._copy_for("cupy", f"cuda:{current}" if self.device == "cpu" else self.device, legacy=True)
+        return self._copy_for("cupy", f"cuda:{current}" if self.device == "cpu" else self.device)
 
     def to_torch(self) -> Any:
         """A copy as a sparse CSR tensor, on this matrix's device."""

@@ -23,12 +23,14 @@ class Setup(NamedTuple):
         for name in "restart", "block_size", "degree":
             if getattr(self, name) == 0:  # which is C's default
                 raise ValueError(f"{name} must be at least 1")
+        if self.smoother is not None:
+            code_of("smoother", self.smoother, ("jacobi", "block-jacobi", "chebyshev"))
         return (
-            code_of("method", self.method, _core.METHODS),
+            _core.METHODS.index(self.method),
             min(self.restart or 0, max(rows, 1)),
             _core.PRECONDITIONERS.index(self.preconditioner),
             self.block_size or 0,
-            code_of("smoother", self.smoother or "none", _core.PRECONDITIONERS),
+            _core.PRECONDITIONERS.index(self.smoother or "none"),
             self.degree or 0,
             self.fill,
             None if self.near_null is None else _columns(self.near_null, rows, dtype, device),

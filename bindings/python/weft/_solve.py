@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from . import _core
+from ._algebra import identity, operand_of
 from ._arrays import columns_of, library_of, returned_like
 from ._callbacks import as_function, conform, progress_of
 from ._matrix import Matrix
@@ -206,9 +207,10 @@ def _conclude(x: Array, results: list[tuple[str | None, tuple[str, int, float, f
 
 
 def _shifted(a: Any, shift: complex) -> Any:
+    dtype = np.result_type(_dtype_of(a), shift)
     if isinstance(a, Matrix):
-        return a._minus_identity(shift)
-    multiply, dtype = as_function("a", getattr(a, "matvec", a)), np.result_type(_dtype_of(a), shift)
+        return a._sum(operand_of(a), -shift, identity(a.shape[0], dtype))
+    multiply = as_function("a", getattr(a, "matvec", a))
     return SimpleNamespace(shape=a.shape, dtype=dtype, matvec=lambda x: multiply(x) - shift * x)
 
 
@@ -222,12 +224,23 @@ def solve(
     near_null: Array = None,
     restart: int | None = None,
     shift: complex = 0.0,
+    show: bool = False,
+    check: bool = False,
     **options: Any,
 ) -> Any:
-    """Solves A x = b once, or (A - shift I) x = b. Solver and Solver.solve describe the other arguments."""
+    """Solves A x = b once. Solver and Solver.solve describe the arguments but these three, which are SciPy's minres's.
+
+    Args:
+        shift: Solves (A - shift I) x = b.
+        show: Prints what was chosen, and why.
+        check: Changes nothing: every answer is checked by its true residual, and a failure names a wrong method.
+    """
     library = library_of(b)
     setup = {name: options.pop(name) for name in ("block_size", "smoother", "degree", "fill") if name in options}
     dtype = library.dtype(library.accept(b))
     a = _shifted(_as_operator(a), shift) if shift else a
     solver = Solver(a, method, M, near_null, restart=restart, dtype=dtype, **setup)
-    return solver.solve(b, x0, **options)
+    result = solver.solve(b, x0, **options)
+    if show:
+        print(solver)
+    return result

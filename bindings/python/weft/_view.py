@@ -191,12 +191,12 @@ def sparse_parts(a: Any) -> Parts:
 
 
 def as_view(a: Any, device: object = None, dtype: Any = None, *, transient: bool = False) -> View:
-    """Weft's own matrix serves as it is, if it is on that device and of that type."""
+    """To be read, not updated. Weft's own matrix serves as it is, if it is on that device and of that type."""
     if isinstance(a, View):
         device = device_for(device, a.device)
         if device == a.device and (dtype is None or dtype == a.dtype):
             return a
-    return View(encode(sparse_parts(a), device, dtype, Options(transient=transient), a))
+    return View(encode(sparse_parts(a), device, dtype, Options(transient=transient)))
 
 
 def check_square(a: Any, needer: str) -> None:
