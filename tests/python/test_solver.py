@@ -125,3 +125,14 @@ def test_a_solver_keeps_what_it_needs_and_no_more():
     assert gone() is None and residual(definite(), solver.solve(numbers(60)), numbers(60)) <= 1e-8
     with pytest.raises(TypeError, match="only a sparse matrix"):
         weft.Solver(np.eye(2)).update(np.ones(2))
+
+
+@pytest.mark.parametrize("form", ["csr", "csc"])
+def test_new_values_after_a_long_solve(place, form):
+    """On a GPU its iterations have become a graph by then."""
+    given = sparse.diags_array([-1.0, 2, -1], offsets=[-1, 0, 1], shape=(70, 70), format="csr")
+    solver, b = weft.Solver(place.matrix(given), "cg", "jacobi"), numbers(70)
+    for factor in 1, 2:
+        x, info = solver.solve(place.array(b), return_info=True)
+        assert info.iterations > 60 and residual(factor * given, place.host(x), b) <= 1e-8
+        solver.update(place.sparse(2 * given.asformat(form)))

@@ -66,12 +66,12 @@ static bool overlap(const array *a, const array *b) {
 }
 
 static PyObject *core_multiply(PyObject *Py_UNUSED(module), PyObject *arguments) {
-  double scalars[4]; /* alpha and beta, each with its imaginary part */
+  double scalars[4] = {1}; /* alpha and beta, each with its imaginary part */
   handle *self = NULL;
   void *stream = NULL;
   int op = 0;
   array x, y;
-  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&(dddd)", to_handle, &self, to_stream, &stream, &op, to_array, &x,
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&|dddd", to_handle, &self, to_stream, &stream, &op, to_array, &x,
                         to_array, &y, &scalars[0], &scalars[1], &scalars[2], &scalars[3]))
     return NULL;
   if (y.size == 0) Py_RETURN_TRUE;

@@ -181,10 +181,11 @@ static PyObject *core_solver(PyObject *Py_UNUSED(module), PyObject *arguments) {
   if (status == WEFT_OK) status = create(self, &from);
   call_back(self, NULL);
   visit_end(&v);
-  PyObject *capsule =
-      status == WEFT_OK ? PyCapsule_New(self, CAPSULE_NAME, close_capsule) : raise_status(status);
-  if (!capsule) close_solver(self);
-  return capsule;
+  PyObject *capsule = status == WEFT_OK ? PyCapsule_New(self, CAPSULE_NAME, close_capsule) : NULL;
+  if (capsule) return capsule;
+  raise_status(status);
+  close_solver(self);
+  return NULL;
 }
 
 static PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {

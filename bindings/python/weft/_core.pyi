@@ -48,9 +48,7 @@ def read(
 def facts(handle: Handle, /) -> tuple[tuple[int, int], int, int, int, str, str, int]:
     """The shape, nnz, value type, whether it is known to have come sorted, layout, encoding and bytes."""
 
-def multiply(
-    handle: Handle, stream: int, op: int, x: object, y: object, scalars: tuple[float, float, float, float], /
-) -> bool:
+def multiply(handle: Handle, stream: int, op: int, x: object, y: object, /, *scalars: float) -> bool:
     """False, with nothing done, if x and y overlap or are blocks in different orders."""
 
 def update(handle: Handle, stream: int, values: object, /) -> bool: ...

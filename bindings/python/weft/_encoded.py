@@ -67,7 +67,9 @@ class Encoded:
     def values_of(self, parts: Parts) -> Array:
         """Those of a matrix of the same shape, in the order that an update takes."""
         parts = parts.plain(self.dtype).for_device(self.device)
-        return self.order.arrange(parts.pattern, parts.values, self.value_count, lambda: self.export().pattern)
+        return self.order.arrange(
+            parts.pattern, parts.values, self.value_count, lambda library: self.export(library).pattern
+        )
 
 
 def encode(parts: Parts, device: object, dtype: Any, options: Options, source: Any = None) -> Encoded:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core, _pickle
-from ._algebra import Call, Operand, check_product, identity, operand_of, scalar
+from ._algebra import Call, Operand, check_product, operand_of, scalar
 from ._arrays import library_named, library_of, returned_like
 from ._encoded import Encoded, Options, encode
 from ._parts import assemble, device_for, is_sparse

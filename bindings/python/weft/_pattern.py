@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._arrays import library_of
+from ._arrays import NUMPY, Library, library_of
 from ._types import Array
 
 
@@ -63,6 +63,9 @@ class Pattern(NamedTuple):
         return rows * self.shape[1] + columns
 
 
+Export = Callable[[Library], Pattern]  # gives a matrix's own, as sorted CSR
+
+
 class _Match(NamedTuple):
     """Value k of a matrix with this pattern belongs in slots[k], or in k if there are none."""
 
@@ -105,9 +108,11 @@ class Order:
         source = self._source()
         return source if source is not None and getattr(source, "data", None) is values else None
 
-    def arrange(self, pattern: Pattern, values: Array, nnz: int, export: Callable[[], Pattern]) -> Array:
+    def arrange(self, pattern: Pattern, values: Array, nnz: int, export: Export) -> Array:
         """A matrix's values in this order. Those that it lacks are zero, and its duplicates add."""
         match = self._last
+        if match is None and pattern.format == "csr" and not self._by_columns:  # likely the same, so spare the host
+            match = self._last = _Match(export(library_of(pattern.minor)))
         # A new match is compared too: that waits for its slots, which another stream may then read.
         while match is None or not match.pattern.equals(pattern):
             match = self._last = _match(self._keys(export), pattern)
@@ -124,10 +129,10 @@ class Order:
             arranged[match.slots] = values
         return arranged
 
-    def _keys(self, export: Callable[[], Pattern]) -> Array:
+    def _keys(self, export: Export) -> Array:
         if self._kept:
             return self._kept.keys()
-        pattern = export()
+        pattern = export(NUMPY)
         return pattern.keys()[np.argsort(pattern.minor, kind="stable")] if self._by_columns else pattern.keys()
 
 

@@ -21,11 +21,6 @@ _OPS = {
 }
 
 
-# Alpha and beta, each with its imaginary part.
-Scalars = tuple[float, float, float, float]
-PLAIN: Scalars = (1.0, 0.0, 0.0, 0.0)
-
-
 class View:
     def __init__(self, encoded: Encoded, transposed: bool = False, conjugated: bool = False) -> None:
         self._encoded = encoded
@@ -58,9 +53,10 @@ class View:
         """For a call that reads it."""
         return self._encoded.handle, self._op, self._encoded.stream()
 
-    def _launch(self, library: Library, x: Array, y: Array, scalars: Scalars = PLAIN) -> bool:
+    def _launch(self, library: Library, x: Array, y: Array, *scalars: float) -> bool:
+        """The scalars, if any, are the real and imaginary parts of alpha and of beta."""
         capsule = library.capsule
-        return _core.multiply(self._encoded.handle, library.stream(x), self._op, capsule(x), capsule(y), scalars)
+        return _core.multiply(self._encoded.handle, library.stream(x), self._op, capsule(x), capsule(y), *scalars)
 
     def _times_dense(self, given: Any, out: Array, alpha: Any, beta: Any) -> Array:
         library = library_of(given)
@@ -84,7 +80,7 @@ class View:
     def _multiply(self, library: Library, x: Array, alpha: complex = 1) -> Array:
         y = library.empty_product(x, self._shape[0])
         if x.ndim <= 2:
-            self._launch(library, x, y, (alpha.real, alpha.imag, 0, 0))
+            self._launch(library, x, y, alpha.real, alpha.imag)
             return y
         # A batch's blocks go side by side, so that the matrix is read once.
         with library.on_device(x):
@@ -118,7 +114,7 @@ class View:
         else:
             x = library.converted(x, dtype)
             in_place = x.ndim <= 2 and library.dtype(out) == dtype and library.is_plain(out)
-            if in_place and self._launch(library, x, out, (alpha.real, alpha.imag, beta.real, beta.imag)):
+            if in_place and self._launch(library, x, out, alpha.real, alpha.imag, beta.real, beta.imag):
                 return given
             y = self._multiply(library, x, alpha)
         check_cast("the product", dtype, library.dtype(out))
