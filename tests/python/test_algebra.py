@@ -152,3 +152,10 @@ def test_threads_multiply_two_matrices_both_ways():
     with ThreadPoolExecutor(2) as pool:
         for product in pool.map(lambda i: pair[i % 2] @ pair[1 - i % 2], range(100)):
             assert_holds(product, 2 * given @ given)
+
+
+def test_an_operand_may_take_its_own_product(place):
+    dense = numbers((6, 6))
+    a = place.sparse(sparse.csr_array(dense + 9))
+    weft.spgemm(a, a, out=a)
+    assert_same(place.scipy(a).toarray(), (dense + 9) @ (dense + 9))

@@ -67,7 +67,7 @@ def test_scipy_converts_a_matrix_where_it_needs_the_arrays():
 
 @pytest.mark.filterwarnings("ignore:The problem size")
 @pytest.mark.parametrize("side", [20, pytest.param(3, marks=needs_issparse)])  # it makes a small matrix dense
-def test_lobpcg(side):
-    a, x = weft.Matrix(grid(side)), np.random.default_rng(0).random((side**2, 2))
-    values, _ = scipy.sparse.linalg.lobpcg(a, x, M=weft.Preconditioner(a), largest=False, tol=1e-6, maxiter=60)
-    np.testing.assert_allclose(np.sort(values), np.linalg.eigvalsh(grid(side).toarray())[:2])
+def test_lobpcg(scipy_place, linalg, side):
+    a, x = scipy_place.matrix(grid(side)), scipy_place.array(np.random.default_rng(0).random((side**2, 2)))
+    values, _ = linalg.lobpcg(a, x, M=weft.Preconditioner(a), largest=False, tol=1e-6, maxiter=60)
+    np.testing.assert_allclose(np.sort(scipy_place.host(values)), np.linalg.eigvalsh(grid(side).toarray())[:2])

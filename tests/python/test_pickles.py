@@ -33,7 +33,7 @@ def test_a_copy_is_the_same_matrix_and_a_separate_one(place, copier):
     assert_holds(a, given)
 
 
-@pytest.mark.parametrize("copier", COPIERS)
+@pytest.mark.parametrize("copier", [*COPIERS, lambda a: a.astype(float)])
 @pytest.mark.parametrize("source", [rectangle().tocsc(), shuffled(rectangle(), "csr")])
 def test_a_copy_never_misplaces_bare_values(copier, source):
     a = copier(copier(weft.Matrix(source)))

@@ -115,8 +115,13 @@ class Matrix(View):
 
     # Algebra: each result is a new matrix on this one's device
 
-    def _make(self, function: Callable[..., object], dtype: DType, *more: object) -> "Matrix":
-        return self._view(Call(self.device, operand_of(self)).to_matrix(function, dtype, *more))
+    def _same_pattern(self, call: Call, function: Callable[..., object], dtype: DType, *more: object) -> "Matrix":
+        made = call.to_matrix(function, dtype, *more)
+        made.order.is_lost = self._transposed or not self._encoded.order.is_that_of_sorted_csr
+        return self._view(made)
+
+    def _call(self) -> Call:
+        return Call(self.device, operand_of(self))
 
     def _product(self, a: Operand, b: Operand) -> "Matrix":
         check_product(a, b)
@@ -146,7 +151,7 @@ class Matrix(View):
         if factor is None:
             raise TypeError(f"* takes a number, not {type(other).__name__}: use @ for a product, or scale()")
         dtype = value_type(np.result_type(self.dtype, factor))
-        return self._make(_core.scale, dtype, scalar(factor, dtype), None, None)
+        return self._same_pattern(self._call(), _core.scale, dtype, scalar(factor, dtype), None, None)
 
     __rmul__ = __mul__
 
@@ -159,16 +164,16 @@ class Matrix(View):
 
     def scale(self, rows: Array = None, columns: Array = None) -> "Matrix":
         """diag(rows) A diag(columns)."""
-        call, dtype = Call(self.device, operand_of(self)), self.dtype
+        call, dtype = self._call(), self.dtype
         for factors in rows, columns:
             if factors is not None:
                 dtype = promote(dtype, library_of(factors).dtype(library_of(factors).accept(factors)))
         left = call.vector("rows", rows, self._shape[0], dtype)
         right = call.vector("columns", columns, self._shape[1], dtype)
-        return self._view(call.to_matrix(_core.scale, dtype, None, left, right))
+        return self._same_pattern(call, _core.scale, dtype, None, left, right)
 
     def _real_map(self, function: int) -> "Matrix":
-        return self._make(_core.map, np.finfo(self.dtype).dtype, function)
+        return self._same_pattern(self._call(), _core.map, np.finfo(self.dtype).dtype, function)
 
     def __abs__(self) -> "Matrix":
         return self._real_map(_core.MAP_ABS)
@@ -184,7 +189,9 @@ class Matrix(View):
     def astype(self, dtype: Any, *, copy: bool = True) -> "Matrix":
         dtype = value_type(dtype)
         check_cast("the matrix", self.dtype, dtype)
-        return self._make(_core.map, dtype, _core.MAP_SAME) if copy or dtype != self.dtype else self
+        if dtype == self.dtype and not copy:
+            return self
+        return self._same_pattern(self._call(), _core.map, dtype, _core.MAP_SAME)
 
     # Reductions: a vector is of the library that the matrix came from, and a number is NumPy's
 
@@ -194,7 +201,7 @@ class Matrix(View):
         size = max(0, min(rows + min(operator.index(k), 0), columns - max(k, 0)))
         diagonal = library.allocate(size, self.dtype, self.device)
         if size:
-            _core.diagonal(Call(self.device, operand_of(self)).for_c(), k, library.capsule(diagonal))
+            _core.diagonal(self._call().for_c(), k, library.capsule(diagonal))
         return diagonal
 
     def trace(self, offset: int = 0) -> Any:

@@ -164,7 +164,7 @@ class View:
             raise ValueError(f"values has shape {tuple(values.shape)}, not {(self._encoded.value_count,)}")
         if self._encoded.order.is_lost:
             raise ValueError(
-                "this is a copy of a matrix that was not made from sorted CSR, and the order of its first values is "
+                "this matrix comes from one that was not made from sorted CSR, and the order of that one's values is "
                 "not copied: pass a sparse matrix"
             )
         if not original_order and self._encoded.order.is_ambiguous:
