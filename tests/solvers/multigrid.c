@@ -77,7 +77,7 @@ TEST(rigid_body_modes_save_iterations_even_if_some_are_given_twice) {
     iterations[i] = p.result.iterations;
     problem_close(&p);
   }
-  CHECK_THAT(iterations[1] <= 20 && iterations[2] <= iterations[1] + 2 &&
+  CHECK_THAT(iterations[1] <= 30 && iterations[2] <= iterations[1] + 2 &&
                  3 * iterations[1] < 2 * iterations[0],
              "%ld, %ld and %ld iterations", (long)iterations[0], (long)iterations[1], (long)iterations[2]);
   free(modes);

@@ -72,3 +72,32 @@ TEST(a_failed_solve_is_no_worse_than_its_guess) {
     problem_close(&p);
   }
 }
+
+typedef struct {
+  int64_t stop_at;
+  double estimate;
+} stopper;
+
+static int stop(void *context, int64_t iterations, double relative_residual) {
+  stopper *self = context;
+  self->estimate = relative_residual;
+  return iterations == self->stop_at;
+}
+
+/* The tolerance is just what some iteration reaches, and the next, which may be worse, is the last.
+ * problem_solve compares the residual with the true one. */
+TEST(a_solve_that_stops_after_a_close_call_reports_the_true_residual) {
+  problem p = problem_open(WEFT_F32, sample_grid(6, 6, 0, 0, 30), (weft_solver_options){0});
+  int stopped = 0;
+  for (int64_t last = 10; last < 70; last += gpu == EMULATED_GPU ? 7 : 1) {
+    stopper at = {.stop_at = last};
+    weft_solve_options options = {.rtol = 1e-9, .progress = stop, .progress_interval = 1, .context = &at};
+    problem_solve(&p, options);
+    options.rtol = at.estimate * 1.0001;
+    at.stop_at++;
+    problem_solve(&p, options);
+    stopped += p.result.outcome == WEFT_SOLVE_STOPPED;
+  }
+  CHECK(stopped > 0 || gpu == EMULATED_GPU);
+  problem_close(&p);
+}

@@ -81,7 +81,9 @@ static bool is_open(const rung *r) { return !r->tried && !r->failed; }
 static double expected_cost(const system_traits *traits, const rung *r) {
   const prospect p = prospect_of(traits, r);
   const double multiply = (double)traits->work + 5 * (double)traits->rows;
-  return (p.setup * multiply + p.setup_launches * (double)traits->launch_work) / 2 +
+  return (p.setup * (double)traits->setup_weight * multiply +
+          p.setup_launches * (double)traits->launch_work) /
+             2 +
          p.iterations * iteration_cost(traits, r->method, p.application * multiply, p.launches);
 }
 

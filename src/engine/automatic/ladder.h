@@ -1,5 +1,6 @@
-/* The pairs of a method and a preconditioner that a solver may use, from the cheapest to the strongest, and when to
- * move between them. Costs are counts of entries read, with a launch counted as so many; nothing is timed. */
+/* The pairs of a method and a preconditioner that a solver may use, from the cheapest to the strongest, and
+ * when to move between them. Costs are counts of entries read, with a launch counted as so many; nothing is
+ * timed. */
 #ifndef WEFT_AUTOMATIC_LADDER_H
 #define WEFT_AUTOMATIC_LADDER_H
 
@@ -19,7 +20,7 @@ typedef struct {
 
 /* What is known of the system. */
 typedef struct {
-  int64_t rows, work, launch_work;
+  int64_t rows, work, launch_work, setup_weight;
   bool has_entries, is_real;
   bool symmetric, preconditioner_symmetric, diagonal_has_one_sign;
 } system_traits;

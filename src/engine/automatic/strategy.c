@@ -93,6 +93,7 @@ static weft_status study(solving *s, system_traits *traits) {
   *traits = (system_traits){.rows = solver->rows,
                             .work = s->a->work,
                             .launch_work = solver->device.table->sweeps->launch_work,
+                            .setup_weight = solver->device.table->sweeps->setup_weight,
                             .has_entries = s->a->table->entries,
                             .is_real = !is_complex_type(solver->type),
                             .preconditioner_symmetric = name != WEFT_PRECONDITIONER_ILU,

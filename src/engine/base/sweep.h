@@ -67,6 +67,7 @@ typedef struct sweep_backend {
                      const sweep_frame *arguments);
 
   int64_t launch_work; /* what starting a kernel costs, in entries of a multiply */
+  int setup_weight;    /* how much slower than on a GPU set-up is, beside a multiply */
 
   /* NULL where work is complete when its call returns. `repeat` records one iteration and queues `count`,
    * which cost the host least in multiples of REPLAY_ITERATIONS. If the iteration does what cannot be

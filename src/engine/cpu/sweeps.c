@@ -14,4 +14,4 @@ static weft_status run(backend_engine *engine, const sweep_kernel *sweep, weft_t
   return WEFT_OK;
 }
 
-const sweep_backend cpu_sweep_backend = {.pieces = pieces, .run = run, .launch_work = 300};
+const sweep_backend cpu_sweep_backend = {.pieces = pieces, .run = run, .launch_work = 300, .setup_weight = 3};

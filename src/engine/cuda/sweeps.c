@@ -43,13 +43,21 @@ static weft_status find_kernel(cuda_engine *engine, const sweep_kernel *sweep, w
   return WEFT_OK;
 }
 
-/* Rows wait for their loads, so as many threads start as fit. A few rows are spread thinly, over more caches. */
-static weft_status launch_rows(const cuda_engine *engine, const kernel *loaded, const sweep_frame *frame, size_t bytes) {
+/* Rows wait for their loads, so as many threads start as fit. A few rows are spread thinly, over more caches.
+ */
+static weft_status launch_rows(const cuda_engine *engine, const kernel *loaded, const sweep_frame *frame,
+                               size_t bytes) {
   enum { ROW_THREADS = 256, MOST_WAVES = 4 };
   const device_limits *limits = &engine->gpu->limits;
   const int threads = frame->length < (int64_t)limits->multiprocessors * ROW_THREADS ? 2 * WARP : ROW_THREADS;
-  const int64_t blocks = divide_up(frame->length, threads), most = (int64_t)MOST_WAVES * limits->multiprocessors * limits->threads_per_multiprocessor / threads;
-  return launch_with(loaded, frame, bytes, &(launch_shape){.stream = engine->stream, .blocks = blocks < most ? blocks : most, .threads = threads, .start_early = true});
+  const int64_t blocks = divide_up(frame->length, threads),
+                most = (int64_t)MOST_WAVES * limits->multiprocessors * limits->threads_per_multiprocessor /
+                       threads;
+  return launch_with(loaded, frame, bytes,
+                     &(launch_shape){.stream = engine->stream,
+                                     .blocks = blocks < most ? blocks : most,
+                                     .threads = threads,
+                                     .start_early = true});
 }
 
 /* With nothing to go through, one block decides. */
@@ -106,4 +114,9 @@ static void forget(backend_replay *kept) {
   free(kept);
 }
 
-const sweep_backend cuda_sweep_backend = {.pieces = pieces, .run = run, .launch_work = 1200000, .repeat = repeat, .forget = forget};
+const sweep_backend cuda_sweep_backend = {.pieces = pieces,
+                                          .run = run,
+                                          .launch_work = 1200000,
+                                          .setup_weight = 1,
+                                          .repeat = repeat,
+                                          .forget = forget};

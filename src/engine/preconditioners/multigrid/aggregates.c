@@ -51,8 +51,10 @@ SWEEP_FUNCTION bool may_bid(const arguments *v, int64_t node) {
 /* A node that cannot bid in one round cannot in the next of that kind either. */
 SWEEP_FUNCTION void bid(const arguments *v, int64_t node) {
   if (!v->is_first && !v->bidding[node]) return;
-  if (!(v->bidding[node] = may_bid(v, node))) return;
   const unsigned long long own = bid_of(v, node);
+  const bool sits_out = v->round == 1 && (own >> 56 & 3) != 3; /* while all compete, a low bid would lose */
+  v->bidding[node] = sits_out || may_bid(v, node);
+  if (sits_out || !v->bidding[node]) return;
   keep_most(&v->bids[node], own);
   EACH_FREE_NEIGHBOUR(k, v, node) keep_most(&v->bids[column_at(&v->g.nodes, k)], own);
 }

@@ -39,24 +39,26 @@ SWEEP_FUNCTION void mark_strong(const arguments *v, int64_t node) {
   const node_graph *g = &v->g;
   const float own = g->strongest[node];
   double largest = 0;
-  EACH_ENTRY(k, &g->nodes, node) {
+  EACH_ENTRY (k, &g->nodes, node) {
     const double size = magnitude(element(g->nodes.values, k));
     if (column_at(&g->nodes, k) != node && size > largest) largest = size;
   }
-  EACH_ENTRY(k, &g->nodes, node) {
+  EACH_ENTRY (k, &g->nodes, node) {
     const float other = g->strongest[column_at(&g->nodes, k)];
     const bool counts = own > 0 && other > 0 && column_at(&g->nodes, k) != node;
-    g->links[k] = !counts ? LINK_WEAK : strength_of(g, node, k) > STRONG_SHARE * (own > other ? own : other) ? LINK_STRONG
-       : magnitude(element(g->nodes.values, k)) > STRONG_SHARE * largest ? LINK_LEADS : LINK_WEAK;
+    g->links[k] = !counts                                                                ? LINK_WEAK
+                  : strength_of(g, node, k) > STRONG_SHARE * (own > other ? own : other) ? LINK_STRONG
+                  : magnitude(element(g->nodes.values, k)) > STRONG_SHARE * largest      ? LINK_LEADS
+                                                                                         : LINK_WEAK;
   }
 }
 
-/* One entry of each row. */
-SWEEP_FUNCTION void compare_with_mirror(const arguments *v, int64_t row) {
+SWEEP_FUNCTION void compare_with_mirror(const arguments *v, int64_t sample) {
   const csr_matrix *a = &v->g.nodes;
+  const int64_t row = scrambled((uint32_t)sample) % a->rows;
   const int64_t first = row_start(a, row), length = row_start(a, row + 1) - first;
   if (!length) return;
-  const int64_t k = first + scrambled((uint32_t)row) % length;
+  const int64_t k = first + scrambled(~(uint32_t)sample) % length;
   const double difference = element(a->values, k).re - entry_at(a, column_at(a, k), row).re;
   if (fabs(difference) > 1e-3 * magnitude(entry_at(a, row, row))) *v->unsymmetric = 1;
 }
@@ -70,11 +72,14 @@ ROW_SWEEP(graph, graph_strong, mark_strong)
 #ifndef PRECISION
 #include "preconditioners/nodes.h"
 
+enum { MIRROR_SAMPLES = 1 << 13 };
+
 weft_status is_symmetric(arena *scratch, const csr_matrix *a, bool *symmetric) {
   arguments v = {.g.nodes = *a};
   int64_t unsymmetric = 0;
   TRY(TAKE_FILLED(scratch, v.unsymmetric, 1, 0));
-  TRY(sweep_rows(scratch->engine, &graph_mirror, WEFT_F64, a->rows, &v.frame));
+  TRY(sweep_rows(scratch->engine, &graph_mirror, WEFT_F64,
+                 a->rows < MIRROR_SAMPLES ? 4 * a->rows : MIRROR_SAMPLES, &v.frame));
   TRY(engine_transfer(scratch->engine, &unsymmetric, v.unsymmetric, sizeof unsymmetric));
   *symmetric = !unsymmetric;
   return WEFT_OK;

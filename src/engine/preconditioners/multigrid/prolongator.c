@@ -18,55 +18,54 @@ typedef struct {
 } arguments;
 
 #ifdef PRECISION
-SWEEP_FUNCTION int place_in(const int32_t *sorted, int count, int32_t group) {
-  int place = 0;
-  while (place < count && sorted[place] < group) place++;
-  return place;
-}
-
-SWEEP_FUNCTION int list_reached(const prolongation *from, int64_t node, int32_t *sorted) {
-  int count = 1;
-  sorted[0] = from->groups.of_node[node];
-  if (sorted[0] == from->groups.count) return 0;
-  EACH_ENTRY (k, &from->g.nodes, node) {
-    if (from->g.links[k] == LINK_WEAK || from->weight == 0 || count == MOST_SLOTS) continue;
-    const int32_t group = from->groups.of_node[column_at(&from->g.nodes, k)];
-    const int place = place_in(sorted, count, group);
-    if (group == from->groups.count || (place < count && sorted[place] == group)) continue;
-    for (int i = count++; i > place; i--) sorted[i] = sorted[i - 1];
-    sorted[place] = group;
-  }
-  return count;
-}
-
+/* Numbers a node's slots as it meets their aggregates, its own first. A neighbour that is in no aggregate is
+ * like a fixed boundary, and adds nothing. */
 SWEEP_FUNCTION void count_slots(const arguments *v, int64_t node) {
-  int32_t sorted[MOST_SLOTS];
-  v->first_slots[node] = list_reached(&v->from, node, sorted);
+  const prolongation *from = &v->from;
+  int32_t met[MOST_SLOTS + 1];
+  met[0] = from->groups.of_node[node];
+  int count = met[0] != from->groups.count;
+  EACH_ENTRY (k, &from->g.nodes, node) {
+    const int32_t group = from->groups.of_node[column_at(&from->g.nodes, k)];
+    int slot = 0;
+    if (!count || group == from->groups.count) {
+      slot = NO_SLOT;
+    } else if (from->g.links[k] != LINK_WEAK && from->weight != 0) {
+      for (met[count] = group; met[slot] != group;) slot++;
+      slot %= MOST_SLOTS;
+      count += slot == count;
+    }
+    v->slots[k] = (uint8_t)slot;
+  }
+  v->first_slots[node] = count;
 }
 
-/* A neighbour that is in no aggregate is like a fixed boundary, and adds nothing. */
+/* Puts them in the order of their aggregates. */
 SWEEP_FUNCTION void lay_out(const arguments *v, int64_t node) {
   const prolongation *from = &v->from;
-  const int size = from->g.size, width = from->fine.count;
-  int32_t sorted[MOST_SLOTS];
-  const int count = list_reached(from, node, sorted);
-  const int own = place_in(sorted, count, from->groups.of_node[node]);
-  int64_t at = v->first_slots[node] * size * width;
-  for (int i = 0; i < size; i++) {
-    set_row_start(&v->p, node * size + i, at);
-    for (int slot = 0; slot < count; slot++)
-      for (int c = 0; c < width; c++, at++) {
-        ((int32_t *)v->p.columns.data)[at] = sorted[slot] * width + c;
+  const int size = from->g.size, width = from->fine.count,
+            count = (int)(v->first_slots[node + 1] - v->first_slots[node]);
+  const int64_t first = v->first_slots[node] * size * width;
+  int32_t met[MOST_SLOTS] = {0};
+  uint8_t places[MOST_SLOTS];
+  EACH_ENTRY (k, &from->g.nodes, node)
+    met[v->slots[k] == NO_SLOT ? 0 : v->slots[k]] = from->groups.of_node[column_at(&from->g.nodes, k)];
+  met[0] = from->groups.of_node[node];
+  for (int slot = 0; slot < count; slot++) {
+    int place = 0;
+    for (int other = 0; other < count; other++) place += met[other] < met[slot];
+    places[slot] = (uint8_t)place;
+    for (int i = 0; i < size; i++)
+      for (int c = 0; c < width; c++) {
+        const int64_t at = first + (int64_t)(i * count + place) * width + c;
+        ((int32_t *)v->p.columns.data)[at] = met[slot] * width + c;
         ((double *)v->p.values)[at] = 0;
       }
   }
-  if (node == from->g.nodes.rows - 1) set_row_start(&v->p, v->p.rows, at);
-  EACH_ENTRY (k, &from->g.nodes, node) {
-    const int32_t group = from->groups.of_node[column_at(&from->g.nodes, k)];
-    const int place = place_in(sorted, count, group);
-    const bool has_own_slot = from->g.links[k] != LINK_WEAK && place < count && sorted[place] == group;
-    v->slots[k] = (uint8_t)(!count || group == from->groups.count ? NO_SLOT : has_own_slot ? place : own);
-  }
+  for (int i = 0; i < size + (node == from->g.nodes.rows - 1); i++)
+    set_row_start(&v->p, node * size + i, first + (int64_t)i * count * width);
+  EACH_ENTRY (k, &from->g.nodes, node)
+    if (v->slots[k] != NO_SLOT) v->slots[k] = places[v->slots[k]];
 }
 
 /* A row of F times one near-null vector, slot by slot. */
@@ -76,7 +75,7 @@ SWEEP_FUNCTION void multiply_row(const arguments *v, int64_t item) {
   const int64_t row = width == 1 ? item : item / width, c = item - row * width;
   double *values = (double *)v->p.values + row_start(&v->p, row) + c, sum = 0;
   int64_t link = row_start(&from->g.nodes, (int32_t)row / size) - 1, past_link = 0, slot = NO_SLOT;
-  EACH_ENTRY(k, &from->a, row) {
+  EACH_ENTRY (k, &from->a, row) {
     const int64_t column = column_at(&from->a, k);
     while (column >= past_link) {
       link++;
@@ -121,7 +120,8 @@ SWEEP_FUNCTION void finish_slot(const prolongation *from, int64_t node, int32_t 
 /* A node's slots are dealt out among its rows. */
 SWEEP_FUNCTION void finish(const arguments *v, int64_t row) {
   const int size = v->from.g.size, width = v->from.fine.count;
-  const int64_t node = (int32_t)row / size, first = row_start(&v->p, node * size), end = row_start(&v->p, node * size + 1);
+  const int64_t node = (int32_t)row / size, first = row_start(&v->p, node * size),
+                end = row_start(&v->p, node * size + 1);
   for (int64_t at = first + (row - node * size) * width; at < end; at += (int64_t)size * width)
     finish_slot(&v->from, node, column_at(&v->p, at) / width, (double *)v->p.values + at, end - first);
 }
