@@ -25,16 +25,23 @@ typedef enum {
   OPTION_TRANSIENT,
   OPTION_BACK_TO_BACK,
   OPTION_SOLVE,
-  OPTION_METHOD,
+  OPTION_METHOD, /* from here to OPTION_RESTART, for iterations alone */
   OPTION_PRECONDITIONER,
+  OPTION_NEAR_NULL,
+  OPTION_FILL,
   OPTION_RTOL,
   OPTION_ATOL,
   OPTION_MAX_ITERATIONS,
   OPTION_RESTART,
+  OPTION_TRIANGLE,
   OPTION_JSON,
   OPTION_CSV,
   OPTION_HTML
 } option_key;
+
+/* The bits of a triangle, and its word for --triangle, or NULL past the last. */
+enum { TRIANGLE_UPPER = 1, TRIANGLE_UNIT = 2 };
+const char *triangle_name(int triangle);
 
 /* A path is NULL unless its option was given, and "-" for a standard stream. */
 typedef struct {
@@ -47,8 +54,9 @@ typedef struct {
   bench_call call;
   weft_solver_options solver;
   weft_solve_options solve;
-  bool times_solves, names_method;
-  const char *b, *x, *output, *json, *csv, *html;
+  int triangle;
+  bool times_solves, names_triangle, names_iteration;
+  const char *b, *x, *near_null, *output, *json, *csv, *html;
 } settings;
 
 enum { MAX_OPTIONS = 24 };

@@ -3,8 +3,6 @@
 #include "input/generate.h"
 #include "support/output.h"
 
-static bool write_matrix(FILE *out, const void *csr) { return succeeded(weft_market_write(out, csr)); }
-
 static bool run_convert(const settings *chosen) {
   input matrix = {0};
   const bool ok = input_load(chosen->inputs[0], &chosen->input, &matrix) &&

@@ -19,7 +19,7 @@ static const struct argp_option all_options[] = {
     {"seed", OPTION_SEED, "N", 0, "Seed of a generated matrix (default 0)", 0},
     {"layout", OPTION_LAYOUT, "LAYOUT", 0, "Force a layout", 0},
     {"gather", OPTION_GATHER, "GATHER", 0, "Force the way a GPU reads x", 0},
-    {"op", OPTION_OP, "OP", 0, "Multiply by op(A)", 0},
+    {"op", OPTION_OP, "OP", 0, "Use op(A), or op of the triangle", 0},
     {"columns", OPTION_COLUMNS, "N", 0, "Multiply N vectors at once (default 1)", 0},
     {"order", OPTION_ORDER, "ORDER", 0, "Whether those are row-major (the default) or column-major", 0},
     {"updatable", OPTION_UPDATABLE, NULL, 0, "Make the matrix updatable, and also time giving it new values",
@@ -27,12 +27,14 @@ static const struct argp_option all_options[] = {
     {"transient", OPTION_TRANSIENT, NULL, 0,
      "Make a transient, unchecked matrix for each multiply, and time both", 0},
     {"back-to-back", OPTION_BACK_TO_BACK, NULL, 0, "Run no other kernel between a GPU's multiplies", 0},
-    {"x", OPTION_X, "FILE", 0, "The vector to multiply (default: ones)", 0},
-    {"b", OPTION_B, "FILE", 0, "The right-hand side (default: ones)", 0},
+    {"x", OPTION_X, "FILE", 0, "The vector to multiply, or several as columns (default: ones)", 0},
+    {"b", OPTION_B, "FILE", 0, "The right-hand side, or several as columns (default: ones)", 0},
     {"solve", OPTION_SOLVE, NULL, 0, "Time CG, not the multiply", 0},
-    {"method", OPTION_METHOD, "METHOD", 0,
-     "The method (default cg if A is symmetric, or Hermitian, else bicgstab)", 0},
-    {"preconditioner", OPTION_PRECONDITIONER, "NAME", 0, "The preconditioner (default none)", 0},
+    {"method", OPTION_METHOD, "METHOD", 0, "The method (default auto)", 0},
+    {"preconditioner", OPTION_PRECONDITIONER, "NAME", 0, "The preconditioner (default auto)", 0},
+    {"near-null", OPTION_NEAR_NULL, "FILE", 0,
+     "Multigrid's near-null vectors, such as rigid body modes, as columns", 0},
+    {"fill", OPTION_FILL, "K", 0, "The level of fill of ilu and ic (default 0)", 0},
     {"rtol", OPTION_RTOL, "R", 0,
      "Solve until |b - A x| <= R |b| (default 1e-8, or 1e-4 in single precision)", 0},
     {"atol", OPTION_ATOL, "A", 0, "Solve until |b - A x| <= A, or until --rtol is met if that is given too",
@@ -40,11 +42,20 @@ static const struct argp_option all_options[] = {
     {"max-iterations", OPTION_MAX_ITERATIONS, "N", 0,
      "Give up after N iterations (default: 10 times the rows)", 0},
     {"restart", OPTION_RESTART, "N", 0, "Restart GMRES every N iterations (default 30)", 0},
+    {"triangle", OPTION_TRIANGLE, "WHICH", 0, "Solve with one triangle of A, without iterating", 0},
     {"output", OPTION_OUTPUT, "FILE", 0, "Write the result to FILE; - is standard output", 0},
     {"json", OPTION_JSON, "FILE", OPTION_ARG_OPTIONAL, "Write JSON to FILE.json, or to standard output", 0},
     {"csv", OPTION_CSV, "FILE", OPTION_ARG_OPTIONAL, "Write CSV to FILE.csv, or to standard output", 0},
     {"html", OPTION_HTML, "FILE", OPTION_ARG_OPTIONAL, "Write a page to FILE.html, or to standard output", 0},
 };
+
+const char *triangle_name(int triangle) {
+  static const char *const names[] = {"lower", "upper", "unit-lower", "unit-upper", NULL};
+  return names[triangle];
+}
+
+/* A command line cannot give a callback. */
+static weft_preconditioner nth_preconditioner(int n) { return n + (n >= WEFT_PRECONDITIONER_CALLBACK); }
 
 /* The nth word that an option takes, or NULL past the last and for an option that takes no list. */
 static const char *choice(int key, int n) {
@@ -56,7 +67,8 @@ static const char *choice(int key, int n) {
   case OPTION_OP: return op_name(n);
   case OPTION_ORDER: return order_name(n);
   case OPTION_METHOD: return weft_method_name(n);
-  case OPTION_PRECONDITIONER: return n < WEFT_PRECONDITIONER_CALLBACK ? weft_preconditioner_name(n) : NULL;
+  case OPTION_PRECONDITIONER: return weft_preconditioner_name(nth_preconditioner(n));
+  case OPTION_TRIANGLE: return triangle_name(n);
   default: return NULL;
   }
 }
@@ -94,13 +106,14 @@ static uint64_t whole_number(const struct argp_state *state, const char *word) {
   return number;
 }
 
-/* To the library a zero would mean the default, so these two refuse it. */
-static int64_t count_up_to(const struct argp_state *state, const char *word, int64_t most) {
+static int64_t count_within(const struct argp_state *state, const char *word, int least, int64_t most) {
   const uint64_t count = whole_number(state, word);
-  if (count < 1 || count > (uint64_t)most) argp_error(state, "%s is not from 1 to %" PRId64, word, most);
+  if (count < (uint64_t)least || count > (uint64_t)most)
+    argp_error(state, "%s is not from %d to %" PRId64, word, least, most);
   return (int64_t)count;
 }
 
+/* To the library a zero would mean the default. */
 static double positive_number(const struct argp_state *state, const char *word) {
   char *end = NULL;
   const double number = strtod(word, &end);
@@ -131,9 +144,28 @@ typedef struct {
   settings *chosen;
 } parsing;
 
+static void check_solve(const struct argp_state *state, const settings *chosen) {
+  const weft_preconditioner m = chosen->solver.preconditioner;
+  if (chosen->names_triangle && chosen->names_iteration)
+    argp_error(state, "--triangle does not iterate, so it takes no method, preconditioner or tolerance");
+  if (chosen->call.op && !chosen->names_triangle) argp_error(state, "--op needs --triangle");
+  if (chosen->near_null && m != WEFT_PRECONDITIONER_AUTO && m != WEFT_PRECONDITIONER_AMG)
+    argp_error(state, "--near-null is for --preconditioner amg or auto");
+  if (chosen->solver.fill && m != WEFT_PRECONDITIONER_ILU && m != WEFT_PRECONDITIONER_IC)
+    argp_error(state, "--fill needs --preconditioner ilu or ic");
+}
+
+static bool takes(const command *c, option_key key) {
+  for (size_t n = 0; n < MAX_OPTIONS; n++)
+    if (c->options[n] == key) return true;
+  return false;
+}
+
 static void check_use(const struct argp_state *state, const command *c, const settings *chosen) {
   if (chosen->times_solves && (chosen->call.op || chosen->call.columns > 1))
     argp_error(state, "--solve takes no --op or --columns");
+  if (takes(c, OPTION_TRIANGLE)) check_solve(state, chosen);
+  if (chosen->x && chosen->input_count > 1) argp_error(state, "give --x or a second matrix, not both");
   if (chosen->input_count < c->least_inputs) argp_error(state, "expected %s", c->arguments);
   if (chosen->input_count > c->most_inputs)
     argp_error(state, "unexpected argument \"%s\"", chosen->inputs[c->most_inputs]);
@@ -146,6 +178,7 @@ static void check_use(const struct argp_state *state, const command *c, const se
 static error_t take_option(int key, char *word, struct argp_state *state) {
   const parsing *p = state->input;
   settings *chosen = p->chosen;
+  chosen->names_iteration |= key >= OPTION_METHOD && key <= OPTION_RESTART;
   switch (key) {
   case OPTION_DEVICE: chosen->device = word; break;
   case OPTION_PRECISION: chosen->input.precision = WEFT_F32 + choose(state, key, word); break;
@@ -156,7 +189,7 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_LAYOUT: chosen->matrix.layout = choose(state, key, word); break;
   case OPTION_GATHER: chosen->matrix.gather = choose(state, key, word); break;
   case OPTION_OP: chosen->call.op = choose(state, key, word); break;
-  case OPTION_COLUMNS: chosen->call.columns = (int)count_up_to(state, word, MOST_COLUMNS); break;
+  case OPTION_COLUMNS: chosen->call.columns = (int)count_within(state, word, 1, MOST_COLUMNS); break;
   case OPTION_ORDER: chosen->call.order = choose(state, key, word); break;
   case OPTION_UPDATABLE: chosen->matrix.updatable = true; break;
   case OPTION_TRANSIENT:
@@ -166,15 +199,20 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_X: chosen->x = word; break;
   case OPTION_B: chosen->b = word; break;
   case OPTION_SOLVE: chosen->times_solves = true; break;
-  case OPTION_METHOD:
-    chosen->solver.method = choose(state, key, word);
-    chosen->names_method = true;
+  case OPTION_METHOD: chosen->solver.method = choose(state, key, word); break;
+  case OPTION_PRECONDITIONER:
+    chosen->solver.preconditioner = nth_preconditioner(choose(state, key, word));
     break;
-  case OPTION_PRECONDITIONER: chosen->solver.preconditioner = choose(state, key, word); break;
-  case OPTION_RESTART: chosen->solver.restart = (int)count_up_to(state, word, WEFT_MAX_RESTART); break;
+  case OPTION_NEAR_NULL: chosen->near_null = word; break;
+  case OPTION_FILL: chosen->solver.fill = (int)count_within(state, word, 0, WEFT_MAX_FILL_LEVEL); break;
+  case OPTION_TRIANGLE:
+    chosen->triangle = choose(state, key, word);
+    chosen->names_triangle = true;
+    break;
+  case OPTION_RESTART: chosen->solver.restart = (int)count_within(state, word, 1, WEFT_MAX_RESTART); break;
   case OPTION_RTOL: chosen->solve.rtol = positive_number(state, word); break;
   case OPTION_ATOL: chosen->solve.atol = positive_number(state, word); break;
-  case OPTION_MAX_ITERATIONS: chosen->solve.max_iterations = count_up_to(state, word, INT64_MAX); break;
+  case OPTION_MAX_ITERATIONS: chosen->solve.max_iterations = count_within(state, word, 1, INT64_MAX); break;
   case OPTION_OUTPUT: chosen->output = word; break;
   case OPTION_JSON: chosen->json = report_path(state, word, ".json"); break;
   case OPTION_CSV: chosen->csv = report_path(state, word, ".csv"); break;
@@ -228,7 +266,7 @@ static void print_version(FILE *out, struct argp_state *state) {
 }
 
 const command *parse_command_line(int argc, char **argv, const command *const *commands, settings *chosen) {
-  char help[MESSAGE_BYTES] = "Multiplies, checks and benchmarks sparse matrices with Weft.\v"
+  char help[MESSAGE_BYTES] = "Multiplies, solves, checks and benchmarks sparse matrices with Weft.\v"
                              "Commands, each with its own --help:\n";
   for (const command *const *c = commands; *c; c++)
     (void)snprintf(help + strlen(help), sizeof help - strlen(help), "  %-10s%s\n", (*c)->name, (*c)->summary);
@@ -237,6 +275,8 @@ const command *parse_command_line(int argc, char **argv, const command *const *c
   argp_program_version_hook = print_version;
   if (!ALLOCATE(chosen->inputs, argc)) return NULL;
   chosen->call.columns = 1;
+  chosen->solver =
+      (weft_solver_options){.method = WEFT_METHOD_AUTO, .preconditioner = WEFT_PRECONDITIONER_AUTO};
   parsing p = {.commands = commands, .chosen = chosen};
   const struct argp parser = {.parser = take_command, .args_doc = "COMMAND [ARGUMENT...]", .doc = help};
   const error_t error = argp_parse(&parser, argc, argv, ARGP_IN_ORDER, NULL, &p);

@@ -25,7 +25,8 @@ static bool spares_inputs(const char *output, const settings *chosen) {
   if (!output || !find_file(output, STDOUT_FILENO, &written)) return true;
   for (int i = 0; i < chosen->matrices.count; i++)
     if (!spares_input(output, &written, chosen->matrices.names[i])) return false;
-  return spares_input(output, &written, chosen->x) && spares_input(output, &written, chosen->b);
+  return spares_input(output, &written, chosen->x) && spares_input(output, &written, chosen->b) &&
+         spares_input(output, &written, chosen->near_null);
 }
 
 static bool list_matrices(argument_kind kind, settings *chosen) {
@@ -37,9 +38,18 @@ static bool list_matrices(argument_kind kind, settings *chosen) {
   return ok;
 }
 
+static bool reads_standard_input_once(const settings *chosen) {
+  int count =
+      is_standard_stream(chosen->x) + is_standard_stream(chosen->b) + is_standard_stream(chosen->near_null);
+  for (int i = 0; i < chosen->matrices.count; i++) count += is_standard_stream(chosen->matrices.names[i]);
+  return count < 2 || FAIL("two inputs cannot both come from standard input");
+}
+
 bool prepare_paths(const command *c, settings *chosen) {
   const char *const outputs[MAX_OUTPUTS] = {chosen->output, chosen->json, chosen->csv, chosen->html};
-  if (!list_matrices(c->argument_kind, chosen) || !spares_inputs("-", chosen)) return false;
+  if (!list_matrices(c->argument_kind, chosen) || !reads_standard_input_once(chosen) ||
+      !spares_inputs("-", chosen))
+    return false;
   for (int i = 0; i < MAX_OUTPUTS; i++) {
     if (!spares_inputs(outputs[i], chosen) || !output_check(outputs[i])) return false;
     for (int earlier = 0; earlier < i; earlier++)

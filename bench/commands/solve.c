@@ -1,9 +1,10 @@
 #include <inttypes.h>
+#include <math.h>
 #include <omp.h>
 
 #include "commands/command.h"
-#include "report/device.h"
-#include "report/statistics.h"
+#include "input/vectors.h"
+#include "report/solution.h"
 #include "support/output.h"
 #include "support/values.h"
 
@@ -12,15 +13,15 @@ enum { PROGRESS_INTERVAL = 32, PROGRESS_MILLISECONDS = 100 };
 
 typedef struct {
   input a;
-  void *b, *x;
+  vectors b, near_null;
+  char *x;
   weft_engine *engine;
-  weft_engine_facts facts;
   weft_matrix *matrix;
   weft_solver *solver;
-  weft_solver_options method;
-  weft_solve_result result;
-  char why_not[MESSAGE_BYTES]; /* it converged; empty if it did */
-  double setup_seconds, seconds, shown_at;
+  weft_operator *triangle;
+  solution_report report;
+  char why_not[MESSAGE_BYTES]; /* x is a solution; empty if it is */
+  double started_at, shown_at;
 } job;
 
 static int show_progress(void *context, int64_t iterations, double relative_residual) {
@@ -32,80 +33,102 @@ static int show_progress(void *context, int64_t iterations, double relative_resi
   return 0;
 }
 
-/* Not converging is left in `why_not`. */
-static bool solve(const settings *chosen, job *j) {
+static bool load(const settings *chosen, job *j) {
   const weft_csr *a = &j->a.csr;
+  input_options options = chosen->input;
+  if (!vectors_read(&j->b, &options) || !vectors_read(&j->near_null, &options) ||
+      !input_load(chosen->inputs[0], &options, &j->a))
+    return false;
+  if (a->rows != a->cols)
+    return FAIL("the matrix is %" PRId64 " x %" PRId64 ", and a solver needs a square one", a->rows, a->cols);
+  if (!vectors_fit(&j->b, a) || (j->near_null.path && !vectors_fit(&j->near_null, a))) return false;
+  j->report.type = a->value_type;
+  j->report.right_hand_sides = j->b.count;
+  j->x = allocate(a->rows * j->b.count, weft_type_size(a->value_type));
+  return j->x != NULL;
+}
+
+static bool solve_column(job *j, const weft_solve_options *options, int64_t column) {
+  const size_t at = (size_t)(column * j->a.csr.rows) * weft_type_size(j->report.type);
+  weft_solve_result one = {0}, *all = &j->report.result;
+  const weft_status status =
+      weft_solve(j->engine, j->solver, j->matrix, (char *)j->b.values + at, j->x + at, options, &one);
+  all->outcome = one.outcome;
+  all->iterations += one.iterations;
+  if (!(one.residual <= all->residual)) all->residual = one.residual; /* a NaN too */
+  if (!(one.relative_residual <= all->relative_residual)) all->relative_residual = one.relative_residual;
+  if (status != WEFT_ERROR_NOT_CONVERGED) return succeeded(status);
+  const int used = j->b.count > 1
+                       ? snprintf(j->why_not, sizeof j->why_not, "right-hand side %" PRId64 ": ", column + 1)
+                       : 0;
+  (void)snprintf(j->why_not + used, sizeof j->why_not - used, "%s", weft_last_error());
+  return true;
+}
+
+static bool iterate(const settings *chosen, job *j) {
+  weft_solver_options method = chosen->solver;
+  method.near_null = j->near_null.values;
+  method.near_null_count = (int)j->near_null.count;
   weft_solve_options options = chosen->solve;
   if (shows_progress()) {
     options.progress = show_progress;
     options.progress_interval = PROGRESS_INTERVAL;
     options.context = j;
   }
-  if (!chosen->names_method && !is_hermitian(a)) j->method.method = WEFT_METHOD_BICGSTAB;
-  j->x = allocate(a->rows, weft_type_size(a->value_type));
-  const double start = omp_get_wtime();
-  if (!j->x || !succeeded(weft_matrix_from_csr(j->engine, a, &chosen->matrix, &j->matrix)) ||
-      !succeeded(weft_solver_create(j->engine, j->matrix, &j->method, &j->solver)))
-    return false;
-  j->setup_seconds = omp_get_wtime() - start;
-  const weft_status status = weft_solve(j->engine, j->solver, j->matrix, j->b, j->x, &options, &j->result);
-  j->seconds = omp_get_wtime() - start;
+  bool ok = succeeded(weft_matrix_from_csr(j->engine, &j->a.csr, &chosen->matrix, &j->matrix)) &&
+            succeeded(weft_solver_create(j->engine, j->matrix, &method, &j->solver));
+  j->report.setup_seconds = omp_get_wtime() - j->started_at;
+  for (int64_t column = 0; ok && !j->why_not[0] && column < j->b.count; column++)
+    ok = solve_column(j, &options, column);
   progress_clear();
-  if (status != WEFT_ERROR_NOT_CONVERGED) return succeeded(status);
-  (void)snprintf(j->why_not, sizeof j->why_not, "%s", weft_last_error());
-  return true;
+  return ok && succeeded(weft_solver_get_facts(j->solver, &j->report.solver));
 }
 
-static void print_summary(FILE *out, const job *j) {
-  fprintf(out, "method      %s, preconditioner %s, %s on %s\n", weft_method_name(j->method.method),
-          weft_preconditioner_name(j->method.preconditioner), weft_type_name(j->a.csr.value_type),
-          j->facts.device.id);
-  fprintf(out, "outcome     %s\n", weft_outcome_name(j->result.outcome));
-  fprintf(out, "iterations  %" PRId64 "\n", j->result.iterations);
-  fprintf(out, "residual    %.3e, or %.3e of |b|\n", j->result.residual, j->result.relative_residual);
-  fprintf(out, "time        %.3f ms, of which set-up %.3f ms\n", 1e3 * j->seconds, 1e3 * j->setup_seconds);
-}
-
-static bool write_json(FILE *out, const void *content) {
-  const job *j = content;
-  json report = {.out = out};
-  json_open(&report, NULL, '{');
-  json_device(&report, "device", &j->facts.device);
-  json_text(&report, "precision", weft_type_name(j->a.csr.value_type));
-  json_text(&report, "method", weft_method_name(j->method.method));
-  json_text(&report, "preconditioner", weft_preconditioner_name(j->method.preconditioner));
-  json_text(&report, "outcome", weft_outcome_name(j->result.outcome));
-  json_integer(&report, "iterations", j->result.iterations);
-  json_number(&report, "residual", j->result.residual);
-  json_number(&report, "relative_residual", j->result.relative_residual);
-  json_number(&report, "time_us", 1e6 * j->seconds);
-  json_number(&report, "setup_us", 1e6 * j->setup_seconds);
-  json_close(&report, '}');
-  return true;
+static bool substitute(const settings *chosen, job *j) {
+  const weft_triangular_options options = {.upper = (chosen->triangle & TRIANGLE_UPPER) != 0,
+                                           .unit_diagonal = (chosen->triangle & TRIANGLE_UNIT) != 0,
+                                           .op = chosen->call.op};
+  j->report.triangle = triangle_name(chosen->triangle);
+  if (!succeeded(weft_triangular_from_csr(j->engine, &j->a.csr, &options, &j->triangle))) return false;
+  j->report.setup_seconds = omp_get_wtime() - j->started_at;
+  if (!succeeded(weft_triangular_solve(j->engine, j->triangle, WEFT_COLUMN_MAJOR, j->b.count, j->b.values, 0,
+                                       j->x, 0)))
+    return false;
+  for (int64_t k = 0; !j->why_not[0] && k < j->a.csr.rows * j->b.count; k++) {
+    const double complex value = value_at(j->x, j->report.type, k);
+    if (!isfinite(creal(value)) || !isfinite(cimag(value)))
+      (void)snprintf(j->why_not, sizeof j->why_not,
+                     "x is not finite in row %" PRId64
+                     ": a NaN or an infinity came in, or came of an overflow",
+                     k % j->a.csr.rows + 1);
+  }
+  return succeeded(weft_triangular_get_facts(j->triangle, &j->report.triangle_facts));
 }
 
 static bool write_x(FILE *out, const void *content) {
   const job *j = content;
-  return succeeded(weft_market_write_array(out, j->a.csr.rows, 1, j->a.csr.value_type, j->x));
+  return succeeded(weft_market_write_array(out, j->a.csr.rows, j->b.count, j->report.type, j->x));
 }
 
 /* An x that is no solution is not written, so that it replaces no file and misleads no script. */
 static bool run(const settings *chosen) {
-  job j = {.method = chosen->solver};
-  bool ok =
-      succeeded(weft_engine_create(chosen->device, &j.engine)) &&
-      succeeded(weft_engine_get_facts(j.engine, &j.facts)) &&
-      input_load_with_vector(chosen->inputs[0], chosen->input, (vector_source){"b", chosen->b}, &j.a, &j.b) &&
-      solve(chosen, &j);
+  job j = {.b = {"b", chosen->b}, .near_null = {"--near-null", chosen->near_null}};
+  bool ok = succeeded(weft_engine_create(chosen->device, &j.engine)) &&
+            succeeded(weft_engine_get_facts(j.engine, &j.report.engine)) && load(chosen, &j);
+  j.started_at = omp_get_wtime();
+  ok = ok && (chosen->names_triangle ? substitute : iterate)(chosen, &j);
+  j.report.seconds = omp_get_wtime() - j.started_at;
   if (ok && !is_standard_stream(chosen->json))
-    print_summary(is_standard_stream(chosen->output) ? stderr : stdout, &j);
-  ok = ok && output_write(chosen->json, write_json, &j) && (!j.why_not[0] || FAIL("%s", j.why_not)) &&
-       output_write(chosen->output, write_x, &j);
+    solution_print(is_standard_stream(chosen->output) ? stderr : stdout, &j.report);
+  ok = ok && output_write(chosen->json, solution_write_json, &j.report) &&
+       (!j.why_not[0] || FAIL("%s", j.why_not)) && output_write(chosen->output, write_x, &j);
+  weft_operator_destroy(j.triangle);
   weft_solver_destroy(j.solver);
   weft_matrix_destroy(j.matrix);
   weft_engine_destroy(j.engine);
   input_free(&j.a);
-  free(j.b);
+  vectors_free(&j.b);
+  vectors_free(&j.near_null);
   free(j.x);
   return ok;
 }
@@ -113,14 +136,15 @@ static bool run(const settings *chosen) {
 const command solve_command = {
     .name = "solve",
     .arguments = "MATRIX",
-    .summary = "Solve A x = b with CG, BiCGStab or GMRES",
+    .summary = "Solve A x = b by iteration, or with a triangle of A",
     .details =
         MATRIX_HELP " x is written only with -o, and only if its true residual meets the tolerance; if it "
                     "does not, the exit status is a failure.",
     .least_inputs = 1,
     .most_inputs = 1,
-    .options = {OPTION_B, OPTION_METHOD, OPTION_PRECONDITIONER, OPTION_RTOL, OPTION_ATOL,
-                OPTION_MAX_ITERATIONS, OPTION_RESTART, OPTION_OUTPUT, OPTION_JSON, OPTION_DEVICE,
-                OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT, OPTION_GATHER},
+    .options = {OPTION_B, OPTION_METHOD, OPTION_PRECONDITIONER, OPTION_NEAR_NULL, OPTION_FILL, OPTION_RTOL,
+                OPTION_ATOL, OPTION_MAX_ITERATIONS, OPTION_RESTART, OPTION_TRIANGLE, OPTION_OP, OPTION_OUTPUT,
+                OPTION_JSON, OPTION_DEVICE, OPTION_PRECISION, OPTION_FORMAT, OPTION_SEED, OPTION_LAYOUT,
+                OPTION_GATHER},
     .run = run,
 };

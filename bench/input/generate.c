@@ -87,9 +87,3 @@ bool generate(const char *name, weft_type type, uint64_t seed, weft_csr *csr) {
   return check_memory(&r, rows, type) && count_entries(&r, csr) &&
          (csr->nnz > INT32_MAX || narrow_offsets(csr)) && fill_entries(&r, csr);
 }
-
-void generated_free(const weft_csr *csr) {
-  free((void *)csr->row_offsets);
-  free((void *)csr->columns);
-  free((void *)csr->values);
-}

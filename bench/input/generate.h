@@ -9,7 +9,6 @@ bool is_generated(const char *name);
 
 /* Free the arrays even if this fails. */
 bool generate(const char *name, weft_type type, uint64_t seed, weft_csr *csr);
-void generated_free(const weft_csr *csr);
 
 /* One matrix of a kind. */
 typedef struct recipe recipe;

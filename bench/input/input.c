@@ -5,6 +5,7 @@
 
 #include "input/generate.h"
 #include "support/output.h"
+#include "support/values.h"
 
 static int64_t read_standard_input(void *unused, void *buffer, size_t capacity, const char **reason) {
   (void)unused;
@@ -25,13 +26,14 @@ bool input_load(const char *name, const input_options *options, input *matrix) {
                                                                              "standard input", &asked, &file)
                                                      : weft_market_read(name, &asked, &file));
   matrix->csr = file.csr;
+  matrix->dense = file.dense;
   matrix->stored = file.symmetry;
   return ok;
 }
 
 void input_free(input *matrix) {
   if (matrix->generated)
-    generated_free(&matrix->csr);
+    arrays_free(&matrix->csr);
   else
     weft_market_free(&(weft_market){.csr = matrix->csr});
   *matrix = (input){0};

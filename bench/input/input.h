@@ -13,21 +13,12 @@ typedef struct {
 typedef struct {
   weft_csr csr;         /* as weft_market describes it */
   weft_symmetry stored; /* what a file's banner says */
-  bool generated;
+  bool dense, generated;
 } input;
 
 /* `name` is a path, "-" or KIND:SIZE. Free the input even if this fails; a failure's message has the name. */
 bool input_load(const char *name, const input_options *options, input *matrix);
 void input_free(input *matrix);
-
-typedef struct {
-  const char *role; /* what messages call it */
-  const char *path; /* NULL for a vector of ones */
-} vector_source;
-
-/* Also gives a vector of the matrix's type, with an entry for each column. Free both even if this fails. */
-bool input_load_with_vector(const char *name, input_options options, vector_source source, input *matrix,
-                            void **vector);
 
 typedef struct {
   char **names;

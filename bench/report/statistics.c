@@ -31,8 +31,6 @@ static int symmetries(const weft_csr *a) {
   return left;
 }
 
-bool is_hermitian(const weft_csr *a) { return symmetries(a) & HERMITIAN; }
-
 static const char *find_symmetry(const weft_csr *a) {
   const int left = symmetries(a);
   if (left & SYMMETRIC) return weft_symmetry_name(WEFT_SYMMETRY_SYMMETRIC);

@@ -17,7 +17,4 @@ typedef struct {
 
 bool statistics_measure(const weft_csr *a, statistics *s);
 
-/* A real matrix is if it is symmetric. */
-bool is_hermitian(const weft_csr *a);
-
 #endif

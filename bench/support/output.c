@@ -71,6 +71,8 @@ bool outputs_collide(const char *first, const char *second) {
          stat_folder(second, &b) && is_same_file(&a, &b);
 }
 
+bool write_matrix(FILE *out, const void *csr) { return succeeded(weft_market_write(out, csr)); }
+
 static bool write_stream(FILE *out, output_writer *write_content, const void *content) {
   return write_content(out, content) && ((fflush(out) == 0 && !ferror(out)) || cannot_write());
 }

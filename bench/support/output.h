@@ -24,6 +24,9 @@ bool outputs_collide(const char *first, const char *second);
 /* Need not check its writes: the stream's error flag is examined afterwards. */
 typedef bool output_writer(FILE *out, const void *content);
 
+/* The output_writer of a weft_csr. */
+bool write_matrix(FILE *out, const void *csr);
+
 /* Writes a draft beside `path`, which must last until output_finish. A device, a pipe and "-", which is
  * standard output, are written directly. NULL does nothing. */
 bool output_write(const char *path, output_writer *write_content, const void *content);

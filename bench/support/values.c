@@ -15,6 +15,12 @@ bool has_room_for(const weft_csr *a, int matrices, int vectors) {
               needed / 1e9, memory / 1e9);
 }
 
+void arrays_free(const weft_csr *a) {
+  free((void *)a->row_offsets);
+  free((void *)a->columns);
+  free((void *)a->values);
+}
+
 int compare_columns(const void *left, const void *right) {
   const int32_t a = *(const int32_t *)left, b = *(const int32_t *)right;
   return (a > b) - (a < b);

@@ -56,6 +56,9 @@ static inline int32_t column_at(const weft_csr *a, int64_t position) {
 /* Fails unless the machine's memory holds this many copies of the matrix, and of both x and y. */
 bool has_room_for(const weft_csr *a, int matrices, int vectors);
 
+/* Frees arrays that the tool allocated itself. */
+void arrays_free(const weft_csr *a);
+
 /* For qsort and bsearch. */
 int compare_columns(const void *left, const void *right);
 

@@ -31,6 +31,7 @@ typedef struct {
 typedef struct {
   weft_csr csr;
   weft_symmetry symmetry; /* as the file declares it */
+  int dense;              /* whether the file has every value, and no positions */
   int64_t reserved[8];
 } weft_market;
 

@@ -51,6 +51,20 @@ class Multiply(ToolTest):
             self.assertEqual(self.weft("multiply", a, "--x", x).stdout, COMPLEX + "1 1\n6 8\n")
             self.refused("imaginary part", "multiply", a, "--x", x, "--precision", "f64")
 
+    def test_several_vectors(self):
+        done = self.weft("multiply", self.put("a.mtx"), "--x", self.put("x.txt", "4 0\n9 0\n2 1\n"))
+        self.assertEqual(done.stdout, ARRAY + "2 2\n506\n-8\n250\n0\n")
+
+    def test_two_sparse_matrices(self):
+        a, b = self.put("a.mtx"), self.put("b.mtx", GENERAL + "3 2 3\n1 2 2\n2 1 5\n3 2 1\n")
+        self.assertEqual(self.weft("multiply", a, b).stdout, GENERAL + "2 2 2\n1 2 253\n2 2 -4\n")
+        real, other = self.put("r.mtx", ARRAY + "1 1\n2\n"), self.put("c.mtx", COMPLEX + "1 1\n3 4\n")
+        for pair in (real, other), (other, real):
+            self.assertEqual(entries(self.weft("multiply", *pair).stdout), ((1, 1), {(1, 1): 6 + 8j}))
+        self.refused("3.*2", "multiply", a, a)
+        self.refused("not both", "multiply", a, b, "--x", b, status=2)
+        self.refused("both come from standard input", "multiply", "-", "-")
+
     def test_y_is_exact(self):
         a = self.put("a.mtx", GENERAL + "1 2 2\n1 1 0.1\n1 2 0.2\n")
         self.assertEqual(float(self.weft("multiply", a).stdout.split()[-1]), 0.1 + 0.2)

@@ -247,6 +247,8 @@ class Overwriting(ToolTest):
     def test_every_kind_of_input_is_spared(self):
         self.spares("v.mtx", "multiply", "m/a.mtx", "--x", "v.mtx", "-o", "v.mtx")
         self.spares("v.mtx", "solve", "m/a.mtx", "--b", "v.mtx", "-o", "v.mtx")
+        self.spares("v.mtx", "solve", "m/a.mtx", "--near-null", "v.mtx", "-o", "v.mtx")
+        self.spares("v.mtx", "multiply", "m/a.mtx", "v.mtx", "-o", "v.mtx")
         self.spares("m/a.mtx", "check", "v.mtx", "m", "--json=m/a.mtx")
         with open(self.folder / "v.mtx", "rb") as given:
             self.spares("v.mtx", "solve", "-", "-o", "v.mtx", input=None, stdin=given)

@@ -45,6 +45,63 @@ class Solve(ToolTest):
         for method, count in ("cg", 74), ("bicgstab", 51), ("gmres", 144):
             self.assertAlmostEqual(self.solve("poisson7:30", "--method", method)["iterations"], count, delta=count / 10)
 
+    def test_auto_says_what_it_chose_and_why(self):
+        negative = self.put("a.mtx", GENERAL + "2 2 2\n1 1 -2\n2 2 -4\n")
+        done = self.weft("solve", negative, "--b", self.put("b.txt", "2\n8\n"), "-o", "x.mtx")
+        self.assert_close(column(self.get("x.mtx")), [-1, -2])
+        self.assertRegex(done.stdout, r"method +(?!auto)\w+, preconditioner (?!auto).*\nreason +\w")
+
+    def test_every_preconditioner(self):
+        counts = {}
+        for name in "none", "jacobi", "block-jacobi", "chebyshev", "amg", "ilu", "ic":
+            report = self.solve("poisson5:40", "--preconditioner", name)
+            self.assertEqual((report["preconditioner"], report["outcome"]), (name, "converged"))
+            counts[name] = report["iterations"]
+        self.assertLess(max(counts[name] for name in ("chebyshev", "amg", "ilu", "ic")), counts["none"])
+        filled = self.solve("poisson5:40", "--preconditioner=ic", "--fill=2")
+        self.assertTrue(filled["fill"] == 2 and filled["iterations"] < counts["ic"])
+
+    def test_near_null_vectors_reach_multigrid(self):
+        words = "poisson5:60", "--preconditioner=amg"
+        constant = self.solve(*words, "--near-null", self.put("one.txt", "1\n" * 3600))
+        linear = self.solve(*words, "--near-null", self.put("two.csv", "".join(f"1,{i % 60}\n" for i in range(3600))))
+        self.assertEqual(constant["levels"][0]["rows"], 3600)
+        self.assertEqual(linear["levels"][1]["rows"], 2 * constant["levels"][1]["rows"])
+        self.assertRegex(self.weft("solve", *words).stdout, r"level 0 +3600 rows.*\nlevel 1 ")
+        self.refused("--near-null is 2 x 1", "solve", *words, "--near-null", self.put("short.txt", "1\n1\n"))
+
+    def test_several_right_hand_sides(self):
+        a, b = self.put("a.mtx", SPD), self.put("b.csv", "load,wind,none\n6,4,0\n7,1,0\n")
+        self.assertIn("for 3 right-hand sides", self.weft("solve", a, "--b", b, "-o", "x.mtx").stdout)
+        self.assertEqual(self.get("x.mtx").splitlines()[1], "2 3")
+        self.assert_close(column(self.get("x.mtx")), [1, 2, 1, 0, 0, 0])
+        self.refused("right-hand side 2: ", "solve", a, "--b", self.put("b.txt", "6 nan\n7 1\n"), "-o", "y.mtx")
+        self.assertNotIn("y.mtx", self.files())
+
+    def test_a_named_triangle(self):
+        a, b = self.put("a.mtx", GENERAL + "2 2 4\n1 1 2\n1 2 3\n2 1 1\n2 2 4\n"), self.put("b.txt", "2 4\n4 8\n")
+        for words, x in (
+            ("lower", [1, 0.75]),
+            ("upper", [-0.5, 1]),
+            ("unit-lower", [2, 2]),
+            ("unit-upper", [-10, 4]),
+            ("lower --op transpose", [0.5, 1]),
+        ):
+            done = self.weft("solve", a, "--b", b, "-o", "-", "--triangle", *words.split())
+            self.assertEqual(column(done.stdout), x + [2 * value for value in x])
+        self.assertEqual(self.solve(a, "--triangle=upper")["triangle_levels"], 2)
+        self.refused("row 1", "solve", self.put("gap.mtx", GENERAL + "2 2 1\n1 1 1\n"), "--triangle=lower")
+        self.refused("not finite in row 2", "solve", a, "--b", self.put("b.txt", "1\nnan\n"), "--triangle=lower")
+
+    def test_options_that_do_not_go_together(self):
+        for words, cause in (
+            ("--triangle=lower --method=cg", "does not iterate"),
+            ("--op=transpose", "needs --triangle"),
+            ("--fill=1", "needs --preconditioner ilu or ic"),
+            ("--near-null=v.txt --preconditioner=jacobi", "amg or auto"),
+        ):
+            self.refused(cause, "solve", "poisson5:3", *words.split(), status=2)
+
     def test_tolerances(self):
         self.assertTrue(1e-5 < self.solve("poisson5:30", "--rtol", "1e-3")["relative_residual"] <= 1e-3)
         self.assertTrue(1e-5 < self.solve("poisson5:30", "--atol", "1e-3")["residual"] <= 1e-3)
@@ -63,7 +120,7 @@ class Solve(ToolTest):
         self.refused("2 x 3, and a solver needs a square one", "solve", self.put("wide.mtx"))
         self.refused("b is 2 x 2, but the matrix needs a vector of 2", "solve", a, "--b", a)
         self.refused("not one of cg, bicgstab, gmres", "solve", a, "--method", "lu", status=2)
-        self.refused("not one of none, jacobi\n", "solve", a, "--preconditioner", "callback", status=2)
+        self.refused("not one of none, jacobi, block-jacobi, ", "solve", a, "--preconditioner", "callback", status=2)
         for rtol in "0", "-1", "nan", "1e-3x", "":
             self.refused("not a positive number", "solve", a, f"--rtol={rtol}", status=2)
         self.refused("not from 1 to 1000", "solve", a, "--restart", "0", status=2)

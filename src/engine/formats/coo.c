@@ -41,6 +41,7 @@ weft_status coo_set_shape(coo *entries, int64_t rows, int64_t cols, int64_t coun
 weft_status coo_position_dense(coo *entries, bool by_columns) {
   TRY(resize_array(&entries->row, entries->count, sizeof *entries->row));
   TRY(resize_array(&entries->column, entries->count, sizeof *entries->column));
+  entries->dense = true;
   int32_t *lines = by_columns ? entries->column : entries->row;
   int32_t *places = by_columns ? entries->row : entries->column;
   const int64_t length = by_columns ? entries->rows : entries->cols;

@@ -11,6 +11,7 @@ typedef struct {
   int64_t rows, cols;
   weft_type type;
   weft_symmetry symmetry; /* unless general, the entries are of one triangle */
+  bool dense;             /* the file had no positions */
   int64_t count, capacity;
   int32_t *row, *column; /* 0-based */
   int64_t *offsets;      /* in place of `row`, if the entries are by rows */

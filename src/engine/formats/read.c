@@ -26,7 +26,10 @@ weft_status read_matrix(stream *bytes, const char *name, const weft_market_optio
                            ? unpack(bytes, name, &request, &entries)
                            : plain_read(bytes, kind, name, &request, &entries);
   if (status == WEFT_OK) status = named(name, coo_to_csr(&entries, &matrix->csr));
-  if (status == WEFT_OK) matrix->symmetry = entries.symmetry;
+  if (status == WEFT_OK) {
+    matrix->symmetry = entries.symmetry;
+    matrix->dense = entries.dense;
+  }
   coo_free(&entries);
   return status;
 }
