@@ -101,7 +101,9 @@ class Reading(ReadingTest):
     def test_members_are_judged_by_content_too(self):
         cells = {"c/barcodes.tsv.gz": "A-1\n", "c/features.tsv.gz": "G1\tg\n", "c/matrix.mtx.gz": SAMPLE}
         self.reads_as_sample(tar({name: gzip.compress(text.encode()) for name, text in cells.items()}))
-        self.reads_as_sample(tar({"README": "A matrix", "b.txt": "1\n2\n", "stiffness": lzma.compress(SAMPLE.encode())}))
+        self.reads_as_sample(
+            tar({"README": "A matrix", "b.txt": "1\n2\n", "stiffness": lzma.compress(SAMPLE.encode())})
+        )
         self.reads_as_sample(zipped({"LICENSE": "Free", "inner": tar({"a.mtx": SAMPLE})}))
         self.reads_as_sample(gzip.compress(bz2.compress(SAMPLE.encode())))
         boeing = "t\n3 1 1 1\nrra 2 3 3 0\n(4I2) (3I2) (3F6.1)\n 1 3 3 4\n 1 2 1\n   1.5  -2.0 250.0\n"
@@ -110,7 +112,12 @@ class Reading(ReadingTest):
     @needs_archives
     def test_graphs_beside_their_notes(self):
         pair = GENERAL + "3 3 2\n2 3 1\n3 2 1\n"
-        konect = {"k/README.k": "Use", "k/ent.k.name": "1 a\n", "k/out.k_k": "% sym unweighted\n1 2\n", "k/meta.k": "n: k"}
+        konect = {
+            "k/README.k": "Use",
+            "k/ent.k.name": "1 a\n",
+            "k/out.k_k": "% sym unweighted\n1 2\n",
+            "k/meta.k": "n: k",
+        }
         self.put("k.tar.bz2", tar(konect, "w:bz2"))
         for options in [], ["--format=edges"]:
             self.assertEqual(self.weft("convert", "k.tar.bz2", "-", *options).stdout, pair)
@@ -128,6 +135,7 @@ class Reading(ReadingTest):
         self.refused("either a.mtx or b.mtx", "info", self.put("t.zip", zipped({"a.mtx": SAMPLE, "b.mtx": OTHER})))
         self.refused("either", "info", self.put("t.tgz", tar({"a/a.mtx": SAMPLE, "b/b.mtx": OTHER})))
         self.refused(r"\(a/a.mtx\): line 1", "info", self.put("t.tgz", tar({"a/a_b.mtx": OTHER, "a/a.mtx": "x"})))
+        self.refused("as CSV", "info", self.put("t.xlsx", zipped({"docProps/app.xml": "<", "xl/workbook.xml": "<"})))
         self.refused("Rutherford", "info", self.put("t.tgz", tar({"a/a.rb": "title\n 3 1 1 1\nrua 2 2 2 0\n"})))
 
     @unittest.skipIf(ARCHIVES, "built with libarchive")

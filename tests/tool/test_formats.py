@@ -177,7 +177,9 @@ class Text(FormatTest):
     def test_triplets(self):
         a = sparse.coo_matrix(sample(complex) + np.eye(12, 18, 6))
         self.reads(saved(np.savetxt, np.c_[a.row + 1, a.col + 1, a.data.real]), a.toarray().real, "--format=triplets")
-        self.reads(saved(np.savetxt, np.c_[a.row + 1, a.col + 1, a.data.real, a.data.imag]), a.toarray(), "--format=triplets")
+        self.reads(
+            saved(np.savetxt, np.c_[a.row + 1, a.col + 1, a.data.real, a.data.imag]), a.toarray(), "--format=triplets"
+        )
 
 
 @unittest.skipIf(os.environ.get("WEFT_SANITIZE") == "1", "the sanitizers need a large address space")

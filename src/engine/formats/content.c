@@ -114,7 +114,7 @@ weft_status content_check(content kind, weft_format format) {
     return FAIL(WEFT_ERROR_FORMAT, "this is %s, in a form that Weft does not read: use a Matrix Market file",
                 content_name(kind));
   if (declares_matrix(kind) && (format == WEFT_FORMAT_EDGES || format == WEFT_FORMAT_TRIPLETS))
-    return FAIL(WEFT_ERROR_FORMAT, "this is %s, not %s: choose no format", content_name(kind),
+    return FAIL(WEFT_ERROR_FORMAT, "this is %s, not %s: leave the format as \"auto\"", content_name(kind),
                 format == WEFT_FORMAT_EDGES ? "an edge list" : "triplets");
   return WEFT_OK;
 }

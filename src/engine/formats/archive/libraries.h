@@ -13,11 +13,23 @@
   X(read_open)                                                                                               \
   X(read_free)                                                                                               \
   X(read_next_header)                                                                                        \
-  X(read_data) X(read_data_block) X(read_header_position) X(read_support_filter_bzip2)                       \
-      X(read_support_filter_xz) X(read_support_filter_zstd) X(read_support_format_raw)                       \
-          X(read_support_format_empty) X(read_support_format_tar) X(read_support_format_zip_streamable)      \
-              X(format) X(filter_code) X(filter_bytes) X(error_string) X(entry_pathname) X(entry_filetype)   \
-                  X(entry_is_encrypted)
+  X(read_data)                                                                                               \
+  X(read_data_block)                                                                                         \
+  X(read_header_position)                                                                                    \
+  X(read_support_filter_bzip2)                                                                               \
+  X(read_support_filter_xz)                                                                                  \
+  X(read_support_filter_zstd)                                                                                \
+  X(read_support_format_raw)                                                                                 \
+  X(read_support_format_empty)                                                                               \
+  X(read_support_format_tar)                                                                                 \
+  X(read_support_format_zip_streamable)                                                                      \
+  X(format)                                                                                                  \
+  X(filter_code)                                                                                             \
+  X(filter_bytes)                                                                                            \
+  X(error_string)                                                                                            \
+  X(entry_pathname)                                                                                          \
+  X(entry_filetype)                                                                                          \
+  X(entry_is_encrypted)
 
 #define ZLIB_CALLS(X) X(inflateInit2_) X(inflate) X(inflateReset) X(inflateEnd)
 

@@ -29,6 +29,10 @@ bool is_npz_part(const char *member, content kind) {
   return kind == CONTENT_NPY && npz_part_named(member) != NPZ_PARTS;
 }
 
+bool marks_spreadsheet(const char *member) {
+  return matches("@(xl/workbook.xml|META-INF/manifest.xml)", member);
+}
+
 static evidence evidence_for(const char *member, content kind, weft_format format) {
   const char *name = basename(member);
   const bool wants_table = format == WEFT_FORMAT_EDGES || format == WEFT_FORMAT_TRIPLETS;

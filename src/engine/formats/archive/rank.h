@@ -10,4 +10,7 @@ int rank_member(const char *member, content kind, const char *archive, weft_form
 /* Whether the member is one of the arrays of SciPy's .npz. These all have one rank, and are one matrix. */
 bool is_npz_part(const char *member, content kind);
 
+/* Whether the member shows that its zip is an .xlsx or an .ods. */
+bool marks_spreadsheet(const char *member);
+
 #endif

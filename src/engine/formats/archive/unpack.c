@@ -90,6 +90,8 @@ static void consider(job *j, opened_file *f, const char *member, const char *nam
 
 static weft_status search_members(job *j, container *c, const char *archive, search *s, coo *entries) {
   for (const char *member = container_next(c); member; member = container_next(c)) {
+    if (marks_spreadsheet(member))
+      return FAIL(WEFT_ERROR_FORMAT, "%s: this is a spreadsheet: save the sheet as CSV", archive);
     char name[NAME_BYTES];
     (void)snprintf(name, sizeof name, "%s (%s)", archive, member);
     stream packed = {.read = container_read, .context = c};
