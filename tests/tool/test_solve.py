@@ -43,7 +43,8 @@ class Solve(ToolTest):
 
     def test_iteration_counts_are_near_those_recorded_from_scipy(self):
         for method, count in ("cg", 74), ("bicgstab", 51), ("gmres", 144):
-            self.assertAlmostEqual(self.solve("poisson7:30", "--method", method)["iterations"], count, delta=count / 10)
+            report = self.solve("poisson7:30", "--method", method, "--preconditioner=none")
+            self.assertAlmostEqual(report["iterations"], count, delta=count / 10)
 
     def test_auto_says_what_it_chose_and_why(self):
         negative = self.put("a.mtx", GENERAL + "2 2 2\n1 1 -2\n2 2 -4\n")
@@ -131,14 +132,16 @@ class Solve(ToolTest):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         self.addCleanup(os.close, theirs)
-        self.weft("solve", "poisson5:30", stderr=theirs)
+        self.weft("solve", "poisson5:30", "--preconditioner=none", stderr=theirs)
+        os.set_blocking(ours, False)
         self.assertRegex(os.read(ours, 4096).decode(), r"iteration 32, relative residual \d")
 
     def test_bench_times_a_solve_and_goes_on_past_a_failure(self):
         negative = self.put("a.mtx", GENERAL + "1 1 1\n1 1 -1\n")
         bad, good = self.json("bench", "--solve", "-d", "cpu", negative, "poisson5:30", status=1)["results"]
         self.assertIn("not positive definite", bad["error"])
-        self.assertEqual((good["iterations"], good["ratio"]), (self.solve("poisson5:30")["iterations"], None))
+        plain = self.solve("poisson5:30", "--method=cg", "--preconditioner=none")
+        self.assertEqual((good["iterations"], good["ratio"]), (plain["iterations"], None))
         self.assertTrue(good["relative_residual"] <= 1e-8 and good["iteration_us"] > 0 and good["whole_us"] > 0)
         self.assertRegex(self.weft("bench", "--solve", "heat5:9").stdout, r"heat5:9 +81 +\d+ ")
 
