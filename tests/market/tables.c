@@ -53,6 +53,10 @@ TEST(triplets_count_from_one) {
   expect_with(triplets, "1 1  4.000000000000000e+00\n2 3 -1.\n", "4 . .;. . -1;");
   expect_with(triplets, "   1.0000000e+00   2.0000000e+00   3.0000000e+00   4.0000000e+00\n", ". 3+4i;");
   expect_with(triplets, "\"\",\"i\",\"j\",\"x\"\n\"1\",1,1,4\n\"2\",2,2,0\n", "4 .;. 0;");
+  expect_with(triplets, "row,col,value,imag\n1,1,3,4\n", "3+4i;");
+  expect_with(triplets, "row,col,value,step\n1,1,3,4\n", "3;");
+  refuse_with(triplets, WEFT_ERROR_FORMAT, "i,j,x,step\n1,1,3,4\n", 2, "extra field");
+  refuse_with(triplets, WEFT_ERROR_FORMAT, "value,row,col\n3,1,1\n", 1, "the value in column 1");
   refuse_with(triplets, WEFT_ERROR_FORMAT, "1 1 4\n0 1 2\n", 2, "choose the format \"edges\"");
   refuse_with(triplets, WEFT_ERROR_FORMAT, "1,1, 1,2, 4.5\n", 1, "extra field");
   refuse_with(triplets, WEFT_ERROR_FORMAT, GENERAL "1 1 1\n1 1 1\n", 1, "Matrix Market file, not triplets");

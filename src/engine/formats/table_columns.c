@@ -78,7 +78,8 @@ static bool is_numbering(cursor line) {
 bool column_names_read(cursor line, column_names *names) {
   column_names found = {.text = text_quote_line(&line), .line = line.line};
   while (line.at[found.tabs] == '\t') found.tabs++;
-  const bool hashed = line.at[0] == '#' && strchr(",;", line.at[1]); /* a comment, or a spreadsheet's "#" */
+  /* A comment, or a spreadsheet's column "#". */
+  const bool hashed = text_starts_with(&line, "#,") || text_starts_with(&line, "#;");
   line.at += hashed;
   found.separator = separator_of(line);
   found.quoted = *line.at == '"';
@@ -123,22 +124,24 @@ static int count_labels(const column_names *names, bool dense) {
 }
 
 /* `unnamed` columns come before the first name. */
-static weft_status check_order(const column_names *names, int labels, int unnamed) {
-  static const char *const words[] = {[SOURCE] = "source", [TARGET] = "target", [WEIGHT] = "weight"};
+static weft_status check_order(const column_names *names, int labels, int unnamed, bool edges) {
+  static const char *const roles[2][3] = {{"row", "column", "value"}, {"source", "target", "weight"}};
+  const char *const *words = roles[edges];
   for (int place = labels; place < names->count; place++) {
     const role said = role_at(names, place);
     if (said <= WEIGHT && place != labels + (int)said)
       return FAIL(WEFT_ERROR_FORMAT,
-                  "the header %s has the %s in column %d, but an edge is a source, a target and perhaps a "
-                  "weight, in that order: cut or reorder the columns",
-                  names->text.text, words[said], unnamed + place + 1);
+                  "the header %s has the %s in column %d, but a line is a %s, a %s and perhaps a %s, in that "
+                  "order: cut or reorder the columns",
+                  names->text.text, words[said], unnamed + place + 1, words[SOURCE], words[TARGET],
+                  words[WEIGHT]);
   }
   if (names->count - labels > 2 && !starts_edge(names, labels) &&
       (role_at(names, labels) == LABEL_OR_NODE || is_pair(names, labels + 1)))
-    return FAIL(WEFT_ERROR_FORMAT,
-                "the header %s does not say whether column %d holds row labels or sources: name the nodes' "
-                "columns source and target",
-                names->text.text, unnamed + labels + 1);
+    return FAIL(
+        WEFT_ERROR_FORMAT,
+        "the header %s does not say whether column %d holds row labels or %ss: name the columns %s and %s",
+        names->text.text, unnamed + labels + 1, words[SOURCE], words[SOURCE], words[TARGET]);
   return WEFT_OK;
 }
 
@@ -191,13 +194,23 @@ static bool names_other_attributes(const column_names *names, int labels) {
   return names->count > labels + 3 && role_at(names, labels + 2) == WEIGHT;
 }
 
-static void count_numbers(cursor row, int fields, listing_header *header) {
+static bool names_imaginary_part(const column_names *names, int place) {
+  return place < MOST_NAMES && strncmp(names->words[place], "im", 2) == 0;
+}
+
+static void count_numbers(const column_names *names, int labels, cursor row, int fields,
+                          listing_header *header) {
   if (header->is_dense) {
     header->cols = fields > 1 ? fields : 1;
     header->numbers = *table_next_cell(&row, header->separator).at == '(' ? 2 : 1;
+  } else if (header->is_konect) {
+    header->numbers = header->ignores_rest = fields > 2; /* a time may follow */
+  } else if (header->format == WEFT_FORMAT_TRIPLETS && fields == 4 &&
+             (!names->count || names_imaginary_part(names, labels + 3))) {
+    header->numbers = 2;
   } else {
-    const bool may_be_complex = header->format == WEFT_FORMAT_TRIPLETS && !header->ignores_rest;
-    header->numbers = fields == 4 && may_be_complex ? 2 : fields > 2;
+    header->numbers = fields > 2;
+    header->ignores_rest = names_other_attributes(names, labels);
   }
 }
 
@@ -214,16 +227,14 @@ weft_status columns_match(const column_names *names, cursor first_row, listing_h
     (void)text_cell(&rest, header->label_separator);
   header->separator = separator_of_numbers(names, rest);
   const int fields = count_fields(names, names->count - named, rest, header);
-  header->ignores_rest = header->is_konect
-                             ? fields > 2 /* a time may follow */
-                             : header->format == WEFT_FORMAT_EDGES && names_other_attributes(names, named);
-  count_numbers(rest, fields, header);
+  count_numbers(names, named, rest, fields, header);
   if (names->numbered && *first_row.at == names->separator)
     return FAIL(WEFT_ERROR_FORMAT, "the first column is empty: remove it");
   if (!names->count) return WEFT_OK;
 
   weft_status status = check_count(names, unnamed + names->count, first_row, labels + fields);
-  if (status == WEFT_OK && !dense) status = check_order(names, named, unnamed);
+  if (status == WEFT_OK && !dense)
+    status = check_order(names, named, unnamed, header->format == WEFT_FORMAT_EDGES);
   if (status != WEFT_OK) *line = names->line;
   return status;
 }

@@ -16,23 +16,27 @@ static word trimmed(const char *first, const char *last) {
   return (word){first, (size_t)(last - first)};
 }
 
-/* The place of `mark` on the rest of the line, or else of the line's end. */
-static const char *find(const char *at, char mark) {
-  while (*at != mark && !is_line_end(*at)) at++;
+/* Or else the line's end. */
+static const char *next_quote(const char *at) {
+  while (*at != '"' && !is_line_end(*at)) at++;
   return at;
+}
+
+static void pass_separator(cursor *t, char separator) {
+  text_skip_blanks(t);
+  t->at += *t->at == separator;
 }
 
 word table_next_cell(cursor *t, char separator) {
   if (!text_has_word(t)) return (word){t->at, 0};
-  const char *first = t->at, *closing = *first == '"' ? find(first + 1, '"') : NULL;
-  const bool quoted = closing && *closing == '"';
+  const char *first = t->at, *closing = *first == '"' ? next_quote(first + 1) : first;
+  const bool quoted = *closing == '"';
   if (quoted)
     t->at = closing + 1;
   else
     while (!ends_word(*t->at) && *t->at != separator) t->at++;
   const word cell = quoted ? trimmed(first + 1, closing) : (word){first, (size_t)(t->at - first)};
-  text_skip_blanks(t);
-  t->at += *t->at == separator;
+  pass_separator(t, separator);
   return cell;
 }
 
@@ -40,18 +44,24 @@ static bool is_dictionary(cursor t) { return text_has_word(&t) && *t.at == '{'; 
 
 int table_count_cells(cursor t, char separator) {
   int count = 0;
-  for (; table_has_cell(t); count++) {
-    if (is_dictionary(t)) return count + 1;
-    (void)table_next_cell(&t, separator);
+  for (int place = 1; text_has_word(&t); place++) {
+    if (is_dictionary(t)) return place;
+    if (table_next_cell(&t, separator).length) count = place;
   }
   return count;
 }
 
 /* A comma cannot be part of a whole number, so unless there are semicolons it always ends one. */
-static weft_status read_index(const listing_header *h, cursor *t, const char *what, int32_t *index) {
+static inline weft_status read_index(const listing_header *h, cursor *t, const char *what, int32_t *index) {
   const int base = h->format == WEFT_FORMAT_TRIPLETS;
   int64_t written = 0;
-  TRY(word_integer(table_next_cell(t, h->separator == ';' ? ';' : ','), what, &written));
+  const char separator = h->separator == ';' ? ';' : ',', *end = read_digits(t->at, &written);
+  if (end > t->at && (ends_word(*end) || *end == separator)) {
+    t->at = end;
+    pass_separator(t, separator);
+  } else {
+    TRY(word_integer(table_next_cell(t, separator), what, &written));
+  }
   if (written < base || written - base >= WEFT_MAX_DIMENSION)
     return FAIL(WEFT_ERROR_FORMAT, "the %s %" PRId64 " is out of range: %d to %" PRId64 "%s", what, written,
                 base, WEFT_MAX_DIMENSION - 1 + base,
@@ -111,7 +121,9 @@ static weft_status read_value(const listing_header *h, piece *p, weft_type type,
 
 /* The number after a key, perhaps as np.float64(1.5). */
 static word attribute_at(const char *at) {
-  if (strncmp(at, "np.", strlen("np.")) == 0 && *find(at, '(') == '(') at = find(at, '(') + 1;
+  const char *type = at;
+  while (is_digit(*type) || *type == '.' || (*type >= 'a' && *type <= 'z')) type++;
+  if (*type == '(' && strncmp(at, "np.", strlen("np.")) == 0) at = type + 1;
   const char *end = at;
   while (!is_line_end(*end) && !strchr(",})", *end)) end++;
   return trimmed(at, end);
@@ -166,9 +178,10 @@ weft_status table_read_line(const listing_header *h, piece *p, const coo *entrie
   static const char *const rules[] = {
       [WEFT_FORMAT_EDGES] = "an edge is two nodes and, if the first has one, a weight: cut the other "
                             "columns, or name all, from source, target and weight on",
-      [WEFT_FORMAT_TRIPLETS] = "a triplet is a row, a column and a value, which is complex if the first is",
+      [WEFT_FORMAT_TRIPLETS] = "a triplet is a row, a column and a value, which is complex if the first line "
+                               "has four numbers and any fourth name begins with im",
       [WEFT_FORMAT_TABLE] = "every row has as many values as the first"};
-  if (!table_has_cell(p->lines)) return WEFT_OK;
+  if (!is_digit(*p->lines.at) && !table_has_cell(p->lines)) return WEFT_OK;
   for (int i = 0; i < h->labels; i++) (void)text_cell(&p->lines, h->label_separator);
   TRY(h->is_dense ? read_row(h, p, entries) : read_entry(h, p, entries));
   if (h->ignores_rest || !table_has_cell(p->lines)) return WEFT_OK;

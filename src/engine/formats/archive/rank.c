@@ -1,6 +1,7 @@
 #include "formats/archive/rank.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <string.h>
 
 #include "formats/npz.h"
@@ -21,8 +22,9 @@ typedef enum {
   MATRIX_NAME
 } evidence;
 
+/* fnmatch is slow and deep on a long name, which no file can have. */
 static bool matches(const char *pattern, const char *name) {
-  return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+  return strlen(name) <= NAME_MAX && fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 bool is_npz_part(const char *member, content kind) {
