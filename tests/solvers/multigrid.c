@@ -60,7 +60,7 @@ TEST(levels_are_doubles_where_floats_lack_the_range_or_the_accuracy) {
 }
 
 TEST(rigid_body_modes_save_iterations_even_if_some_are_given_twice) {
-  const int64_t nx = 2 * side(), ny = 6, rows = 2 * nx * ny;
+  const int64_t nx = gpu == EMULATED_GPU ? 56 : 280, ny = 6, rows = 2 * nx * ny;
   double *modes = truss_modes(nx, ny), *twice = test_allocate(4 * rows, sizeof *twice);
   memcpy(twice, modes, (size_t)rows * sizeof *modes);
   memcpy(twice + rows, modes, 3 * (size_t)rows * sizeof *modes);
@@ -121,6 +121,13 @@ TEST(new_values_keep_the_coarsening) {
   CHECK(memcmp(first.level_nnz, second.level_nnz, sizeof first.level_nnz) == 0);
   problem_update(&p, sample_diffusion((diffusion){.side = side(), .scale = 1e70}));
   CHECK(solves_within(&p, 15).level_type == WEFT_F64);
+  problem_close(&p);
+}
+
+TEST(an_update_may_bring_another_pattern) {
+  problem p = problem_open(WEFT_F64, sample_diffusion((diffusion){.side = 20}), amg);
+  problem_update(&p, sample_grid(10, 40, 0.1, 0, 1));
+  solves_within(&p, 60);
   problem_close(&p);
 }
 

@@ -75,12 +75,16 @@ weft_status convert_values(weft_engine *engine, void *to, weft_type to_type, con
                     count * parts_of(to_type), &v.frame);
 }
 
-weft_status csr_converted(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy) {
+weft_status csr_with_pattern(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy) {
   *copy = csr_shape(a->rows, a->cols, a->nnz, type);
   copy->offsets.is_64 = a->offsets.is_64;
   TRY(csr_allocate(engine, copy));
   TRY(engine_copy(engine, copy->offsets.data, a->offsets.data, indices_bytes(&a->offsets, a->rows + 1)));
-  TRY(engine_copy(engine, copy->columns.data, a->columns.data, indices_bytes(&a->columns, a->nnz)));
+  return engine_copy(engine, copy->columns.data, a->columns.data, indices_bytes(&a->columns, a->nnz));
+}
+
+weft_status csr_converted(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy) {
+  TRY(csr_with_pattern(engine, a, type, copy));
   return convert_values(engine, copy->values, type, a->values, a->type, a->nnz);
 }
 

@@ -19,6 +19,9 @@ weft_status convert_values(weft_engine *engine, void *to, weft_type to_type, con
                            weft_type from_type, int64_t count);
 weft_status csr_converted(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy);
 
+/* Queues a copy whose values are not initialised. */
+weft_status csr_with_pattern(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy);
+
 /* Sorted. */
 weft_status csr_transposed(weft_engine *engine, const csr_matrix *a, csr_matrix *transposed);
 

@@ -18,15 +18,50 @@
 void coarsening_drop(weft_engine *engine, coarsening *made) {
   csr_drop(engine, &made->p);
   csr_drop(engine, &made->r);
+  csr_drop(engine, &made->ap);
   csr_drop(engine, &made->coarse);
 }
 
-weft_status galerkin_product(weft_engine *engine, const csr_matrix *a, coarsening *made) {
-  csr_matrix ap = {0};
-  weft_status status = csr_product(engine, a, &made->p, &ap);
-  if (status == WEFT_OK) status = csr_product(engine, &made->r, &ap, &made->coarse);
-  csr_drop(engine, &ap);
-  return status;
+static weft_status keep_indices(weft_engine *engine, array_store *store, index_array *array, int64_t count) {
+  const void *from = array->data;
+  TRY(store_take(engine, store, indices_bytes(array, count), &array->data));
+  return engine_copy(engine, array->data, from, indices_bytes(array, count));
+}
+
+static weft_status keep_pattern(weft_engine *engine, array_store *store, const csr_matrix *a,
+                                csr_matrix *kept) {
+  *kept = csr_view_of(a);
+  kept->values = NULL;
+  TRY(keep_indices(engine, store, &kept->offsets, a->rows + 1));
+  return keep_indices(engine, store, &kept->columns, a->nnz);
+}
+
+weft_status keep_patterns(weft_engine *engine, array_store *store, const coarsening *made,
+                          product_patterns *kept) {
+  TRY(keep_pattern(engine, store, &made->ap, &kept->ap));
+  return keep_pattern(engine, store, &made->coarse, &kept->coarse);
+}
+
+static weft_status multiply_again(arena *scratch, const csr_matrix *a, const product_patterns *known,
+                                  coarsening *made) {
+  csr_matrix ap = known->ap;
+  TRY(arena_take(scratch, (size_t)ap.nnz * sizeof(double), &ap.values));
+  TRY(csr_with_pattern(scratch->engine, &known->coarse, WEFT_F64, &made->coarse));
+  TRY(csr_product_again(scratch->engine, a, &made->p, &ap));
+  return csr_product_again(scratch->engine, &made->r, &ap, &made->coarse);
+}
+
+weft_status galerkin_product(weft_engine *engine, const csr_matrix *a, const product_patterns *known,
+                             coarsening *made) {
+  arena scratch;
+  if (known->ap.offsets.data) {
+    TRY(arena_open(engine, &scratch));
+    const weft_status status = arena_close(&scratch, multiply_again(&scratch, a, known, made));
+    if (status != WEFT_ERROR_ARGUMENT) return status;
+    csr_drop(engine, &made->coarse);
+  }
+  TRY(csr_product(engine, a, &made->p, &made->ap));
+  return csr_product(engine, &made->r, &made->ap, &made->coarse);
 }
 
 /* R is the transpose of the P that A's transpose would have, so that a flow's restriction leans upstream as
@@ -53,20 +88,16 @@ done:
 /* Leaves no coarse matrix if smoothing makes it too full. */
 static weft_status transfer(arena *scratch, const prolongation *from, bool symmetric, coarsening *made) {
   weft_engine *engine = scratch->engine;
-  weft_status status = WEFT_OK;
   const double entries = (double)from->a.nnz * from->fine.count / from->g.size;
   const bool is_smoothed = from->weight != 0;
-  csr_matrix ap = {0};
-  TRY_OR_DONE(make_prolongator(engine, from, &made->p));
-  TRY_OR_DONE(csr_product(engine, &from->a, &made->p, &ap));
-  if (is_smoothed && (double)ap.nnz > MOST_AP_GROWTH * entries) goto done;
-  TRY_OR_DONE(symmetric || !is_smoothed ? csr_transposed(engine, &made->p, &made->r)
-                                        : restriction_of_transpose(scratch, *from, &made->r));
-  TRY_OR_DONE(csr_product(engine, &made->r, &ap, &made->coarse));
+  TRY(make_prolongator(engine, from, &made->p));
+  TRY(csr_product(engine, &from->a, &made->p, &made->ap));
+  if (is_smoothed && (double)made->ap.nnz > MOST_AP_GROWTH * entries) return WEFT_OK;
+  TRY(symmetric || !is_smoothed ? csr_transposed(engine, &made->p, &made->r)
+                                : restriction_of_transpose(scratch, *from, &made->r));
+  TRY(csr_product(engine, &made->r, &made->ap, &made->coarse));
   if (is_smoothed && (double)made->coarse.nnz > MOST_COARSE_GROWTH * entries) csr_drop(engine, &made->coarse);
-done:
-  csr_drop(engine, &ap);
-  return status;
+  return WEFT_OK;
 }
 
 static weft_status coarsen_graph(arena *scratch, arena *passing, const fine_level *fine, prolongation *from,

@@ -5,8 +5,13 @@
 #include "preconditioners/multigrid/prolongator.h"
 
 typedef struct {
-  csr_matrix p, r, coarse;
+  csr_matrix p, r, ap, coarse;
 } coarsening;
+
+/* Views without values. Zeroed, they are not known. */
+typedef struct {
+  csr_matrix ap, coarse;
+} product_patterns;
 
 typedef struct {
   const csr_matrix *a;
@@ -20,8 +25,13 @@ typedef struct {
 /* Leaves `made` zeroed if the matrix does not coarsen. The next level's vectors are the arena's. */
 weft_status coarsen(arena *scratch, const fine_level *fine, coarsening *made, near_null *vectors);
 
-/* For a coarsening that has its P and R. */
-weft_status galerkin_product(weft_engine *engine, const csr_matrix *a, coarsening *made);
+weft_status keep_patterns(weft_engine *engine, array_store *store, const coarsening *made,
+                          product_patterns *kept);
+
+/* For a coarsening that has its P and R. The patterns save time, if A still has the one that they came from.
+ */
+weft_status galerkin_product(weft_engine *engine, const csr_matrix *a, const product_patterns *known,
+                             coarsening *made);
 
 /* Also after a failure. */
 void coarsening_drop(weft_engine *engine, coarsening *made);

@@ -5,7 +5,6 @@
 #include "matrix/encodings.h"
 #include "matrix/operator.h"
 #include "matrix/sorted.h"
-#include "preconditioners/multigrid/coarsen.h"
 #include "preconditioners/multigrid/coarsest.h"
 #include "preconditioners/multigrid/floors.h"
 #include "preconditioners/nodes.h"
@@ -21,6 +20,9 @@
 
 /* A coarse matrix of a strong flow has rows whose diagonal is too weak for Jacobi. */
 #define FLOW_DOMINANCE 0.8
+
+/* Beside the matrix's as CSR. */
+#define MOST_BYTES_WITH_PATTERNS 2.4
 
 enum { DEFAULT_STEPS = 2, LEAST_DENSE_ROWS = 64, MOST_DENSE_ROWS = 256 };
 
@@ -42,6 +44,15 @@ static void release(weft_matrix *matrix) {
   if (matrix) counted_release(&matrix->owners);
 }
 
+static int64_t bytes_of(const weft_matrix *matrix) { return matrix ? matrix->facts.bytes : 0; }
+
+int64_t hierarchy_bytes(const hierarchy *self) {
+  int64_t bytes = self->store->kept.bytes + (self->patterns ? self->patterns->kept.bytes : 0);
+  for (const level *l = self->levels; l < self->levels + self->count; l++)
+    bytes += bytes_of(l->smoother.a) + bytes_of(l->p) + bytes_of(l->r);
+  return bytes;
+}
+
 void hierarchy_free(hierarchy *self) {
   for (level *l = self->levels; l < self->levels + self->count; l++) {
     release(l->smoother.a);
@@ -49,6 +60,7 @@ void hierarchy_free(hierarchy *self) {
     release(l->r);
   }
   store_release(self->store);
+  store_release(self->patterns);
   *self = (hierarchy){0};
 }
 
@@ -97,7 +109,8 @@ static weft_status coarsen_as_before(builder *b, level *l, coarsening *next) {
   if (!old->p) return WEFT_OK;
   TRY(borrow_transfer(engine, old->p, &l->p, &next->p));
   TRY(borrow_transfer(engine, old->r, &l->r, &next->r));
-  return galerkin_product(engine, &b->a, next);
+  l->patterns = old->patterns;
+  return galerkin_product(engine, &b->a, &l->patterns, next);
 }
 
 static weft_status coarsen_anew(builder *b, level *l, const block_inverse *inverse, coarsening *next) {
@@ -106,6 +119,7 @@ static weft_status coarsen_anew(builder *b, level *l, const block_inverse *inver
   if (b->made->count == WEFT_MAX_LEVELS || !isfinite(fine.radius)) return WEFT_OK;
   TRY(coarsen(b->scratch, &fine, next, &b->vectors));
   if (!next->coarse.release) return WEFT_OK;
+  TRY(keep_patterns(engine, b->made->patterns, next, &l->patterns));
   TRY(matrix_of_copy(engine, &next->p, b->made->type, &l->p));
   return matrix_of_copy(engine, &next->r, b->made->type, &l->r);
 }
@@ -148,33 +162,49 @@ static weft_status study(builder *b, weft_type vector_type) {
   if (b->old) {
     made->node_size = b->old->node_size;
     made->vectors = b->old->vectors;
+    made->patterns = b->old->patterns;
+    if (made->patterns) counted_retain(&made->patterns->owners);
     return WEFT_OK;
   }
+  TRY(store_create(b->scratch->engine, &made->patterns));
   TRY(find_node_size(b->scratch->engine, &b->a, options->block_size, &made->node_size));
   b->vectors.count = made->vectors = options->near_null ? options->near_null_count : made->node_size;
-  TRY(near_null_of_user(b->scratch, options->near_null, vector_type, b->a.rows, &b->vectors));
-  return is_symmetric(b->scratch, &b->a, &made->symmetric);
+  return near_null_of_user(b->scratch, options->near_null, vector_type, b->a.rows, &b->vectors);
 }
 
-/* `was_too_narrow` says that floats have proved not to serve. */
-static weft_status build(builder *b, const weft_operator *a, bool may_narrow, bool *was_too_narrow) {
+static void limit_memory(hierarchy *made, weft_type type) {
+  const int64_t csr_bytes = made->levels->nnz * (int64_t)(sizeof(int32_t) + weft_type_size(type)) +
+                            made->levels->rows * (int64_t)sizeof(int32_t);
+  if ((double)hierarchy_bytes(made) <= MOST_BYTES_WITH_PATTERNS * (double)csr_bytes) return;
+  store_release(made->patterns);
+  made->patterns = NULL;
+  for (int i = 0; i < made->count; i++) made->levels[i].patterns = (product_patterns){0};
+}
+
+/* `starts_over` says that the old transfers, or floats, have proved not to serve. */
+static weft_status build(builder *b, const weft_operator *a, bool *may_narrow, bool *starts_over) {
   hierarchy *made = b->made;
   diagonal_range range;
   TRY(operator_entries(b->scratch->engine, a, "multigrid", WEFT_F64, &b->a));
   TRY(floors_of_finest(b->scratch, &b->a, a->type == WEFT_F32 ? 0x1p-24 : 0x1p-44, &b->floors, &range));
+  TRY(is_symmetric(b->scratch, &b->a, &made->symmetric));
   TRY(study(b, a->type));
   /* The dense inverse is to cost no more than a few multiplies. */
   made->dense_rows = b->old
                          ? b->old->dense_rows
                          : (int64_t)fmin(fmax(cbrt(2 * (double)b->a.nnz), LEAST_DENSE_ROWS), MOST_DENSE_ROWS);
   b->node_size = made->node_size;
-  const bool narrows = may_narrow && b->a.rows > made->dense_rows && range.least > 1 / SINGLE_RANGE &&
+  const bool narrows = *may_narrow && b->a.rows > made->dense_rows && range.least > 1 / SINGLE_RANGE &&
                        range.largest < SINGLE_RANGE;
   made->type = narrows ? WEFT_F32 : a->type;
-  *was_too_narrow = b->old && b->old->type != made->type;
-  if (*was_too_narrow) return WEFT_OK;
+  *starts_over = b->old && (b->old->type != made->type || b->old->symmetric != made->symmetric);
+  if (*starts_over) return WEFT_OK;
   TRY(add_levels(b));
-  *was_too_narrow = made->type != a->type && range.largest * b->largest_inverse > SINGLE_CONDITION;
+  if (made->type != a->type && range.largest * b->largest_inverse > SINGLE_CONDITION) {
+    *starts_over = true;
+    *may_narrow = false;
+  }
+  limit_memory(made, a->type);
   return WEFT_OK;
 }
 
@@ -184,14 +214,14 @@ weft_status hierarchy_build(weft_engine *engine, const weft_operator *a, const w
   if (old && old->singular_row >= 0) old = NULL;
   if (old) may_narrow = old->type != a->type;
   builder b = {.scratch = &scratch, .options = options, .old = old, .made = made};
-  bool was_too_narrow = false;
+  bool starts_over = false;
   *made = (hierarchy){.singular_row = -1};
   TRY(arena_open(engine, &scratch));
-  weft_status status = build(&b, a, may_narrow, &was_too_narrow);
+  weft_status status = build(&b, a, &may_narrow, &starts_over);
   csr_drop(engine, &b.a);
-  if (status == WEFT_OK && was_too_narrow) {
+  if (status == WEFT_OK && starts_over) {
     hierarchy_free(made);
-    status = hierarchy_build(engine, a, options, false, NULL, made);
+    status = hierarchy_build(engine, a, options, may_narrow, NULL, made);
   }
   return arena_close(&scratch, status);
 }

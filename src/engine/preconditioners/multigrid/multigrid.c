@@ -97,21 +97,17 @@ static weft_status update(weft_operator *common, weft_engine *engine, const weft
   return WEFT_OK;
 }
 
-static int64_t bytes_of(const weft_matrix *matrix) { return matrix ? matrix->facts.bytes : 0; }
-
 static void describe(const weft_operator *common, weft_solver_facts *facts) {
   const multigrid *self = (const multigrid *)common;
   const hierarchy *h = &self->h;
   facts->block_size = h->node_size;
   facts->levels = h->count;
   facts->level_type = h->type;
-  facts->bytes = h->store->kept.bytes +
+  facts->bytes = hierarchy_bytes(h) +
                  (self->near_null ? self->near_null->size : 0) * (int64_t)weft_type_size(common->type);
   for (int i = 0; i < h->count; i++) {
-    const level *l = &h->levels[i];
-    facts->level_rows[i] = l->rows;
-    facts->level_nnz[i] = l->nnz;
-    facts->bytes += bytes_of(l->smoother.a) + bytes_of(l->p) + bytes_of(l->r);
+    facts->level_rows[i] = h->levels[i].rows;
+    facts->level_nnz[i] = h->levels[i].nnz;
   }
 }
 
