@@ -32,7 +32,7 @@ typedef struct {
 
 static int to_call(PyObject *tuple, void *result) {
   call *c = result;
-  return PyArg_ParseTuple(tuple, "O&O&O&O&", to_handle, &c->self, to_stream, &c->stream, to_operand, &c->a,
+  return PyArg_ParseTuple(tuple, "O&O&O&O&", to_handle, &c->self, to_address, &c->stream, to_operand, &c->a,
                           to_operand, &c->b);
 }
 

@@ -24,10 +24,20 @@ static bool runs_along(const dlpack_tensor *tensor, int fast) {
          (tensor->ndim == 1 || shape[1 - fast] == 1 || strides[1 - fast] == shape[fast]);
 }
 
+/* From its address, size and type, and the object that keeps it alive. */
+static int to_vector(PyObject *tuple, array *found) {
+  PyObject *owner = NULL;
+  long long size = 0;
+  if (!PyArg_ParseTuple(tuple, "O&LiO", to_address, &found->data, &size, &found->type, &owner)) return 0;
+  *found = (array){size ? found->data : NULL, found->type, size, 1, true, true};
+  return 1;
+}
+
 int to_array(PyObject *capsule, void *result) {
   array *found = result;
   *found = (array){0};
   if (capsule == Py_None) return 1;
+  if (PyTuple_Check(capsule)) return to_vector(capsule, found);
   const dlpack_tensor *tensor = tensor_in(capsule);
   if (!tensor) return 0;
   const int place = tensor->device_type;

@@ -23,7 +23,7 @@
 #define Py_RETURN_FALSE return Py_NewRef(Py_False)
 #define Py_RETURN_NOTIMPLEMENTED return Py_NewRef(Py_NotImplemented)
 
-/* A vector or a block without gaps, borrowed from a DLPack capsule for as long as that lives. */
+/* A vector or a block without gaps, borrowed from a DLPack capsule or a tuple for as long as that lives. */
 typedef struct {
   void *data;
   weft_type type;
@@ -54,7 +54,7 @@ int to_parts(PyObject *tuple, void *result);
 int to_csr(PyObject *tuple, void *result);
 int to_csr_arrays(PyObject *tuple, void *result);
 int to_handle(PyObject *capsule, void *result);
-int to_stream(PyObject *number, void *result);
+int to_address(PyObject *number, void *result);
 int to_solver_options(PyObject *tuple, void *result);
 
 weft_csr csr_of(const parts *a);

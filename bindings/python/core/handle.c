@@ -10,7 +10,7 @@ int to_handle(PyObject *capsule, void *result) {
   return capsule == Py_None || *(handle **)result != NULL;
 }
 
-int to_stream(PyObject *number, void *result) {
+int to_address(PyObject *number, void *result) {
   *(void **)result = PyLong_AsVoidPtr(number);
   return !PyErr_Occurred();
 }

@@ -23,7 +23,7 @@ static PyObject *read_matrix(PyObject *arguments, reader *read, int (*to_options
   weft_op op = WEFT_OP_NONE;
   void *stream = NULL;
   if (!PyArg_ParseTuple(arguments, to_options ? "O&(O&iO&)O&" : "O&(O&iO&)", to_handle, &self, to_handle,
-                        &source, &op, to_stream, &stream, to_options, options))
+                        &source, &op, to_address, &stream, to_options, options))
     return NULL;
   weft_operator *a = NULL;
   visit v = {.held = {self, source}};
@@ -76,7 +76,7 @@ static PyObject *core_triangle_from_csr(PyObject *Py_UNUSED(module), PyObject *a
   void *stream = NULL;
   weft_csr csr;
   weft_triangular_options options;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_handle, &self, to_stream, &stream, to_csr, &csr,
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_handle, &self, to_address, &stream, to_csr, &csr,
                         to_triangular_options, &options))
     return NULL;
   visit v = {.held = {self}};
@@ -90,7 +90,7 @@ static PyObject *core_factors(PyObject *Py_UNUSED(module), PyObject *arguments) 
   void *stream = NULL;
   weft_factors factors = {.unit_lower = 1};
   array rows, columns;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O&", to_handle, &self, to_stream, &stream, to_csr,
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&O&", to_handle, &self, to_address, &stream, to_csr,
                         &factors.lower, to_csr, &factors.upper, to_array, &rows, to_array, &columns))
     return NULL;
   factors.row_positions = rows.data;
@@ -105,7 +105,7 @@ static PyObject *core_substitute(PyObject *Py_UNUSED(module), PyObject *argument
   handle *self = NULL;
   void *stream = NULL;
   array b, x;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_handle, &self, to_stream, &stream, to_array, &b, to_array,
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_handle, &self, to_address, &stream, to_array, &b, to_array,
                         &x))
     return NULL;
   if (x.size == 0) Py_RETURN_TRUE;
@@ -137,7 +137,7 @@ static PyObject *core_apply(PyObject *Py_UNUSED(module), PyObject *arguments) {
   void *stream = NULL;
   array b, x;
   int copies = 0;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&p", to_handle, &self, to_stream, &stream, to_array, &b, to_array,
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&p", to_handle, &self, to_address, &stream, to_array, &b, to_array,
                         &x, &copies))
     return NULL;
   visit v = {.held = {self}};
@@ -162,7 +162,7 @@ static PyObject *core_export_factors(PyObject *Py_UNUSED(module), PyObject *argu
   void *stream = NULL;
   weft_csr_arrays lower, upper;
   array positions;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", to_handle, &self, to_stream, &stream, to_csr_arrays, &lower,
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&O&", to_handle, &self, to_address, &stream, to_csr_arrays, &lower,
                         to_csr_arrays, &upper, to_array, &positions))
     return NULL;
   visit v = {.held = {self}};

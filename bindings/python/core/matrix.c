@@ -36,7 +36,7 @@ static PyObject *core_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
   void *stream = NULL;
   weft_matrix_options options = {0};
   parts a;
-  if (!PyArg_ParseTuple(arguments, "O&O&(ppppi)O&", to_handle, &self, to_stream, &stream, &options.updatable,
+  if (!PyArg_ParseTuple(arguments, "O&O&(ppppi)O&", to_handle, &self, to_address, &stream, &options.updatable,
                         &options.sum_duplicates, &options.transient, &options.unchecked, &options.symmetry,
                         to_parts, &a))
     return NULL;
@@ -71,7 +71,7 @@ static PyObject *core_multiply(PyObject *Py_UNUSED(module), PyObject *arguments)
   void *stream = NULL;
   int op = 0;
   array x, y;
-  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&|dddd", to_handle, &self, to_stream, &stream, &op, to_array, &x,
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&|dddd", to_handle, &self, to_address, &stream, &op, to_array, &x,
                         to_array, &y, &scalars[0], &scalars[1], &scalars[2], &scalars[3]))
     return NULL;
   if (y.size == 0) Py_RETURN_TRUE;
@@ -101,7 +101,7 @@ static PyObject *core_update(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
   void *stream = NULL;
   array values;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&", to_handle, &self, to_stream, &stream, to_array, &values))
+  if (!PyArg_ParseTuple(arguments, "O&O&O&", to_handle, &self, to_address, &stream, to_array, &values))
     return NULL;
   visit v = {.held = {self}};
   weft_status status = visit_begin(&v, stream);
@@ -117,7 +117,7 @@ static PyObject *core_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
   void *stream = NULL;
   weft_csr_arrays arrays;
-  if (!PyArg_ParseTuple(arguments, "O&O&O&", to_handle, &self, to_stream, &stream, to_csr_arrays, &arrays))
+  if (!PyArg_ParseTuple(arguments, "O&O&O&", to_handle, &self, to_address, &stream, to_csr_arrays, &arrays))
     return NULL;
   visit v = {.held = {self}};
   weft_status status = visit_begin(&v, stream);

@@ -34,13 +34,11 @@ static int add_constants(PyObject *module) {
   static const struct {
     const char *name;
     int value;
-  } constants[] = {CONSTANT(F32),           CONSTANT(F64),
-                   CONSTANT(CF32),          CONSTANT(CF64),
-                   CONSTANT(OP_NONE),       CONSTANT(OP_TRANSPOSE),
-                   CONSTANT(OP_ADJOINT),    CONSTANT(OP_CONJUGATE),
-                   CONSTANT(MAP_SAME),      CONSTANT(MAP_ABS),
-                   CONSTANT(MAP_REAL),      CONSTANT(MAP_IMAGINARY),
-                   CONSTANT(INCOMPLETE_LU), CONSTANT(INCOMPLETE_CHOLESKY)};
+  } constants[] = {
+      CONSTANT(I32),        CONSTANT(I64),           CONSTANT(F32),           CONSTANT(F64),
+      CONSTANT(CF32),       CONSTANT(CF64),          CONSTANT(OP_NONE),       CONSTANT(OP_TRANSPOSE),
+      CONSTANT(OP_ADJOINT), CONSTANT(OP_CONJUGATE),  CONSTANT(MAP_SAME),      CONSTANT(MAP_ABS),
+      CONSTANT(MAP_REAL),   CONSTANT(MAP_IMAGINARY), CONSTANT(INCOMPLETE_LU), CONSTANT(INCOMPLETE_CHOLESKY)};
   for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
     if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value)) return -1;
   return 0;

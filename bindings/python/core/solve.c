@@ -16,7 +16,7 @@ typedef struct {
 
 static int to_callbacks(PyObject *tuple, void *result) {
   callbacks *python = result;
-  return PyArg_ParseTuple(tuple, "O&OOO&", to_stream, &python->stream, &python->multiply,
+  return PyArg_ParseTuple(tuple, "O&OOO&", to_address, &python->stream, &python->multiply,
                           &python->precondition, to_array, &python->work);
 }
 
@@ -76,7 +76,7 @@ static int quiet_interval(const handle *self, const weft_solver_options *kind) {
 }
 
 /* A callback that multiplies the matrix may leave its engine on another stream. */
-static weft_status return_to_stream(const solver *self) {
+static weft_status return_to_address(const solver *self) {
   return weft_engine_set_stream(self->owner->engine, self->python->stream);
 }
 
@@ -92,7 +92,7 @@ static int report(void *pointer, int64_t iterations, double relative_residual) {
     Py_XDECREF(answer);
   }
   PyGILState_Release(gil);
-  return stop || return_to_stream(self) != WEFT_OK;
+  return stop || return_to_address(self) != WEFT_OK;
 }
 
 static weft_status apply(const solver *self, PyObject *function, weft_engine *engine, const weft_vector *x,
@@ -105,7 +105,7 @@ static weft_status apply(const solver *self, PyObject *function, weft_engine *en
   status = answer ? WEFT_OK : WEFT_ERROR_ARGUMENT;
   Py_XDECREF(answer);
   PyGILState_Release(gil);
-  if (status == WEFT_OK) status = return_to_stream(self);
+  if (status == WEFT_OK) status = return_to_address(self);
   return status == WEFT_OK ? weft_vector_upload(engine, y, 0, work->size, work->data) : status;
 }
 
@@ -225,7 +225,7 @@ static PyObject *core_solve(PyObject *Py_UNUSED(module), PyObject *arguments) {
 static PyObject *core_renew(PyObject *Py_UNUSED(module), PyObject *arguments) {
   solver *self = NULL;
   void *stream = NULL;
-  if (!PyArg_ParseTuple(arguments, "O&O&", to_solver, &self, to_stream, &stream)) return NULL;
+  if (!PyArg_ParseTuple(arguments, "O&O&", to_solver, &self, to_address, &stream)) return NULL;
   visit v = {.held = {self->owner}};
   weft_status status = visit_begin(&v, stream);
   if (status == WEFT_OK) status = weft_solver_update_operator(self->owner->engine, self->solver, self->a);

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._types import Array, DType
+from ._types import TYPE_CODES, Array, DType
 
 # Held over a late import, which a fork waits for: the child would find the module locked and half made.
 IMPORTING = threading.RLock()
@@ -131,6 +131,8 @@ class CuPy(Library):
 
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self._current_device = self.cupy.cuda.runtime.getDevice
+        self._current_stream = self.cupy.cuda.get_current_stream
 
     def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
         return bool(x.dtype == dtype and x.shape == (size,) and x.flags.c_contiguous)
@@ -139,16 +141,16 @@ class CuPy(Library):
         return x
 
     def device(self, x: Array) -> str:
-        return f"cuda:{x.device.id}"
+        return f"cuda:{x.data.device_id}"
 
     def on_device(self, x: Array) -> AbstractContextManager[object]:
         return x.device  # type: ignore[no-any-return]
 
     def stream(self, x: Array) -> int:
-        return self.cupy.cuda.get_current_stream(x.device.id).ptr  # type: ignore[no-any-return]
+        return self._current_stream(x.data.device_id).ptr  # type: ignore[no-any-return]
 
     def wait(self, x: Array) -> None:
-        self.cupy.cuda.get_current_stream(x.device.id).synchronize()
+        self._current_stream(x.data.device_id).synchronize()
 
     def is_plain(self, x: Array) -> bool:
         return bool(x.flags.forc)
@@ -157,15 +159,21 @@ class CuPy(Library):
         with x.device:
             return x.astype(dtype, order="A")
 
+    def _new(self, shape: tuple[int, ...], dtype: DType, gpu: int) -> Array:
+        if gpu == self._current_device():
+            return self.cupy.ndarray(shape, dtype)
+        with self.cupy.cuda.Device(gpu):
+            return self.cupy.ndarray(shape, dtype)
+
     def empty(self, like: Array, *shape: int) -> Array:
-        with like.device:
-            return self.cupy.ndarray(shape, like.dtype)
+        return self._new(shape, like.dtype, like.data.device_id)
 
     def allocate(self, size: int, dtype: DType, device: str) -> Array:
-        with self.cupy.cuda.Device(int(device.removeprefix("cuda:"))):
-            return self.cupy.ndarray((size,), dtype)
+        return self._new((size,), dtype, int(device.removeprefix("cuda:")))
 
     def capsule(self, x: Array) -> object:
+        if x.ndim == 1 and x.flags.c_contiguous:  # DLPack would ask the driver where it is
+            return x.data.ptr, x.size, TYPE_CODES[x.dtype], x
         return x.__dlpack__(stream=-1)  # no wait: the work goes on CuPy's own stream
 
     def to_numpy(self, x: Array) -> Array:

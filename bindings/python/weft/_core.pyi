@@ -1,4 +1,4 @@
-"""The C module. Arrays are DLPack capsules, streams are addresses, and enums have their C values."""
+"""The C module. Arrays are as Library.capsule gives them, streams are addresses, and enums have their C values."""
 
 from collections.abc import Callable
 from typing import Any, NewType
@@ -6,6 +6,8 @@ from typing import Any, NewType
 Handle = NewType("Handle", object)
 Solver = NewType("Solver", object)
 
+I32: int
+I64: int
 F32: int
 F64: int
 CF32: int

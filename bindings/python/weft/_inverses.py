@@ -10,7 +10,7 @@ from ._encoded import open_on
 from ._parts import device_for, empty_csr, parts_of
 from ._setup import NAMED, Setup, stream_of
 from ._spgemm import maker_like
-from ._types import Array, DType, check_cast, code_of, value_type
+from ._types import I32, Array, DType, check_cast, code_of, value_type
 from ._view import View, as_view, check_square
 
 _TRANS = "N", "T", "C"
@@ -96,7 +96,7 @@ class Triangular(_OfMatrix):
             parts, options = parts.transposed(), (lower, unit_diagonal, _OPS_OF_TRANSPOSE[which])
         parts = parts.plain(None if dtype is None else value_type(dtype))
         target = device_for(device, parts.device)
-        parts = parts.for_device(target)
+        parts = parts if device is None else parts.for_device(target)
         super().__init__(target, parts.shape[0], parts.library.dtype(parts.values))
         _core.triangle_from_csr(self._handle, parts.stream, parts.capsules(), options)
 
@@ -146,7 +146,7 @@ class ILU(_OfMatrix):
         """L and U as sorted CSR of the matrix's kind, and p: entry (i, j) is about (L @ U)[p[i], p[j]]."""
         library, counts = self._library, _core.factor_facts(self._handle)[:2]
         lower, upper = (empty_csr(library, self.device, self.shape, nnz, self.dtype) for nnz in counts)
-        positions = library.allocate(self.shape[0], np.dtype("i4"), self.device)
+        positions = library.allocate(self.shape[0], I32, self.device)
         _core.export_factors(self._handle, lower.stream, lower.capsules(), upper.capsules(), library.capsule(positions))
         return self._make(lower), self._make(upper), positions
 
@@ -172,7 +172,7 @@ class Factors(Inverse):
         lower, upper = lower.for_device(target), parts_of(lu.U.tocsr()).plain(stored).for_device(target)
         if not lower.shape == upper.shape == (len(lu.perm_r), len(lu.perm_c)):
             raise ValueError("the factors and the permutations differ in size")
-        rows, columns = (NUMPY.capsule(np.array(library_of(p).to_numpy(p), "i4")) for p in (lu.perm_r, lu.perm_c))
+        rows, columns = (NUMPY.capsule(np.array(library_of(p).to_numpy(p), I32)) for p in (lu.perm_r, lu.perm_c))
         super().__init__(target, lower.shape[0], stored)
         _core.factors(self._handle, lower.stream, lower.capsules(), upper.capsules(), rows, columns)
 

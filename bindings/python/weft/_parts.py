@@ -1,15 +1,13 @@
 """The libraries' sparse matrices, taken apart into arrays and put together again."""
 
+import importlib
 import sys
+from functools import cache
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ._arrays import Library, is_tensor, library_of
 from ._pattern import Pattern
-from ._types import Array, DType, check_cast, stored_type
-
-_I32, _I64 = np.dtype("i4"), np.dtype("i8")
+from ._types import I32, I64, Array, DType, check_cast, stored_type
 
 
 class Parts(NamedTuple):
@@ -50,13 +48,13 @@ class Parts(NamedTuple):
         """With arrays that C can use, and values of this type or the default."""
         library, entries = self.library, len(self.values)
         major = {"csr": self.shape[0] + 1, "csc": self.shape[1] + 1, "coo": entries}[self.format]
-        shapes = [tuple(array.shape) for array in self[2:]]
-        if shapes != [(major,), (entries,), (entries,)]:
+        if (self.major.shape, self.minor.shape, self.values.shape) != ((major,), (entries,), (entries,)):
+            shapes = [tuple(array.shape) for array in self[2:]]
             raise ValueError(f"arrays of shapes {shapes} do not make a {self.format} matrix of shape {self.shape}")
         given = library.dtype(library.accept(self.values))
         stored = stored_type(given) if dtype is None else dtype
         check_cast("the matrix", given, stored)
-        index = _I32 if library.dtype(self.major) == library.dtype(self.minor) == _I32 else _I64
+        index = I32 if library.dtype(self.major) == library.dtype(self.minor) == I32 else I64
         arrays = library.plain(self.major, index), library.plain(self.minor, index), library.plain(self.values, stored)
         return Parts(self.format, self.shape, *arrays)
 
@@ -68,7 +66,7 @@ class Parts(NamedTuple):
 
 
 def empty_csr(library: Library, device: str, shape: tuple[int, int], nnz: int, dtype: DType) -> Parts:
-    index = _I32 if nnz < 2**31 else _I64
+    index = I32 if nnz < 2**31 else I64
     offsets, columns = library.allocate(shape[0] + 1, index, device), library.allocate(nnz, index, device)
     return Parts("csr", shape, offsets, columns, library.allocate(nnz, dtype, device))
 
@@ -104,20 +102,20 @@ def _torch_parts(a: Any) -> Parts:
     return Parts("coo", a.shape, a._indices()[0], a._indices()[1], a._values())
 
 
-def _is_native(a: Any) -> bool:
+@cache
+def _is_scipys_or_cupys(kind: type) -> bool:
     """Other packages' matrices have a `format` too, and other arrays behind it."""
-    is_known = any(base.__module__.startswith(("scipy.", "cupyx.")) for base in type(a).__mro__)
-    return is_known and getattr(a, "format", None) in ("csr", "csc", "coo")
+    return any(base.__module__.startswith(("scipy.", "cupyx.")) for base in kind.__mro__)
 
 
 def parts_of(a: Any) -> Parts:
-    if not (is_tensor(a) or is_sparse(a)):
+    if not (is_sparse(a) or is_tensor(a)):
         raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
     if len(getattr(a, "shape", (0, 0))) != 2:
         raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
     if is_tensor(a):
         return _torch_parts(a)._replace(shape=tuple(a.shape))
-    if not _is_native(a):
+    if not _is_scipys_or_cupys(a.__class__) or a.format not in ("csr", "csc", "coo"):
         given, a = a, (a if hasattr(a, "tocsr") else a.to_scipy_sparse()).tocsr()
         if getattr(a, "format", None) != "csr" or not hasattr(a, "indptr"):
             raise TypeError(f"{type(given).__name__}.tocsr() gives {type(a).__name__}, not SciPy's or CuPy's CSR")
@@ -127,6 +125,12 @@ def parts_of(a: Any) -> Parts:
     if len(a.data) == len(a.indices) == nnz:
         return Parts(a.format, a.shape, a.indptr, a.indices, a.data)
     return Parts(a.format, a.shape, a.indptr, a.indices[:nnz], a.data[:nnz])
+
+
+@cache
+def _csr_class(module: str, legacy: bool) -> Any:
+    sparse = importlib.import_module(module)
+    return sparse.csr_matrix if legacy or not hasattr(sparse, "csr_array") else sparse.csr_array
 
 
 def assemble(csr: Parts, *, legacy: bool = False, distinct: bool = False) -> Any:
@@ -139,11 +143,7 @@ def assemble(csr: Parts, *, legacy: bool = False, distinct: bool = False) -> Any
     name, arrays = csr.library.name, (csr.values, csr.minor, csr.major)
     if name == "torch":
         return sys.modules["torch"].sparse_csr_tensor(*arrays[::-1], csr.shape, check_invariants=False)
-    if name == "cupy":
-        from cupyx.scipy import sparse
-    else:
-        from scipy import sparse
-    kind = sparse.csr_matrix if legacy or not hasattr(sparse, "csr_array") else sparse.csr_array
+    kind = _csr_class("cupyx.scipy.sparse" if name == "cupy" else "scipy.sparse", legacy)
     # CuPy's constructor looks into the arrays, and waits for the GPU several times.
     unchecked = name == "cupy" and hasattr(kind, "_from_parts")
     made = kind._from_parts(*arrays, csr.shape) if unchecked else kind(arrays, csr.shape)
@@ -153,6 +153,7 @@ def assemble(csr: Parts, *, legacy: bool = False, distinct: bool = False) -> Any
     return made
 
 
-def is_legacy(a: Any) -> bool:
+@cache
+def is_legacy(kind: type) -> bool:
     """Whether it is an spmatrix, for which `*` is the product."""
-    return any(base.__name__ == "spmatrix" for base in type(a).__mro__)
+    return any(base.__name__ == "spmatrix" for base in kind.__mro__)

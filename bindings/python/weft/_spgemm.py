@@ -14,7 +14,7 @@ def maker_like(a: Any, device: str) -> Callable[[Parts], Any]:
     """A function that makes a matrix of a's kind from sorted CSR without duplicates. It does not keep a."""
     if isinstance(a, Matrix):
         return lambda csr: Matrix._view(encode(csr, device, None, Options()))
-    return partial(assemble, legacy=is_legacy(a), distinct=True)
+    return partial(assemble, legacy=is_legacy(a.__class__), distinct=True)
 
 
 def spgemm(a: Any, b: Any, *, out: Any = None, updatable: bool = False) -> Any:

@@ -17,7 +17,8 @@ VALUE_TYPES: dict[int, DType] = {
     _core.CF32: np.dtype("c8"),
     _core.CF64: np.dtype("c16"),
 }
-TYPE_CODES = {dtype: code for code, dtype in VALUE_TYPES.items()}
+I32, I64 = np.dtype("i4"), np.dtype("i8")
+TYPE_CODES = {I32: _core.I32, I64: _core.I64} | {dtype: code for code, dtype in VALUE_TYPES.items()}
 
 
 def value_type(dtype: Any) -> DType:
@@ -34,6 +35,7 @@ def promote(matrix: DType, other: DType) -> DType:
     return value_type(np.result_type(matrix, other))
 
 
+@cache
 def stored_type(given: DType) -> DType:
     """What a matrix of this type is held in."""
     return promote(np.dtype("f8" if given.kind in "biu" else "f4"), given)
@@ -46,7 +48,7 @@ def check_operand(matrix: tuple[int, int], x: Sequence[int]) -> None:
 
 
 def check_cast(name: str, source: DType, target: DType) -> None:
-    if not np.can_cast(source, target, "same_kind"):
+    if source is not target and not np.can_cast(source, target, "same_kind"):
         raise TypeError(f"cannot cast {name} from {source} to {target}")
 
 
