@@ -40,7 +40,9 @@ TEST(auto_suits_the_method_to_the_matrix) {
     check_choice(type, with_diagonal_times(sample_for(WEFT_METHOD_CG, 7), 0, 9), WEFT_METHOD_MINRES,
                  "not definite");
   }
-  check_choice(WEFT_F64, sample_grid(6, 6, -2.1, 0, 1), WEFT_METHOD_MINRES, "\"indefinite\"");
+  problem p = problem_open(WEFT_F64, sample_grid(6, 6, -2.1, 0, 1), automatic);
+  CHECK(strstr(solves_within(&p, 200).reason, "\"indefinite\", so minres"));
+  problem_close(&p);
 }
 
 TEST(a_penalty_row_does_not_hide_that_the_others_are_unsymmetric) {
@@ -82,6 +84,14 @@ TEST(auto_moves_to_a_factorisation_when_nothing_else_converges) {
   const weft_solver_facts facts = solves_within(&p, 1440);
   chose(&facts, WEFT_METHOD_GMRES, WEFT_PRECONDITIONER_ILU, "with ilu(");
   CHECK(facts.fill > 0);
+  problem_close(&p);
+}
+
+TEST(auto_solves_a_small_system_that_no_preconditioner_helps) {
+  sample a = {.rows = 90, .cols = 90};
+  for (int64_t row = 0; row < a.rows; row++) sample_add(&a, row, (row + 37) % a.rows, 1);
+  problem p = problem_open(WEFT_F64, a, automatic);
+  solves_within(&p, 900);
   problem_close(&p);
 }
 

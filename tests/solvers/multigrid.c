@@ -39,6 +39,22 @@ TEST(multigrid_takes_few_iterations_on_each_kind_of_diffusion) {
   }
 }
 
+/* Bilinear elements that are stretched have positive entries, and links across that only look strong. */
+TEST(multigrid_follows_the_strong_direction_of_stretched_elements) {
+  static const double stiffness[] = {2, -1}, mass[] = {4, 1};
+  const int64_t n = side();
+  sample a = {.rows = n * n, .cols = n * n};
+  for (int64_t row = 0; row < a.rows; row++)
+    for (int k = 0; k < 9; k++) {
+      const int dx = k % 3 - 1, dy = k / 3 - 1;
+      const int64_t x = row % n + dx, y = row / n + dy;
+      if (x >= 0 && x < n && y >= 0 && y < n)
+        sample_add(&a, row, y * n + x,
+                   stiffness[abs(dx)] * mass[abs(dy)] + 1e-4 * mass[abs(dx)] * stiffness[abs(dy)]);
+    }
+  check_solves(WEFT_F64, a, amg, 25);
+}
+
 TEST(multigrid_serves_every_method_smoother_and_real_type) {
   static const weft_preconditioner smoothers[] = {
       WEFT_PRECONDITIONER_JACOBI, WEFT_PRECONDITIONER_BLOCK_JACOBI, WEFT_PRECONDITIONER_CHEBYSHEV, 0};

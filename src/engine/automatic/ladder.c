@@ -50,6 +50,10 @@ static void add(ladder *self, const weft_solver_options *asked, weft_method name
   self->rungs[self->count++] = made;
 }
 
+/* The last resort is GMRES with a basis of up to so many entries. With all its vectors it solves any system.
+ */
+#define LAST_BASIS_ENTRIES 0x1p25
+
 void ladder_plan(ladder *self, const system_traits *traits, const weft_solver_options *asked) {
   const bool symmetric = asked->method == WEFT_METHOD_AUTO
                              ? traits->symmetric && traits->preconditioner_symmetric
@@ -63,9 +67,14 @@ void ladder_plan(ladder *self, const system_traits *traits, const weft_solver_op
   if (may_be_definite && traits->is_real) add(self, asked, first, WEFT_PRECONDITIONER_AMG, 0);
   if (may_be_definite && symmetric) add(self, asked, first, WEFT_PRECONDITIONER_IC, 0);
   if (symmetric) add(self, asked, WEFT_METHOD_MINRES, WEFT_PRECONDITIONER_JACOBI, 0);
+  if (may_be_definite && traits->is_real) add(self, asked, WEFT_METHOD_BICGSTAB, WEFT_PRECONDITIONER_AMG, 0);
   for (int fill = 0; fill <= 4; fill += fill ? fill : 1)
     add(self, asked, WEFT_METHOD_GMRES, WEFT_PRECONDITIONER_ILU, fill);
   add(self, asked, WEFT_METHOD_GMRES, WEFT_PRECONDITIONER_JACOBI, 0);
+  for (int i = 0; i < self->count; i++) self->rungs[i].restart = asked->restart;
+  if (self->count > 1 && !asked->restart && asked->method == WEFT_METHOD_AUTO)
+    self->rungs[self->count - 1].restart =
+        (int)fmax(fmin(LAST_BASIS_ENTRIES / ((double)traits->rows + 1), WEFT_MAX_RESTART), DEFAULT_RESTART);
 }
 
 double iteration_cost(const system_traits *traits, weft_method name, double work, double launches) {

@@ -10,7 +10,7 @@
 typedef struct {
   weft_method method;
   weft_preconditioner preconditioner;
-  int fill;
+  int fill, restart;
 
   bool tried, failed;
   bool outlasted;        /* it was gone back to once, in vain */

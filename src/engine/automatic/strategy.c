@@ -64,7 +64,7 @@ static void settle_on(const solving *s, int index, weft_operator *m) {
   weft_solver *solver = s->solver;
   ladder *l = &solver->strategy->ladder;
   rung *r = &l->rungs[l->current = index];
-  solver_use(solver, r->method, solver->strategy->asked.restart, m);
+  solver_use(solver, r->method, r->restart, m);
   r->tried = true;
   r->iteration_cost =
       applies_m(solver) ? iteration_cost(&l->traits, r->method, (double)m->work, fmax((double)m->launches, 1))

@@ -6,9 +6,10 @@ extern const method cg_method, bicgstab_method, gmres_method, minres_method;
 
 static const method *const methods[] = {[WEFT_METHOD_CG] = &cg_method,
                                         [WEFT_METHOD_BICGSTAB] = &bicgstab_method,
-                                        [WEFT_METHOD_GMRES] = &gmres_method, [WEFT_METHOD_MINRES] = &minres_method};
+                                        [WEFT_METHOD_GMRES] = &gmres_method,
+                                        [WEFT_METHOD_MINRES] = &minres_method};
 
-enum { DEFAULT_RESTART = 30, LEAST_SUMS = 8 };
+enum { LEAST_SUMS = 8 };
 
 _Static_assert(WEFT_MAX_RESTART <= MOST_TOTALS, "GMRES has a total for each vector of its basis");
 
@@ -27,7 +28,8 @@ static void *carve(carving *c, int64_t count, int64_t size) {
 static void carve_workspace(carving *c, weft_solver *solver, method_room room) {
   const int64_t sums = room.sums > LEAST_SUMS ? room.sums : LEAST_SUMS;
   carve(c, solver->vectors, solver->vector_bytes);
-  solver->scratch = carve(c, solver->m ? (solver->m->scratch_bytes + SHEET_BYTES - 1) / SHEET_BYTES : 0, SHEET_BYTES);
+  solver->scratch =
+      carve(c, solver->m ? (solver->m->scratch_bytes + SHEET_BYTES - 1) / SHEET_BYTES : 0, SHEET_BYTES);
   for (int i = 0; i < HANDOVERS; i++) {
     solver->handovers[i].state = carve(c, 1, sizeof(krylov_state));
     solver->handovers[i].sums = carve(c, sums * solver->pieces, sizeof(number64));
@@ -56,7 +58,8 @@ weft_status solver_fit(weft_engine *engine, weft_solver *solver) {
   carving measured = {0};
   solver->vectors = OWN_VECTORS + room.vectors;
   carve_workspace(&measured, solver, room);
-  if (!solver->workspace || solver->store->kept.bytes < measured.used) TRY(grow_workspace(engine, solver, measured.used));
+  if (!solver->workspace || solver->store->kept.bytes < measured.used)
+    TRY(grow_workspace(engine, solver, measured.used));
   carve_workspace(&(carving){.base = solver->workspace->data}, solver, room);
   return WEFT_OK;
 }
@@ -69,14 +72,21 @@ void solver_use(weft_solver *solver, weft_method name, int restart, weft_operato
   if (solver->m) counted_release(&solver->m->owners);
   solver->m = m;
   solver->method = methods[name];
-  solver->restart = !solver->method->restarts ? 0 : solver->rows > 0 && solver->rows < restart ? (int)solver->rows : restart;
+  solver->restart = !solver->method->restarts                    ? 0
+                    : solver->rows > 0 && solver->rows < restart ? (int)solver->rows
+                                                                 : restart;
 }
 
 weft_status solver_create(weft_engine *engine, const weft_operator *a, weft_solver **solver) {
   const int64_t vector_bytes = padded_vector_bytes(a->rows, a->type);
   TRY(ALLOCATE(*solver, 1));
-  **solver = (weft_solver){.device = engine->device, .type = a->type, .matrix_type = a->type, .rows = a->rows,
-                           .pieces = engine->device.table->sweeps->pieces(engine->backend, vector_bytes / PACK_BYTES), .vector_bytes = vector_bytes};
+  **solver = (weft_solver){
+      .device = engine->device,
+      .type = a->type,
+      .matrix_type = a->type,
+      .rows = a->rows,
+      .pieces = engine->device.table->sweeps->pieces(engine->backend, vector_bytes / PACK_BYTES),
+      .vector_bytes = vector_bytes};
   return WEFT_OK;
 }
 

@@ -4,6 +4,8 @@
 
 #include "krylov/solver.h"
 
+enum { DEFAULT_RESTART = 30 };
+
 /* It has no method and no workspace yet. */
 weft_status solver_create(weft_engine *engine, const weft_operator *a, weft_solver **solver);
 void solver_destroy(weft_solver *solver);

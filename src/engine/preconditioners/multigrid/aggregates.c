@@ -74,8 +74,8 @@ SWEEP_FUNCTION void claim(const arguments *v, int64_t node) {
 /* In the first of these rounds by a strong link, and then by one that is strong for this end. */
 SWEEP_FUNCTION void join(const arguments *v, int64_t node) {
   const node_graph *g = &v->g;
-  if (v->taken[node] || g->strongest[node] == 0) return;
-  float best = v->is_first ? 0 : g->strongest[node] / 4;
+  if (v->taken[node] || g->strengths[node].strongest == 0) return;
+  float best = v->is_first ? 0 : g->strengths[node].strongest / 4;
   int32_t root = -1;
   EACH_ENTRY (k, &g->nodes, node) {
     const int32_t other = column_at(&g->nodes, k);
@@ -89,7 +89,8 @@ SWEEP_FUNCTION void join(const arguments *v, int64_t node) {
 
 /* A node that has found no aggregate is one by itself. */
 SWEEP_FUNCTION void mark_root(const arguments *v, int64_t node) {
-  if (!v->taken[node]) v->roots[node] = (int32_t)(v->g.strongest[node] > 0 ? node : v->g.nodes.rows);
+  if (!v->taken[node])
+    v->roots[node] = (int32_t)(v->g.strengths[node].strongest > 0 ? node : v->g.nodes.rows);
   v->numbers[node] = v->roots[node] == node;
 }
 

@@ -75,7 +75,7 @@ static weft_status restriction_of_transpose(arena *scratch, prolongation from, c
   from.a = from.g.nodes = (csr_matrix){0};
   from.transposes_inverse = true;
   TRY_OR_DONE(csr_transposed(engine, &a, &from.a));
-  TRY_OR_DONE(graph_of(scratch, &from.a, size, &from.g));
+  TRY_OR_DONE(graph_of(scratch, &from.a, size, NULL, &from.g));
   TRY_OR_DONE(make_prolongator(engine, &from, &p));
   status = csr_transposed(engine, &p, r);
 done:
@@ -102,7 +102,8 @@ static weft_status transfer(arena *scratch, const prolongation *from, bool symme
 
 static weft_status coarsen_graph(arena *scratch, arena *passing, const fine_level *fine, prolongation *from,
                                  coarsening *made) {
-  TRY(graph_of(passing, fine->a, fine->node_size, &from->g));
+  const bool has_signs = fine->symmetric && fine->node_size == 1 && fine->vectors.count == 1;
+  TRY(graph_of(passing, fine->a, fine->node_size, has_signs ? fine->vectors.values : NULL, &from->g));
   TRY(aggregate(passing, &from->g, &from->groups));
   const int64_t rows = (int64_t)from->groups.count * fine->vectors.count;
   if (rows == 0 || (double)rows > (1 - LEAST_REDUCTION) * (double)fine->a->rows) return WEFT_OK;

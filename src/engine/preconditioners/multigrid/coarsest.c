@@ -14,7 +14,8 @@ typedef struct {
 
 #ifdef PRECISION
 SWEEP_FUNCTION void spread(const arguments *v, int64_t row) {
-  EACH_ENTRY(k, &v->a, row) v->to[(int64_t)column_at(&v->a, k) * v->n + row] = ((const double *)v->a.values)[k];
+  EACH_ENTRY (k, &v->a, row)
+    v->to[(int64_t)column_at(&v->a, k) * v->n + row] = ((const double *)v->a.values)[k];
 }
 
 /* One entry after one step of Gauss-Jordan. */
@@ -23,7 +24,7 @@ SWEEP_FUNCTION void eliminate(const arguments *v, int64_t at) {
   const double pivot = v->from[p * n + p], inverse = fabs(pivot) <= v->floors[p] ? 0 : 1 / pivot;
   const double along = j == p ? inverse : v->from[j * n + p] * inverse;
   v->to[at] = i == p ? along : (j == p ? 0 : v->from[at]) - v->from[p * n + i] * along;
-  if (p == n - 1 && i == j) keep_most(v->largest, bits_of_double(fabs(v->to[at])));
+  if (p == n - 1 && i == j) keep_most(v->largest, bits_of_double(fabs(v->to[at]) * v->floors[i]));
 }
 
 SWEEP_FUNCTION void solve(const arguments *v, int64_t row) {
@@ -46,7 +47,8 @@ ROW_SWEEP(coarsest, coarsest_multiply, solve)
 #ifndef PRECISION
 #include "preconditioners/multigrid/coarsest.h"
 
-static weft_status invert(arena *scratch, const csr_matrix *a, const double *floors, double *inverse, double *largest) {
+static weft_status invert(arena *scratch, const csr_matrix *a, const double *floors, double *inverse,
+                          double *largest) {
   weft_engine *engine = scratch->engine;
   const int64_t entries = a->rows * a->rows;
   double *turns[2] = {inverse};
@@ -64,13 +66,15 @@ static weft_status invert(arena *scratch, const csr_matrix *a, const double *flo
   return engine_transfer(engine, largest, v.largest, sizeof *largest);
 }
 
-weft_status coarsest_invert(weft_engine *engine, const csr_matrix *a, const double *floors, double *inverse, double *largest) {
+weft_status coarsest_invert(weft_engine *engine, const csr_matrix *a, const double *floors, double *inverse,
+                            double *largest) {
   arena scratch;
   TRY(arena_open(engine, &scratch));
   return arena_close(&scratch, invert(&scratch, a, floors, inverse, largest));
 }
 
-weft_status coarsest_solve(weft_engine *engine, const double *inverse, int64_t rows, weft_type type, const void *b, void *x) {
+weft_status coarsest_solve(weft_engine *engine, const double *inverse, int64_t rows, weft_type type,
+                           const void *b, void *x) {
   arguments v = {.from = inverse, .b = b, .x = x, .n = (int)rows};
   return sweep_rows(engine, &coarsest_multiply, type, rows, &v.frame);
 }

@@ -6,6 +6,7 @@
 typedef struct {
   sweep_frame frame;
   node_graph g;
+  const double *signs;
   int64_t *unsymmetric;
 } arguments;
 
@@ -13,43 +14,62 @@ typedef struct {
 /* A row whose other entries add up to less than this share of its diagonal needs no coarser level. */
 #define DOMINATED_SHARE 0.25
 
-/* Of a node's strongest link. */
+/* Of a node's strongest link. Stretched finite elements have entries of the wrong sign, and beside those,
+ * links of a quarter of the strongest in directions that are really weak. */
 #define STRONG_SHARE 0.1F
+#define STRETCHED_SHARE 0.3F
+#define STRETCHED_WRONG_SIGN 0.25F
 
 SWEEP_FUNCTION void take_scale(const arguments *v, int64_t node) {
   const double diagonal = magnitude(entry_at(&v->g.nodes, node, node));
-  v->g.scales[node] = diagonal > 0 ? 1 / sqrt(diagonal) : 0;
+  const double scale = diagonal > 0 ? 1 / sqrt(diagonal) : 0;
+  v->g.scales[node] = v->signs ? copysign(scale, v->signs[node]) : scale;
 }
 
 SWEEP_FUNCTION void take_strongest(const arguments *v, int64_t node) {
   const node_graph *g = &v->g;
-  float strongest = 0;
-  double sum = 0;
+  float least = 0, most = 0;
+  double sum = 0, diagonal = 0;
   EACH_ENTRY (k, &g->nodes, node) {
-    const float strength = strength_of(g, node, k);
-    if (strength > strongest) strongest = strength;
+    const float link = scaled_entry(g, node, k);
+    least = link < least ? link : least;
+    most = link > most ? link : most;
     sum += magnitude(element(g->nodes.values, k));
+    if (column_at(&g->nodes, k) == node) diagonal = element(g->nodes.values, k).re;
   }
-  g->strongest[node] = sum * g->scales[node] * g->scales[node] > 1 + DOMINATED_SHARE ? strongest : 0;
+  const float right = diagonal > 0 ? -least : most, wrong = diagonal > 0 ? most : -least;
+  const bool heeds_signs = v->signs && right > 0;
+  node_strength *own = &g->strengths[node];
+  own->sign = !heeds_signs ? 0 : diagonal > 0 ? -1 : 1;
+  own->stretched = heeds_signs && wrong > STRETCHED_WRONG_SIGN * right;
+  own->strongest = heeds_signs || right > wrong ? right : wrong;
+  if (diagonal == 0 || sum <= (1 + DOMINATED_SHARE) * fabs(diagonal)) own->strongest = 0;
+}
+
+SWEEP_FUNCTION float least_strong(node_strength node) {
+  return (node.stretched ? STRETCHED_SHARE : STRONG_SHARE) * node.strongest;
 }
 
 /* A link must be strong for both ends. Otherwise a soft node would tie together the stiff parts that it
  * touches. */
 SWEEP_FUNCTION void mark_strong(const arguments *v, int64_t node) {
   const node_graph *g = &v->g;
-  const float own = g->strongest[node];
-  double largest = 0;
+  const node_strength own = g->strengths[node];
+  double least_leading = 0;
   EACH_ENTRY (k, &g->nodes, node) {
     const double size = magnitude(element(g->nodes.values, k));
-    if (column_at(&g->nodes, k) != node && size > largest) largest = size;
+    if (strength_of(g, node, k) > 0 && size > least_leading) least_leading = size;
   }
+  least_leading *= own.stretched ? STRETCHED_SHARE : STRONG_SHARE;
   EACH_ENTRY (k, &g->nodes, node) {
-    const float other = g->strongest[column_at(&g->nodes, k)];
-    const bool counts = own > 0 && other > 0 && column_at(&g->nodes, k) != node;
-    g->links[k] = !counts                                                                ? LINK_WEAK
-                  : strength_of(g, node, k) > STRONG_SHARE * (own > other ? own : other) ? LINK_STRONG
-                  : magnitude(element(g->nodes.values, k)) > STRONG_SHARE * largest      ? LINK_LEADS
-                                                                                         : LINK_WEAK;
+    const node_strength other = g->strengths[column_at(&g->nodes, k)];
+    const float strength = strength_of(g, node, k);
+    if (own.strongest == 0 || other.strongest == 0 || !(strength > 0))
+      g->links[k] = LINK_WEAK;
+    else if (strength > least_strong(own) && strength > least_strong(other))
+      g->links[k] = LINK_STRONG;
+    else
+      g->links[k] = magnitude(element(g->nodes.values, k)) > least_leading ? LINK_LEADS : LINK_WEAK;
   }
 }
 
@@ -85,7 +105,7 @@ weft_status is_symmetric(arena *scratch, const csr_matrix *a, bool *symmetric) {
   return WEFT_OK;
 }
 
-weft_status graph_of(arena *scratch, const csr_matrix *a, int size, node_graph *g) {
+weft_status graph_of(arena *scratch, const csr_matrix *a, int size, const double *signs, node_graph *g) {
   weft_engine *engine = scratch->engine;
   *g = (node_graph){.size = size};
   if (size == 1)
@@ -94,9 +114,9 @@ weft_status graph_of(arena *scratch, const csr_matrix *a, int size, node_graph *
     TRY(node_matrix(engine, a, size, &g->nodes));
   const int64_t count = g->nodes.rows;
   TRY(TAKE(scratch, g->scales, count));
-  TRY(TAKE(scratch, g->strongest, count));
+  TRY(TAKE(scratch, g->strengths, count));
   TRY(TAKE(scratch, g->links, g->nodes.nnz));
-  arguments v = {.g = *g};
+  arguments v = {.g = *g, .signs = signs};
   TRY(sweep_rows(engine, &graph_scales, WEFT_F64, count, &v.frame));
   TRY(sweep_rows(engine, &graph_strongest, WEFT_F64, count, &v.frame));
   return sweep_rows(engine, &graph_strong, WEFT_F64, count, &v.frame);

@@ -186,7 +186,8 @@ static weft_status build(builder *b, const weft_operator *a, bool *may_narrow, b
   hierarchy *made = b->made;
   diagonal_range range;
   TRY(operator_entries(b->scratch->engine, a, "multigrid", WEFT_F64, &b->a));
-  TRY(floors_of_finest(b->scratch, &b->a, a->type == WEFT_F32 ? 0x1p-24 : 0x1p-44, &b->floors, &range));
+  const double epsilon = a->type == WEFT_F32 ? 0x1p-24 : 0x1p-44;
+  TRY(floors_of_finest(b->scratch, &b->a, epsilon, &b->floors, &range));
   TRY(is_symmetric(b->scratch, &b->a, &made->symmetric));
   TRY(study(b, a->type));
   /* The dense inverse is to cost no more than a few multiplies. */
@@ -200,7 +201,7 @@ static weft_status build(builder *b, const weft_operator *a, bool *may_narrow, b
   *starts_over = b->old && (b->old->type != made->type || b->old->symmetric != made->symmetric);
   if (*starts_over) return WEFT_OK;
   TRY(add_levels(b));
-  if (made->type != a->type && range.largest * b->largest_inverse > SINGLE_CONDITION) {
+  if (made->type != a->type && b->largest_inverse / epsilon > SINGLE_CONDITION) {
     *starts_over = true;
     *may_narrow = false;
   }
