@@ -67,7 +67,7 @@ static bool multiply_matrices(const settings *chosen, product *p) {
 
 static bool run(const settings *chosen) {
   const bool sparse = chosen->input_count == 2;
-  product p = {.x = {"x", chosen->x}};
+  product p = {.x = {.role = "x", .path = chosen->x}};
   const bool ok =
       succeeded(weft_engine_create(chosen->device, &p.engine)) &&
       (sparse ? multiply_matrices : multiply_vectors)(chosen, &p) &&

@@ -112,7 +112,8 @@ static bool write_x(FILE *out, const void *content) {
 
 /* An x that is no solution is not written, so that it replaces no file and misleads no script. */
 static bool run(const settings *chosen) {
-  job j = {.b = {"b", chosen->b}, .near_null = {"--near-null", chosen->near_null}};
+  job j = {.b = {.role = "b", .path = chosen->b},
+           .near_null = {.role = "--near-null", .path = chosen->near_null}};
   bool ok = succeeded(weft_engine_create(chosen->device, &j.engine)) &&
             succeeded(weft_engine_get_facts(j.engine, &j.report.engine)) && load(chosen, &j);
   j.started_at = omp_get_wtime();
