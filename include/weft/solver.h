@@ -133,7 +133,8 @@ WEFT_API weft_status weft_solver_for_operator(weft_engine *engine, const weft_op
  * can slow a solve, but not falsify it. Multigrid keeps its coarsening, and a factorisation its pattern. An
  * operator of yours gets weft_operator_update. */
 WEFT_API weft_status weft_solver_update(weft_engine *engine, weft_solver *solver, const weft_matrix *a);
-WEFT_API weft_status weft_solver_update_operator(weft_engine *engine, weft_solver *solver, const weft_operator *a);
+WEFT_API weft_status weft_solver_update_operator(weft_engine *engine, weft_solver *solver,
+                                                 const weft_operator *a);
 
 /* Solves A x = b, and is complete on return. b and x have the solver's vector type, are in host or device
  * memory, and may be the same array. `options` and `result` may be NULL.

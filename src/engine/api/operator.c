@@ -26,7 +26,8 @@ weft_status check_square(const weft_engine *engine, const char *name, const weft
 
 weft_status fail_singular(weft_status status, const weft_operator *a) {
   return FAIL(status, "the diagonal is zero%s in row %" PRId64 " (counting from 0), so %s cannot be used",
-              a->diagonal ? "" : ", or its block is singular,", a->singular_row, a->diagonal ? "Jacobi" : "this preconditioner");
+              a->diagonal ? "" : ", or its block is singular,", a->singular_row,
+              a->diagonal ? "Jacobi" : "this preconditioner");
 }
 
 typedef struct {

@@ -147,7 +147,7 @@ weft_status weft_solver_create(weft_engine *engine, const weft_matrix *a, const 
   TRY(weft_operator_from_matrix(engine, a, WEFT_OP_NONE, options ? options->vector_type : WEFT_TYPE_DEFAULT,
                                 &as_operator));
   const weft_status status = create(engine, "the matrix", as_operator, options, solver);
-  if (status == WEFT_OK) (*solver)->matrix_type = a->facts.value_type;
+  if (*solver) (*solver)->matrix_type = a->facts.value_type;
   weft_operator_destroy(as_operator);
   return status;
 }

@@ -37,7 +37,7 @@ typedef struct {
 void ladder_plan(ladder *self, const system_traits *traits, const weft_solver_options *asked);
 
 /* With a preconditioner whose application has that work and those launches; both are 0 if it is fused. */
-double iteration_cost(const system_traits *traits, weft_method method, double work, double launches);
+double iteration_cost(const system_traits *traits, weft_method name, double work, double launches);
 
 /* How the current rung is doing in this solve. */
 typedef struct {

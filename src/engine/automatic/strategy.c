@@ -5,17 +5,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "automatic/ladder.h"
+#include "automatic/forecast.h"
 #include "automatic/named.h"
 #include "base/memory.h"
-#include "krylov/cycles.h"
 #include "krylov/symmetry.h"
 #include "krylov/workspace.h"
 #include "preconditioners/jacobi.h"
-
-/* A rung is reviewed after so many iterations, and whenever they have doubled. A forecast is at most so many
- * times those that it rests on. */
-enum { FIRST_REVIEW = 8, LONGEST_FORECAST = 64 };
 
 typedef struct strategy {
   weft_solver_options asked; /* its near-null vectors are in the store, if they are needed later */
@@ -66,9 +61,9 @@ static void settle_on(const solving *s, int index, weft_operator *m) {
   rung *r = &l->rungs[l->current = index];
   solver_use(solver, r->method, r->restart, m);
   r->tried = true;
-  r->iteration_cost =
-      applies_m(solver) ? iteration_cost(&l->traits, r->method, (double)m->work, fmax((double)m->launches, 1))
-                        : iteration_cost(&l->traits, r->method, 0, 0);
+  const bool is_applied = m && !m->diagonal;
+  r->iteration_cost = iteration_cost(&l->traits, r->method, is_applied ? (double)m->work : 0,
+                                     is_applied ? fmax((double)m->launches, 1) : 0);
 }
 
 /* On failure the solver keeps its pair. Moving to the current rung makes its preconditioner anew. */
@@ -191,32 +186,6 @@ weft_status strategy_update(solving *s) {
   return WEFT_OK;
 }
 
-/* Foresees a rung's iterations from how fast its residual fell since the last review. */
-typedef struct {
-  reviewer common;
-  ladder *ladder;
-  int64_t first, last, limit; /* iterations: at the rung's start, at the last review, and in all */
-  double least;               /* of the excesses so far */
-  progress so_far;
-  int choice;
-} forecaster;
-
-static bool review(reviewer *common, int64_t iterations, double excess) {
-  forecaster *self = (forecaster *)common;
-  const double done = (double)(iterations - self->first);
-  const double pace = log(self->least / excess) / (double)(iterations - self->last);
-  const bool is_first = self->last == self->first;
-  self->so_far =
-      (progress){done, pace > 0 ? fmin(log(excess) / pace, LONGEST_FORECAST * done) : LONGEST_FORECAST * done,
-                 (double)(self->limit - iterations)};
-  self->last = iterations;
-  self->least = is_first ? excess : fmin(self->least, excess);
-  common->due = iterations + (int64_t)done;
-  if (is_first) return false;
-  self->choice = ladder_review(self->ladder, self->so_far);
-  return self->choice != self->ladder->current || !self->ladder->rungs[self->choice].tried;
-}
-
 /* A preconditioner that cannot be had for this matrix is passed over. Leaves NO_RUNG if none is left. */
 static weft_status climb(solving *s, int *next, bool may_stay) {
   strategy *self = s->solver->strategy;
@@ -243,8 +212,7 @@ static weft_status solve_by_rungs(solving *s, array_store **passing, attempt wit
   void *guess = NULL;
   for (;;) {
     const int64_t first = result->iterations;
-    forecaster ahead = {
-        {review, first + FIRST_REVIEW}, l, first, first, with.options->max_iterations, .choice = NO_RUNG};
+    forecaster ahead = forecaster_of(l, first, with.options->max_iterations);
     with.reviewer = l->count > 1 ? &ahead.common : NULL;
     *s = (solving){.engine = s->engine, .solver = s->solver, .a = s->a};
     TRY(solver_fit(s->engine, s->solver));

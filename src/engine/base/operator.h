@@ -47,8 +47,17 @@ struct weft_operator {
 };
 
 /* The common part of a recordable preconditioner for `a`, with one owner. */
-static inline weft_operator preconditioner_of(const weft_operator *a, const operator_table *table, void (*destroy)(counted *owners)) {
-  return (weft_operator){.owners = {1, destroy}, .table = table, .device = a->device, .rows = a->rows, .cols = a->rows, .type = a->type, .work = a->rows, .recordable = true, .singular_row = -1};
+static inline weft_operator preconditioner_of(const weft_operator *a, const operator_table *table,
+                                              void (*destroy)(counted *owners)) {
+  return (weft_operator){.owners = {1, destroy},
+                         .table = table,
+                         .device = a->device,
+                         .rows = a->rows,
+                         .cols = a->rows,
+                         .type = a->type,
+                         .work = a->rows,
+                         .recordable = true,
+                         .singular_row = -1};
 }
 
 /* If the operator works in scratch and that is NULL, the call borrows some, and is complete on return. */

@@ -39,8 +39,9 @@ static weft_status find_device(int ordinal, bool with_clocks, CUdevice *handle, 
     return FAIL(WEFT_ERROR_UNAVAILABLE, "there is no cuda:%d: the last GPU is cuda:%d", ordinal, count - 1);
   TRY(CU(DeviceGet, handle, ordinal));
   for (size_t i = 0; i < sizeof queries / sizeof *queries; i++)
-    if (with_clocks || (queries[i].value != &limits->clock_khz && queries[i].value != &limits->memory_clock_khz))
-    TRY(CU(DeviceGetAttribute, queries[i].value, queries[i].attribute, *handle));
+    if (with_clocks ||
+        (queries[i].value != &limits->clock_khz && queries[i].value != &limits->memory_clock_khz))
+      TRY(CU(DeviceGetAttribute, queries[i].value, queries[i].attribute, *handle));
   return WEFT_OK;
 }
 

@@ -4,8 +4,8 @@
 #include "driver/graph_hold.h"
 #include "driver/mark.h"
 
-/* Growing the pool and trimming it again costs more than the set-up that needed it, so it keeps this share of the
- * device's memory to spare. */
+/* Growing the pool and trimming it again costs more than the set-up that needed it, so it keeps this share of
+ * the device's memory to spare. */
 static size_t spare_bytes(const device *gpu) {
   enum { SHARE = 64, LEAST = 64 << 20 };
   return gpu->memory_bytes / SHARE > LEAST ? gpu->memory_bytes / SHARE : LEAST;

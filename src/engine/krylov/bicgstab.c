@@ -139,5 +139,6 @@ static weft_status iterate(solving *s) {
   return QUEUE(s, bicgstab_direction, v, .backwards = true, .ends_iteration = true);
 }
 
-const method bicgstab_method = {.multiplies = 2, .sweeps = 5, .moves = 24, .room = room, .begin = begin, .iterate = iterate};
+const method bicgstab_method = {
+    .multiplies = 2, .sweeps = 5, .moves = 24, .room = room, .begin = begin, .iterate = iterate};
 #endif

@@ -176,7 +176,8 @@ static arguments arguments_of(const solving *s) {
                      .q = vector_of(s, VECTOR_Q),
                      .p = vector_of(s, OWN_VECTORS),
                      .z = vector_of(s, OWN_VECTORS + 1),
-                     .d = fused_diagonal(s->solver), .either_sign = s->solver->either_sign};
+                     .d = fused_diagonal(s->solver),
+                     .either_sign = s->solver->either_sign};
 }
 
 /* With alpha = beta = 0, as a cycle starts, this makes the first direction. */
@@ -208,5 +209,6 @@ static weft_status iterate(solving *s) {
   return turn(s, v);
 }
 
-const method cg_method = {.multiplies = 1, .sweeps = 2, .moves = 12, .room = room, .begin = begin, .iterate = iterate};
+const method cg_method = {
+    .multiplies = 1, .sweeps = 2, .moves = 12, .room = room, .begin = begin, .iterate = iterate};
 #endif

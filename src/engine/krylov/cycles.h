@@ -6,15 +6,15 @@
 
 #include "krylov/solver.h"
 
-/* Is told the method's estimate of the residual, over the tolerance, once `due` iterations are done. It moves `due` on, or
- * returns true to end the solve as stopped. */
+/* Is told the method's estimate of the residual, over the tolerance, once `due` iterations are done. It moves
+ * `due` on, or returns true to end the solve as stopped. */
 typedef struct reviewer {
   bool (*review)(struct reviewer *self, int64_t iterations, double excess);
   int64_t due;
 } reviewer;
 
 typedef struct {
-  const void *b, *guess; /* in host or device memory; NULL is a guess of zero */
+  const void *b, *guess;             /* in host or device memory; NULL is a guess of zero */
   const weft_solve_options *options; /* checked, and with their defaults filled in */
   reviewer *reviewer;                /* or NULL */
 

@@ -221,6 +221,12 @@ static weft_status correct(solving *s, const char **correction) {
   return queue_precondition(s, v.e, v.z);
 }
 
-const method gmres_method = {
-    .multiplies = 1, .sweeps = 5, .moves = 76, .restarts = true, .room = room, .begin = begin, .iterate = iterate, .correct = correct};
+const method gmres_method = {.multiplies = 1,
+                             .sweeps = 5,
+                             .moves = 76,
+                             .restarts = true,
+                             .room = room,
+                             .begin = begin,
+                             .iterate = iterate,
+                             .correct = correct};
 #endif

@@ -3,10 +3,10 @@
  *   z = M u;   beta^2 = u.z;   q = A z;   alpha = z.q / beta^2;
  *   u' = q / beta - (alpha / beta) u - (beta / last beta) last u
  *
- * A rotation brings each new column of that tridiagonal matrix into a triangle, whose entries are epsilon, delta
- * and gamma. Then w = (z / beta - delta last w - epsilon the w before) / gamma, and e += phi w. The method makes r
- * least in M's norm, so r is kept too, for its Euclidean one. Vectors are copied, not swapped, so that every
- * iteration is the same launches. */
+ * A rotation brings each new column of that tridiagonal matrix into a triangle, whose entries are epsilon,
+ * delta and gamma. Then w = (z / beta - delta last w - epsilon the w before) / gamma, and e += phi w. The
+ * method makes r least in M's norm, so r is kept too, for its Euclidean one. Vectors are copied, not swapped,
+ * so that every iteration is the same launches. */
 #include "krylov/state.h"
 
 /* Without a preconditioner z is u. */
@@ -72,7 +72,9 @@ SWEEP(lanczos) {
     const pack q = load(v->q, i), u = load(v->u, i), z = load(v->z, i), last_u = load(v->last_u, i);
     const pack w = load(v->w, i), last_w = load(v->last_w, i);
     store(v->last_w, i, w);
-    store(v->w, i, plus_times(plus_times(scaled(1 / BETA(s), z), number_of(-delta, 0), w), number_of(-EPSILON(s), 0), last_w));
+    store(v->w, i,
+          plus_times(plus_times(scaled(1 / BETA(s), z), number_of(-delta, 0), w), number_of(-EPSILON(s), 0),
+                     last_w));
     store(v->last_u, i, u);
     store_u(v, i, plus_times(plus_times(scaled(1 / BETA(s), q), of_u, u), of_last_u, last_u));
   }
@@ -101,7 +103,8 @@ DECISION(rotate) {
 SWEEP(step) {
   EACH(i, mine) {
     const pack w = scaled(1 / GAMMA(s), load(v->w, i)), e = load(v->e, i);
-    const pack r = plus_times(scaled(SINE(s) * SINE(s), load(v->r, i)), number_of(-PHI(s) / GAMMA(s), 0), load(v->u, i));
+    const pack r =
+        plus_times(scaled(SINE(s) * SINE(s), load(v->r, i)), number_of(-PHI(s) / GAMMA(s), 0), load(v->u, i));
     store(v->w, i, w);
     store(v->e, i, plus_times(e, number_of(PHI(s), 0), w));
     store(v->r, i, r);
@@ -132,9 +135,14 @@ static method_room room(const weft_solver *solver) {
 }
 
 static arguments arguments_of(const solving *s) {
-  return (arguments){.e = vector_of(s, VECTOR_E), .r = vector_of(s, VECTOR_R), .q = vector_of(s, VECTOR_Q),
-                     .u = vector_of(s, VECTOR_U), .z = vector_of(s, s->solver->m ? VECTOR_Z : VECTOR_U),
-                     .last_u = vector_of(s, VECTOR_LAST_U), .w = vector_of(s, VECTOR_W), .last_w = vector_of(s, VECTOR_LAST_W),
+  return (arguments){.e = vector_of(s, VECTOR_E),
+                     .r = vector_of(s, VECTOR_R),
+                     .q = vector_of(s, VECTOR_Q),
+                     .u = vector_of(s, VECTOR_U),
+                     .z = vector_of(s, s->solver->m ? VECTOR_Z : VECTOR_U),
+                     .last_u = vector_of(s, VECTOR_LAST_U),
+                     .w = vector_of(s, VECTOR_W),
+                     .last_w = vector_of(s, VECTOR_LAST_W),
                      .d = fused_diagonal(s->solver)};
 }
 
@@ -157,5 +165,6 @@ static weft_status iterate(solving *s) {
   return QUEUE(s, minres_count, v, .only_decides = true, .ends_iteration = true);
 }
 
-const method minres_method = {.multiplies = 1, .sweeps = 5, .moves = 23, .room = room, .begin = begin, .iterate = iterate};
+const method minres_method = {
+    .multiplies = 1, .sweeps = 5, .moves = 23, .room = room, .begin = begin, .iterate = iterate};
 #endif

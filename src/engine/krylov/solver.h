@@ -26,7 +26,8 @@ typedef struct {
 
 /* Each solves A e = r from e = 0, and knows no preconditioner. */
 typedef struct {
-  int multiplies, sweeps, moves; /* of an iteration; the last counts the vectors that its sweeps read or write */
+  int multiplies, sweeps,
+      moves;     /* of an iteration; the last counts the vectors that its sweeps read or write */
   bool restarts; /* after so many iterations, which differ from each other */
   method_room (*room)(const weft_solver *solver);
 

@@ -39,7 +39,8 @@ typedef struct {
                            const number64 *totals UNUSED, share mine UNUSED, number64 *sums UNUSED)
 
 /* For a kernel that only decides. */
-SWEEP_FUNCTION void no_sweep(const void *v UNUSED, const krylov_state *s UNUSED, const number64 *totals UNUSED, share mine UNUSED, number64 *sums UNUSED) {}
+SWEEP_FUNCTION void no_sweep(const void *v UNUSED, const krylov_state *s UNUSED,
+                             const number64 *totals UNUSED, share mine UNUSED, number64 *sums UNUSED) {}
 
 SWEEP_FUNCTION bool goes_on(const krylov_state *s) { return s->ending == CYCLE_GOES_ON; }
 

@@ -25,7 +25,8 @@ SWEEP(products) {
 
 /* After the second turn the residual is the difference of the two, beside the size of their terms. */
 DECISION(compare) {
-  if (v->turn && totals[1].re > 0) s->residual = magnitude(plus(totals[0], negated(conjugated(s->scalar[0])))) / sqrt(totals[1].re);
+  if (v->turn && totals[1].re > 0)
+    s->residual = magnitude(plus(totals[0], negated(conjugated(s->scalar[0])))) / sqrt(totals[1].re);
   if (!v->turn) s->residual = 0;
   s->scalar[0] = totals[0];
   return false;
@@ -45,7 +46,10 @@ DECIDING_SWEEP(symmetry, symmetry_compare, 0, krylov_state, compare, no_sweep)
 
 weft_status probe_symmetry(solving *s, const weft_operator *a, bool *symmetric) {
   const weft_solver *solver = s->solver;
-  arguments v = {.u = vector_of(s, VECTOR_E), .w = vector_of(s, VECTOR_R), .q = vector_of(s, VECTOR_Q), .d = a == s->a ? fused_diagonal(solver) : NULL};
+  arguments v = {.u = vector_of(s, VECTOR_E),
+                 .w = vector_of(s, VECTOR_R),
+                 .q = vector_of(s, VECTOR_Q),
+                 .d = a == s->a ? fused_diagonal(solver) : NULL};
   krylov_state state;
   TRY(engine_fill(s->engine, v.u, 0, 3 * (size_t)solver->vector_bytes));
   TRY(sweep_rows(s->engine, &symmetry_noise, solver->type, solver->rows, &v.frame));

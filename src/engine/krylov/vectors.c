@@ -126,7 +126,7 @@ SWEEP(exact_residual) {
     pack r = zeros();
     for (int part = 0; part < PARTS; part++) {
       twofold t = {0, 0};
-      NOT_UNROLLED EACH_ENTRY(k, &v->a, row) {
+      NOT_UNROLLED EACH_ENTRY (k, &v->a, row) {
         const real *entry = values + k * PARTS, *of_x = x + (int64_t)column_at(&v->a, k) * PARTS;
         add_product_exactly(&t, -entry[0], of_x[part]);
         if (IS_COMPLEX)
@@ -202,7 +202,8 @@ weft_status write_iterate(const solving *s, double unit, void *to) {
   v.unit = unit;
   TRY(arena_open(s->engine, &scratch));
   weft_status status = TAKE(&scratch, v.best, bytes);
-  if (status == WEFT_OK) status = sweep_rows(s->engine, &vectors_iterate, solver->type, solver->rows, &v.frame);
+  if (status == WEFT_OK)
+    status = sweep_rows(s->engine, &vectors_iterate, solver->type, solver->rows, &v.frame);
   if (status == WEFT_OK) status = engine_transfer(s->engine, to, v.best, bytes);
   return arena_close(&scratch, status);
 }

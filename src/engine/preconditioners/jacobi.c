@@ -17,8 +17,9 @@ typedef struct {
  * largest entry. */
 SWEEP_FUNCTION double stand_in(const arguments *v, int64_t row) {
   double sum = 0, largest = 0;
-  EACH_ENTRY(k, &v->a, row) {
-    const double size = magnitude(element(v->a.values, k)), other = magnitude(element(v->diagonal, column_at(&v->a, k)));
+  EACH_ENTRY (k, &v->a, row) {
+    const double size = magnitude(element(v->a.values, k)),
+                 other = magnitude(element(v->diagonal, column_at(&v->a, k)));
     if (other > 0) sum += size / other * size;
     largest = fmax(largest, size);
   }
@@ -31,7 +32,8 @@ SWEEP_FUNCTION void invert(const arguments *v, int64_t row) {
   const bool is_zero = magnitude(entry) == 0;
   if (is_zero && v->mends) entry = number_of(stand_in(v, row), 0);
   const bool is_empty = magnitude(entry) == 0;
-  if (!is_empty || !v->mends) keep_most(&v->first[is_zero ? ZERO : entry.re > 0 ? POSITIVE : NEGATIVE], ~(unsigned long long)row);
+  if (!is_empty || !v->mends)
+    keep_most(&v->first[is_zero ? ZERO : entry.re > 0 ? POSITIVE : NEGATIVE], ~(unsigned long long)row);
   set_element(v->d, row, is_empty ? entry : quotient(number_of(1, 0), entry));
 }
 

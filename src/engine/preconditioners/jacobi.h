@@ -4,10 +4,12 @@
 
 #include "base/operator.h"
 
-/* `a` is square, and on the engine's device. If it `mends`, a zero on the diagonal gets a stand-in, and is no error. */
+/* `a` is square, and on the engine's device. If it `mends`, a zero on the diagonal gets a stand-in, and is no
+ * error. */
 weft_status jacobi_create(weft_engine *engine, const weft_operator *a, bool mends, weft_operator **made);
 
-/* Whether the diagonal is all positive or all negative, as a definite matrix's is. Mending forgives rows of zeros. */
+/* Whether the diagonal is all positive or all negative, as a definite matrix's is. Mending forgives rows of
+ * zeros. */
 bool jacobi_has_one_sign(const weft_operator *self);
 
 #endif

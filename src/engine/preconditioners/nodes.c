@@ -26,7 +26,8 @@ SWEEP_FUNCTION int64_t merge_rows(const csr_matrix *a, int64_t node, int size, i
     int32_t least = INT32_MAX;
     for (int i = 0; i < WEFT_MAX_BLOCK_SIZE && i < size; i++) {
       const int64_t end = row_start(a, node * size + i + 1);
-      if (next[i] + size <= end && column_at(a, next[i] + size - 1) < past) next[i] += size; /* a full block */
+      if (next[i] + size <= end && column_at(a, next[i] + size - 1) < past)
+        next[i] += size; /* a full block */
       while (next[i] < end && column_at(a, next[i]) < past) next[i]++;
       if (next[i] < end && column_at(a, next[i]) < least) least = column_at(a, next[i]);
     }
@@ -52,7 +53,8 @@ SWEEP_FUNCTION void count(const arguments *v, int64_t node) {
 
 SWEEP_FUNCTION void fill(const arguments *v, int64_t node) {
   set_row_start(&v->nodes, node, v->starts[node]);
-  if (node < v->nodes.rows) merge_rows(&v->a, node, v->size, (int32_t *)v->nodes.columns.data + v->starts[node]);
+  if (node < v->nodes.rows)
+    merge_rows(&v->a, node, v->size, (int32_t *)v->nodes.columns.data + v->starts[node]);
 }
 
 /* A node's blocks are dealt out among so many threads. */
@@ -64,7 +66,8 @@ SWEEP_FUNCTION void take_norms(const arguments *v, int64_t item) {
     for (int64_t row = node * v->size; row < (node + 1) * v->size; row++) {
       const int64_t start = row_start(&v->a, row), end = row_start(&v->a, row + 1);
       int64_t k = end - start == count * v->size ? start + block * v->size : first_from(&v->a, row, column);
-      for (; k < end && column_at(&v->a, k) < column + v->size; k++) squares += element(v->a.values, k).re * element(v->a.values, k).re;
+      for (; k < end && column_at(&v->a, k) < column + v->size; k++)
+        squares += element(v->a.values, k).re * element(v->a.values, k).re;
     }
     ((double *)v->nodes.values)[first + block] = sqrt(squares);
   }

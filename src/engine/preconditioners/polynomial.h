@@ -5,6 +5,7 @@
 #include "base/operator.h"
 
 /* `a` is square, and the options have been checked and name one of the two. */
-weft_status polynomial_create(weft_engine *engine, const weft_operator *a, const weft_solver_options *options, weft_operator **made);
+weft_status polynomial_create(weft_engine *engine, const weft_operator *a, const weft_solver_options *options,
+                              weft_operator **made);
 
 #endif

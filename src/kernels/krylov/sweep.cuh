@@ -181,8 +181,8 @@ DEVICE void decide_and_sweep(const Arguments &a, Prefetch prefetch_pack, Decide 
 
 #define ROW_SWEEP(file, name, row)                                                                           \
   SWEEP_KERNEL(name) {                                                                                       \
-        wait_for_earlier_kernels(); \
-    NOT_UNROLLED for (int64_t i = thread_in_grid(); i < a.frame.length; i += grid_threads()) row(&a, i); \
+    wait_for_earlier_kernels();                                                                              \
+    NOT_UNROLLED for (int64_t i = thread_in_grid(); i < a.frame.length; i += grid_threads()) row(&a, i);     \
   }
 
 #define PLAIN_SWEEP(file, name, most_sums, state_type, sweep)                                                \

@@ -20,7 +20,8 @@ SWEEP_FUNCTION void from_diagonal(const arguments *v, int64_t row) {
 
 SWEEP_FUNCTION void from_finer(const arguments *v, int64_t row) {
   double sum = 0;
-  EACH_ENTRY(k, &v->a, row) sum += element(v->a.values, k).re * element(v->a.values, k).re * v->fine[column_at(&v->a, k)];
+  EACH_ENTRY (k, &v->a, row)
+    sum += element(v->a.values, k).re * element(v->a.values, k).re * v->fine[column_at(&v->a, k)];
   v->floors[row] = sum;
 }
 #endif
@@ -33,7 +34,8 @@ ROW_SWEEP(floors, floors_from_finer, from_finer)
 
 #include "preconditioners/multigrid/floors.h"
 
-weft_status floors_of_finest(arena *scratch, const csr_matrix *a, double epsilon, double **floors, diagonal_range *range) {
+weft_status floors_of_finest(arena *scratch, const csr_matrix *a, double epsilon, double **floors,
+                             diagonal_range *range) {
   unsigned long long bits[2];
   TRY(TAKE(scratch, *floors, a->rows));
   arguments v = {.a = *a, .floors = *floors, .epsilon = epsilon};

@@ -4,8 +4,9 @@
 
 #include "base/operator.h"
 
-/* `a` is square, and the options have been checked. `may_narrow` promises vectors of about norm 1, and a method that
- * can bear rounding to floats. */
-weft_status multigrid_create(weft_engine *engine, const weft_operator *a, const weft_solver_options *options, bool may_narrow, weft_operator **made);
+/* `a` is square, and the options have been checked. `may_narrow` promises vectors of about norm 1, and a
+ * method that can bear rounding to floats. */
+weft_status multigrid_create(weft_engine *engine, const weft_operator *a, const weft_solver_options *options,
+                             bool may_narrow, weft_operator **made);
 
 #endif
