@@ -32,8 +32,8 @@ enum { PRODUCT_THREADS = 128, BITMAP_THREADS = 512 };
 typedef struct {
   unsigned long long entries, least_entries;
   unsigned long long deferred[TIERS], long_rows;
-  unsigned long long outside; /* the complement of the first row with a term that has no place */
-  unsigned long long broken;  /* bit n: the rows do not come in bundles of n */
+  unsigned long long outside;       /* the complement of the first row with a term that has no place */
+  bool unbundled[MOST_BUNDLED + 1]; /* the rows do not come in bundles of that size */
 } product_tally;
 
 typedef struct __attribute__((aligned(8))) {
@@ -56,6 +56,8 @@ typedef struct {
   bool every_row; /* whatever `tiers` holds */
   int group_bits; /* a row has 1 << group_bits lanes */
   int table_bits;
+  unsigned spread;       /* a cluster's slot is the top bits of its index times this */
+  bool is_in_order;      /* as there is a slot for each */
   column_cluster *saved; /* unless NULL, half a table for each row, in which counting leaves its clusters */
   uint8_t *saved_counts;
   uint32_t *bitmaps; /* a block's has bitmap_words(), all zero between rows. NULL: it is in shared memory */

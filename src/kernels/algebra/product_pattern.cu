@@ -1,4 +1,6 @@
-#include "kernels/algebra/terms.cuh"
+#include "kernels/algebra/bitmap.cuh"
+#include "kernels/algebra/short_row.cuh"
+#include "kernels/algebra/tables.cuh"
 
 /* A stall is a column that is no greater than the one before it. Those that begin rows are taken back. */
 KERNEL(inspect_csr, ENCODER_THREADS, 1, const GRID_CONSTANT inspection a) {
@@ -22,36 +24,47 @@ KERNEL(inspect_csr, ENCODER_THREADS, 1, const GRID_CONSTANT inspection a) {
 }
 
 DEVICE bool is_like_the_last(const csr_matrix &csr, int64_t row) {
-  const int64_t start = row_start(csr, row), length = row_length(csr, row);
-  bool alike = start - row_start(csr, row - 1) == length;
-  for (int64_t k = start + lane_id() % COMPARING_LANES; alike && k < start + length; k += COMPARING_LANES)
-    alike = columns_of(csr)[k] == columns_of(csr)[k - length];
-  return alike;
+  const row_range own = range_of(csr, row);
+  const int *columns = columns_of(csr) + own.start;
+  if (range_of(csr, row - 1).length != own.length) return false;
+  int differences = 0;
+#pragma unroll 4
+  for (int64_t k = lane_id() % COMPARING_LANES; k < own.length; k += COMPARING_LANES)
+    differences |= columns[k] ^ columns[k - own.length];
+  return !differences;
 }
 
-KERNEL(find_bundles, PRODUCT_THREADS, 16, const GRID_CONSTANT product_plan p) {
-  const int64_t row = thread_in_grid() / COMPARING_LANES;
-  unsigned long long across = 0;
-  for (int size = 2; size <= MOST_BUNDLED; size++) across |= unsigned(unsigned(row) % size != 0) << size;
-  if (row >= p.a.rows || !(across & ~p.tally->broken)) return;
-  if (!is_like_the_last(p.a, row) || (!p.is_new && !is_like_the_last(p.c, row)))
-    atomicOr(&p.tally->broken, across);
+/* Threads leave as soon as no size is left. Atomics would take longer than all the rest. */
+KERNEL(find_bundles, ENCODER_THREADS, 8, const GRID_CONSTANT product_plan p) {
+  volatile bool *unbundled = p.tally->unbundled;
+  for (int64_t row = thread_in_grid() / COMPARING_LANES; row < p.a.rows;
+       row += grid_threads() / COMPARING_LANES) {
+    if (row == 0 || (is_like_the_last(p.a, row) && (p.is_new || is_like_the_last(p.c, row)))) continue;
+    bool hopeless = true;
+    for (int size = 2; size <= MOST_BUNDLED; size++) {
+      if (unbundled[size]) continue;
+      if (unsigned(row) % size)
+        unbundled[size] = true;
+      else
+        hopeless = false;
+    }
+    if (hopeless) return;
+  }
 }
 
 KERNEL(count_short_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p) {
   const int64_t row = thread_in_grid();
   short_row heads;
-  const bool is_short = row < p.a.rows && heads.open(p, row);
+  const bool is_short = heads.open(p, range_or_none(p.a, row));
   int length = 0;
   for (int least; is_short && (least = heads.least()) != NO_COLUMN; length++)
-#pragma unroll
-    for (int k = 0; k < SHORT_ENTRIES; k++) heads.advance(p, k, heads.column[k] == least);
+    heads.each([&](int k) { heads.pass(p, k, least); });
   if (row < p.a.rows) {
     p.lengths[row] = length;
     p.tiers[row] = is_short ? TIER_SHORT : TIER_TABLE;
   }
   add_to_tally(&p.tally->entries, length);
-  add_to_tally(&p.tally->deferred[TIER_SHORT], row < p.a.rows && !is_short);
+  add_to_tally(&p.tally->deferred[TIER_SHORT], !is_short);
 }
 
 DEVICE unsigned warp_union(unsigned bits) {
@@ -96,27 +109,6 @@ KERNEL(cluster_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p) {
   if (row < end_row) p.spans[row] = own;
 }
 
-/* Writes the columns of the lanes' clusters, which are in order, and returns how many they are. A lane finds
- * the cluster of its column, and then the bit, each by halving. */
-DEVICE int write_columns(column_cluster own, int *columns) {
-  const int through = warp_inclusive_sum(__popc(own.bits)), total = from_lane(through, WARP - 1);
-#pragma unroll 1
-  for (int first = 0; first < total; first += WARP) {
-    const int at = first + lane_id();
-    int lane = 0, bit = 0;
-#pragma unroll
-    for (int half = WARP / 2; half; half /= 2)
-      if (from_lane(through, lane + half - 1) <= at) lane += half;
-    const unsigned bits = from_lane(own.bits, lane), index = from_lane(own.index, lane);
-    const int from_here = from_lane(through, lane) - at;
-#pragma unroll
-    for (int half = CLUSTER_COLUMNS / 2; half; half /= 2)
-      if (__popc(bits >> (bit + half)) >= from_here) bit += half;
-    if (at < total) columns[at] = int(index * CLUSTER_COLUMNS) + bit;
-  }
-  return total;
-}
-
 DEVICE void write_row(const column_cluster *clusters, int count, int *columns) {
 #pragma unroll 1
   for (int first = 0; first < count; first += WARP)
@@ -124,127 +116,12 @@ DEVICE void write_row(const column_cluster *clusters, int count, int *columns) {
         write_columns(first + lane_id() < count ? clusters[first + lane_id()] : column_cluster{}, columns);
 }
 
-constexpr unsigned VACANT = ~0U;
-
-DEVICE column_cluster *table_of(const product_plan &p, int group) {
-  return dynamic_shared<column_cluster>() + (group << p.table_bits);
-}
-
-/* A table with a slot for every cluster needs no hash, and is in order. */
-DEVICE bool is_direct(const product_plan &p) { return p.b.cols <= CLUSTER_COLUMNS << p.table_bits; }
-
-/* By open addressing. Returns how many of the columns are new, or -1 if the probes found no slot. Most
- * clusters are there already, and need no atomic. */
-DEVICE int add_cluster(const product_plan &p, int probes, column_cluster cluster) {
-  column_cluster *slots = table_of(p, group_in_block(p));
-  unsigned at =
-      cluster.index * (is_direct(p) ? 1U << (32 - p.table_bits) : 0x9e3779b1U) >> (32 - p.table_bits);
-#pragma unroll 1
-  for (; probes; probes--, at = (at + 1) & ((1U << p.table_bits) - 1)) {
-    const unsigned long long seen = *reinterpret_cast<volatile unsigned long long *>(&slots[at]);
-    auto index = unsigned(seen >> 32);
-    if (index == VACANT) index = atomicCAS(&slots[at].index, VACANT, cluster.index);
-    if (index != VACANT && index != cluster.index) continue;
-    return cluster.bits & ~unsigned(seen) ? __popc(cluster.bits & ~atomicOr(&slots[at].bits, cluster.bits))
-                                          : 0;
-  }
-  return -1;
-}
-
-/* Each lane takes some of the row's entries in A. Returns how many columns it added, or -1 as above. */
-DEVICE int add_clusters(const product_plan &p, int64_t row, int probes) {
-  const int64_t start = row_start(p.a, row);
-  const int *named = columns_of(p.a) + start;
-  const auto length = unsigned(row_start(p.a, row + 1) - start);
-  int columns = 0;
-#pragma unroll 1
-  for (unsigned k = lane_in_group(p); k < length; k += group_lanes(p)) {
-    term_span span = p.spans[named[k]];
-    if (span.count > 2 << p.table_bits) return -1;
-    column_cluster ahead = span.count ? p.clusters[span.start] : column_cluster{};
-#pragma unroll 1
-    while (span.count--) {
-      const column_cluster cluster = ahead;
-      if (span.count) ahead = p.clusters[++span.start];
-      const int added = add_cluster(p, probes, cluster);
-      if (added < 0) return -1;
-      columns += added;
-    }
-  }
-  return columns;
-}
-
-DEVICE int fill_tables(const product_plan &p, int64_t row, bool wanted, int probes) {
-  const int groups = WARP >> p.group_bits;
-  auto *pairs = reinterpret_cast<uint4 *>(table_of(p, warp_in_block() * groups));
-  __syncwarp();
-#pragma unroll 1
-  for (int i = lane_id(); i < groups << (p.table_bits - 1); i += WARP) pairs[i] = {0, VACANT, 0, VACANT};
-  __syncwarp();
-  const int columns = wanted ? add_clusters(p, row, probes) : 0;
-  __syncwarp();
-  return columns;
-}
-
-/* Moves a table's clusters to its front, and counts them. */
-DEVICE int gather_clusters(column_cluster *slots, int size) {
-  int count = 0;
-#pragma unroll 2
-  for (int first = 0; first < size; first += WARP) {
-    const column_cluster own = slots[first + lane_id()];
-    const unsigned filled = lanes_where(own.bits);
-    __syncwarp();
-    if (own.bits) slots[count + __popc(filled & lanes_below())] = own;
-    count += __popc(filled);
-  }
-  __syncwarp();
-  return count;
-}
-
-DEVICE void sort_by_rank(column_cluster *clusters, int count) {
-  const column_cluster own = clusters[lane_id()];
-  int rank = 0;
-  for (int i = 0; i < count; i++) rank += clusters[i].index < own.index;
-  __syncwarp();
-  if (lane_id() < count) clusters[rank] = own;
-  __syncwarp();
-}
-
-/* Bitonic, with every exchange rising, so that places past the end count as the greatest. */
-DEVICE void sort_by_network(column_cluster *clusters, int count) {
-  for (int run = 2; run / 2 < count; run *= 2)
-    for (int gap = run / 2; gap; gap /= 2) {
-      for (int i = lane_id(), low; (low = 2 * i - (i & (gap - 1))) < count; i += WARP) {
-        const int high = low ^ (gap == run / 2 ? run - 1 : gap);
-        if (high >= count) continue;
-        const column_cluster a = clusters[low], b = clusters[high];
-        if (a.index < b.index) continue;
-        clusters[low] = b;
-        clusters[high] = a;
-      }
-      __syncwarp();
-    }
-}
-
-/* The whole warp sorts the tables of the groups that are ready, one after another, and visits each with the
- * group's first lane. */
-template <class Visit>
-DEVICE void each_table(const product_plan &p, bool is_ready, Visit visit) {
-  for (unsigned leaders = lanes_where(is_ready && !lane_in_group(p)); leaders; leaders &= leaders - 1) {
-    const int leader = first_lane(leaders);
-    column_cluster *slots = table_of(p, (warp_in_block() * WARP + leader) >> p.group_bits);
-    const int count = gather_clusters(slots, 1 << p.table_bits);
-    if (!is_direct(p)) count <= WARP ? sort_by_rank(slots, count) : sort_by_network(slots, count);
-    visit(leader, slots, count);
-  }
-}
-
 DEVICE column_cluster *saved_clusters(const product_plan &p, int bundle) {
   return p.saved + (int64_t(bundle) << (p.table_bits - 1));
 }
 
 /* Which rows are deferred depends on the order of the atomics. The product does not. */
-KERNEL(count_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
+KERNEL(count_by_table, PRODUCT_THREADS, 10, const GRID_CONSTANT product_plan p) {
   constexpr int PROBES = 16, OVERFLOWED = -(1 << 24);
   unsigned long long entries = 0, deferred = 0;
   const auto wants = [&](int64_t bundle) { return is_in_tiers(p, bundle * p.bundle, p.tier); };
@@ -275,7 +152,7 @@ KERNEL(count_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) 
   add_to_tally(&p.tally->deferred[p.tier], deferred);
 }
 
-KERNEL(list_by_table, PRODUCT_THREADS, 12, const GRID_CONSTANT product_plan p) {
+KERNEL(list_by_table, PRODUCT_THREADS, 10, const GRID_CONSTANT product_plan p) {
   const auto wants = [&](int64_t row) { return is_in_tiers(p, row, p.tier); };
   each_item(p, p.a.rows, wants, [&](int64_t row, bool wanted) {
     const int64_t start = wanted ? row_start(p.c, row) : 0;
@@ -310,56 +187,6 @@ KERNEL(bound_rows, PRODUCT_THREADS, 1, const GRID_CONSTANT product_plan p) {
   add_to_tally(&p.tally->least_entries, lane_id() ? 0 : longest);
 }
 
-/* A thread takes an entry of A, and its warp helps if that has many clusters. Neighbouring entries go to
- * different warps. */
-DEVICE void mark_clusters(const product_plan &p, int64_t row, uint32_t *words, uint32_t *marks) {
-  constexpr int FEW = 8;
-  const auto mark = [&](column_cluster cluster) {
-    atomicOr(&words[cluster.index], cluster.bits);
-    atomicOr(&marks[cluster.index / WARP], 1U << cluster.index % WARP);
-  };
-  const int64_t end = row_start(p.a, row + 1);
-  for (int64_t first = row_start(p.a, row) + warp_in_block(); first < end; first += block_threads()) {
-    const int64_t k = first + int64_t(lane_id()) * block_warps();
-    const term_span own = k < end ? p.spans[columns_of(p.a)[k]] : term_span{};
-    for (int i = 0; i < smaller(own.count, FEW); i++) mark(p.clusters[own.start + i]);
-    for (unsigned lanes = lanes_where(own.count > FEW); lanes; lanes &= lanes - 1) {
-      const column_cluster *clusters = p.clusters + from_lane(own.start, first_lane(lanes));
-      const int count = from_lane(own.count, first_lane(lanes));
-      for (int i = FEW + lane_id(); i < count; i += WARP) mark(clusters[i]);
-    }
-  }
-}
-
-/* Returns the row's length, having listed its columns unless that array is NULL. Atomics pass the L1 cache
- * by, so the bitmap is read as volatile. */
-DEVICE int64_t unite_in_bitmap(const product_plan &p, int64_t row, uint32_t *bitmap, int *columns) {
-  const int64_t mark_count = bitmap_marks(p.b.cols);
-  volatile uint32_t *words = bitmap, *marks = bitmap + mark_count * WARP;
-  int64_t length = 0;
-  mark_clusters(p, row, bitmap, bitmap + mark_count * WARP);
-  __syncthreads();
-  for (int64_t own = thread_in_block(); own - thread_in_block() < mark_count; own += block_threads()) {
-    const unsigned mark = own < mark_count ? marks[own] : 0;
-    if (!__syncthreads_or(mark != 0)) continue;
-    int count = 0;
-    for (unsigned left = mark; left; left &= left - 1) {
-      count += __popc(words[own * WARP + first_lane(left)]);
-      if (!columns) words[own * WARP + first_lane(left)] = 0;
-    }
-    if (mark) marks[own] = 0;
-    const prefix<int> sums = block_sum(count);
-    for (unsigned lanes = lanes_where(columns && mark); lanes; lanes &= lanes - 1) {
-      const auto index = unsigned((own - lane_id() + first_lane(lanes)) * WARP + lane_id());
-      const unsigned bits = words[index];
-      if (bits) words[index] = 0;
-      write_columns({bits, index}, columns + length + from_lane(sums.before, first_lane(lanes)));
-    }
-    length += sums.total;
-  }
-  return length;
-}
-
 /* Counts until C has arrays, and then lists. */
 KERNEL(unite_by_bitmap, BITMAP_THREADS, 3, const GRID_CONSTANT product_plan p) {
   const int64_t words = bitmap_words(p.b.cols);
@@ -388,5 +215,6 @@ KERNEL(count_long_terms, ENCODER_THREADS, 1, const GRID_CONSTANT term_list t) {
   if (k >= p.a.nnz) return;
   const int64_t row = last_at_most(0, p.a.rows, k, [&](int64_t i) { return row_start(p.a, i); });
   t.entry_rows[k] = int32_t(row);
-  t.first_terms[k] = is_long(p, row) ? span_of_row(p.b, columns_of(p.a)[k]).count : 0;
+  t.first_terms[k] =
+      is_long(p, range_of(p.a, row), range_of(p.c, row)) ? span_of_row(p.b, columns_of(p.a)[k]).count : 0;
 }

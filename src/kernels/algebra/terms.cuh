@@ -9,15 +9,57 @@ constexpr int NO_COLUMN = INT32_MAX;
 
 DEVICE int *columns_of(const csr_matrix &csr) { return static_cast<int *>(csr.columns.data); }
 
+/* B's offsets are 32 bits wide. */
 DEVICE term_span span_of_row(const csr_matrix &b, int row) {
-  const int start = int(row_start(b, row));
-  return {start, int(row_start(b, int64_t(row) + 1)) - start};
+  const int *offsets = static_cast<const int *>(b.offsets.data) + row;
+  return {offsets[0], offsets[1] - offsets[0]};
 }
 
-DEVICE bool is_long(const product_plan &p, int64_t row) {
-  const auto places = unsigned(row_length(p.c, row));
-  const unsigned turns = (places >> (first_lane(p.window) + p.sharing_bits)) + 1;
-  return places > unsigned(LONG_WINDOWS * p.window) || row_length(p.a, row) * turns > LONG_ENTRIES;
+struct row_range {
+  int64_t start;
+  int length;
+};
+
+DEVICE row_range range_of(const csr_matrix &csr, int64_t row) {
+  const int64_t *wide = static_cast<const int64_t *>(csr.offsets.data) + row;
+  const int *narrow = static_cast<const int *>(csr.offsets.data) + row;
+  return csr.offsets.is_64 ? row_range{wide[0], int(wide[1] - wide[0])}
+                           : row_range{narrow[0], narrow[1] - narrow[0]};
+}
+
+/* Past the last row, an empty one. */
+DEVICE row_range range_or_none(const csr_matrix &csr, int64_t row) {
+  const row_range range = range_of(csr, smaller(row, csr.rows - 1));
+  return row < csr.rows ? range : row_range{range.start + range.length, 0};
+}
+
+DEVICE bool is_long(const product_plan &p, row_range a, row_range c) {
+  const int turns = (c.length >> (first_lane(p.window) + p.sharing_bits)) + 1;
+  return c.length > LONG_WINDOWS * p.window || int64_t(a.length) * turns > LONG_ENTRIES;
+}
+
+/* The compiler would branch round each of a row of such loads, and wait for one before it starts the next. */
+template <class T>
+DEVICE void load_if(bool wanted, T &to, const T *from) {
+#ifdef __CUDA_ARCH__
+#define IF_WANTED(load) "{.reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc" load " %0, [%2];}"
+  if constexpr (sizeof(T) == 4)
+    asm(IF_WANTED(".b32") : "+r"(reinterpret_cast<unsigned &>(to)) : "r"(int(wanted)), "l"(from));
+  else
+    for (unsigned i = 0; i < sizeof(T) / 8; i++)
+      asm(IF_WANTED(".b64")
+          : "+l"(reinterpret_cast<uint64_t *>(&to)[i])
+          : "r"(int(wanted)), "l"(reinterpret_cast<const uint64_t *>(from) + i));
+#else
+  if (wanted) to = *from;
+#endif
+}
+
+/* Places in shared memory are kept as offsets. Pointers would be 64 bits wide, and worked out anew at each
+ * use. */
+template <class T>
+DEVICE T &shared_at(unsigned offset, int i = 0) {
+  return reinterpret_cast<T *>(dynamic_shared<char>() + offset)[i];
 }
 
 /* Every thread of the block takes part. */
@@ -26,48 +68,26 @@ DEVICE void add_to_tally(unsigned long long *total, unsigned long long own) {
   if (sum && thread_in_block() == 0) atomicAdd(total, sum);
 }
 
-/* The heads of the rows of B that a thread merges. */
-struct short_row {
-  int next[SHORT_ENTRIES], end[SHORT_ENTRIES], column[SHORT_ENTRIES];
-
-  /* Says whether the row is short. */
-  DEVICE bool open(const product_plan &p, int64_t row) {
-    const int64_t start = row_start(p.a, row), length = row_length(p.a, row);
-    int named[SHORT_ENTRIES], terms = 0;
-    if (length > SHORT_ENTRIES) return false;
+/* Writes the columns of the lanes' clusters, which are in order, and returns how many they are. A lane finds
+ * the cluster of its column, and then the bit, each by halving. */
+DEVICE int write_columns(column_cluster own, int *columns) {
+  const int through = warp_inclusive_sum(__popc(own.bits)), total = from_lane(through, WARP - 1);
+#pragma unroll 1
+  for (int first = 0; first < total; first += WARP) {
+    const int at = first + lane_id();
+    int lane = 0, bit = 0;
 #pragma unroll
-    for (int k = 0; k < SHORT_ENTRIES; k++) named[k] = k < length ? columns_of(p.a)[start + k] : -1;
+    for (int half = WARP / 2; half; half /= 2)
+      if (from_lane(through, lane + half - 1) <= at) lane += half;
+    const unsigned bits = from_lane(own.bits, lane), index = from_lane(own.index, lane);
+    const int from_here = from_lane(through, lane) - at;
 #pragma unroll
-    for (int k = 0; k < SHORT_ENTRIES; k++) {
-      const term_span span = named[k] < 0 ? term_span{} : span_of_row(p.b, named[k]);
-      next[k] = span.start;
-      end[k] = span.start + span.count;
-    }
-#pragma unroll
-    for (int k = 0; k < SHORT_ENTRIES; k++) {
-      terms += end[k] - next[k];
-      load(p, k);
-    }
-    return terms <= SHORT_TERMS;
+    for (int half = CLUSTER_COLUMNS / 2; half; half /= 2)
+      if (__popc(bits >> (bit + half)) >= from_here) bit += half;
+    if (at < total) columns[at] = int(index * CLUSTER_COLUMNS) + bit;
   }
-
-  DEVICE void load(const product_plan &p, int k) {
-    column[k] = next[k] < end[k] ? columns_of(p.b)[next[k]] : NO_COLUMN;
-  }
-
-  DEVICE void advance(const product_plan &p, int k, bool moves) {
-    next[k] += moves;
-    if (moves) column[k] = NO_COLUMN;
-    if (moves && next[k] < end[k]) column[k] = columns_of(p.b)[next[k]];
-  }
-
-  DEVICE int least() const {
-    int found = column[0];
-#pragma unroll
-    for (int k = 1; k < SHORT_ENTRIES; k++) found = smaller(found, column[k]);
-    return found;
-  }
-};
+  return total;
+}
 
 /* A warp is cut into groups of lanes, each with a row of its own. */
 DEVICE int group_lanes(const product_plan &p) { return 1 << p.group_bits; }

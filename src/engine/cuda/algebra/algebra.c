@@ -30,7 +30,8 @@ static weft_status begin(product_run *run) {
 
 static weft_status finish(product_run *run) {
   run->plan.c = *run->work->c;
-  if (run->plan.is_new) TRY(write_offsets(run));
+  if (run->plan.is_new)
+    TRY(copy_offsets(run, (index_array){.data = run->plan.lengths, .is_64 = true}, &run->plan.c));
   if (run->first_tier == TIER_SHORT) TRY(merge_short_rows(run));
   if (run->plan.is_new) TRY(write_columns(run));
   return add_values(run);

@@ -1,11 +1,9 @@
 #include "cuda/algebra/pattern.h"
 
-#include "kernels/csr/entries.h"
-#include "modules/entries.h"
 #include "modules/product_pattern.h"
 
 /* A block's shared memory; and all blocks' bitmaps in device memory, unless one alone is larger. */
-enum { SHARED_BYTES = 32 << 10, BITMAPS_BYTES = 256 << 20 };
+enum { SMALL_BITMAP_BYTES = 17 << 10, SHARED_BYTES = 32 << 10, BITMAPS_BYTES = 256 << 20 };
 
 /* A warp packs about so many of b's entries. */
 enum { PACKED_ENTRIES = 256 };
@@ -13,6 +11,8 @@ enum { PACKED_ENTRIES = 256 };
 /* In the first tier that has tables, a lane takes about so many of a's entries. Later ones give a row a warp.
  */
 enum { ENTRIES_A_LANE = 6, SLOTS_A_LANE = 8, LEAST_TABLE_BITS = 6 };
+
+#define GOLDEN_SPREAD 0x9e3779b1U
 
 static const int table_bits[TIER_BITMAP] = {[TIER_TABLE] = 8, 10, 12};
 
@@ -30,20 +30,16 @@ static weft_status cluster_rows(product_run *run) {
              .threads = PRODUCT_THREADS);
 }
 
-/* A later tier takes a table that has a slot for every cluster, if any tier's has. */
 static void choose_tables(product_run *run) {
   product_plan *plan = &run->plan;
-  const int own = table_bits[plan->tier];
-  if (plan->tier == TIER_TABLE) {
-    choose_groups(run, mean_length(&plan->a) / ENTRIES_A_LANE);
-    plan->table_bits = bits_for(SLOTS_A_LANE << plan->group_bits, LEAST_TABLE_BITS, own);
-  } else {
-    const int most = table_bits[TIER_BITMAP - 1];
-    const int direct = bits_for((double)plan->b.cols / CLUSTER_COLUMNS, LEAST_TABLE_BITS, most + 1);
-    choose_groups(run, WARP);
-    plan->table_bits = direct <= most ? direct : own;
-  }
-  plan->saved = plan->tier == TIER_TABLE ? run->kept[KEPT_FOR_SAVED] : NULL;
+  const bool is_first = plan->tier == TIER_TABLE;
+  choose_groups(run, is_first ? mean_length(&plan->a) / ENTRIES_A_LANE : WARP);
+  plan->table_bits = table_bits[plan->tier];
+  if (is_first)
+    plan->table_bits = bits_for(SLOTS_A_LANE << plan->group_bits, LEAST_TABLE_BITS, plan->table_bits);
+  plan->is_in_order = plan->b.cols <= CLUSTER_COLUMNS << plan->table_bits;
+  plan->spread = plan->is_in_order ? 1U << (32 - plan->table_bits) : GOLDEN_SPREAD;
+  plan->saved = is_first ? run->kept[KEPT_FOR_SAVED] : NULL;
 }
 
 /* Where every row goes to the first tables, that takes memory in proportion to a's, and spares filling them
@@ -72,14 +68,26 @@ static size_t bitmap_bytes(const product_run *run) {
   return (size_t)bitmap_words(run->plan.b.cols) * sizeof(uint32_t);
 }
 
+/* Small bitmaps are quicker than the larger tables, which must be sorted. */
+static bool has_small_bitmaps(const product_run *run) { return bitmap_bytes(run) <= SMALL_BITMAP_BYTES; }
+
+static bool takes_bitmaps(const product_run *run) {
+  return run->plan.tier == TIER_BITMAP || (run->plan.tier > TIER_TABLE && has_small_bitmaps(run));
+}
+
+static int bitmap_threads(const product_run *run) {
+  const bool many = rows_reaching(run, run->plan.tier) * (PRODUCT_THREADS / WARP) > resident_warps(run);
+  return many && has_small_bitmaps(run) ? PRODUCT_THREADS : BITMAP_THREADS;
+}
+
 static weft_status run_bitmaps(product_run *run) {
   return RUN(run->engine, &product_pattern_module, "unite_by_bitmap", run->plan, .blocks = run->bitmap_blocks,
-             .threads = BITMAP_THREADS, .shared_bytes = run->plan.bitmaps ? 0 : bitmap_bytes(run));
+             .threads = bitmap_threads(run), .shared_bytes = run->plan.bitmaps ? 0 : bitmap_bytes(run));
 }
 
 static weft_status make_bitmaps(product_run *run) {
-  const int64_t rows = rows_reaching(run, TIER_BITMAP),
-                resident = resident_warps(run) / (BITMAP_THREADS / WARP);
+  const int64_t rows = rows_reaching(run, run->plan.tier),
+                resident = resident_warps(run) * WARP / bitmap_threads(run);
   const size_t bytes = bitmap_bytes(run);
   run->bitmap_blocks = rows < resident ? rows : resident;
   if (bytes <= SHARED_BYTES) return WEFT_OK;
@@ -94,7 +102,7 @@ static weft_status make_bitmaps(product_run *run) {
 static weft_status refuse_early(product_run *run) {
   const product_plan *plan = &run->plan;
   const int64_t known = (int64_t)run->tally.entries;
-  if (known + rows_reaching(run, TIER_BITMAP) * plan->b.cols <= plan->most_entries) return WEFT_OK;
+  if (known + rows_reaching(run, plan->tier) * plan->b.cols <= plan->most_entries) return WEFT_OK;
   TRY(RUN(run->engine, &product_pattern_module, "bound_rows", *plan,
           .blocks = divide_up(plan->a.rows * WARP, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
   TRY(read_tally(run));
@@ -107,7 +115,7 @@ static weft_status count_tier(product_run *run) {
     return RUN(run->engine, &product_pattern_module, "count_short_rows", *plan,
                .blocks = divide_up(plan->a.rows, PRODUCT_THREADS), .threads = PRODUCT_THREADS);
   if (!plan->clusters) TRY(cluster_rows(run));
-  if (plan->tier < TIER_BITMAP) {
+  if (!takes_bitmaps(run)) {
     choose_tables(run);
     if (plan->every_row && mean_length(&plan->a) > SHORT_ENTRIES) TRY(make_room_to_save(run));
     return run_tables(run, "count_by_table");
@@ -128,16 +136,9 @@ weft_status count_entries(product_run *run) {
   return scan_counts(run->engine, plan->lengths, plan->a.rows, NULL);
 }
 
-weft_status write_offsets(product_run *run) {
-  const product_plan *plan = &run->plan;
-  const index_conversion offsets = {
-      {.data = plan->lengths, .is_64 = true}, plan->c.offsets, plan->c.rows + 1};
-  return RUN_THREADS(run->engine, &entries_module, "convert_indices", offsets, offsets.count);
-}
-
 static weft_status list_tier(product_run *run) {
   const product_plan *plan = &run->plan;
-  if (plan->tier == TIER_BITMAP) return run_bitmaps(run);
+  if (takes_bitmaps(run)) return run_bitmaps(run);
   choose_tables(run);
   if (!plan->saved) return run_tables(run, "list_by_table");
   return RUN(run->engine, &product_pattern_module, "list_saved", *plan,

@@ -4,10 +4,8 @@
 
 #include "cuda/algebra/run.h"
 
-/* Leaves their number in the tally. */
+/* Leaves their number in the tally, and the rows' starts in the plan's `lengths`. */
 weft_status count_entries(product_run *run);
-
-weft_status write_offsets(product_run *run);
 
 /* Of all but the short rows. */
 weft_status write_columns(product_run *run);

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "kernels/csr/entries.h"
+#include "modules/entries.h"
 #include "modules/product_pattern.h"
 
 /* More blocks than the device holds at once, so that those with slow rows do not leave the others idle. */
@@ -70,11 +72,23 @@ static weft_status find_bundles(product_run *run) {
       terms < (double)resident_warps(run) * BUNDLED_TERMS_A_WARP)
     return WEFT_OK;
   TRY(RUN(run->engine, &product_pattern_module, "find_bundles", *plan,
-          .blocks = divide_up(plan->a.rows * COMPARING_LANES, PRODUCT_THREADS), .threads = PRODUCT_THREADS));
+          .blocks = striding_blocks(run->engine, plan->a.nnz), .threads = ENCODER_THREADS));
   TRY(read_tally(run));
   for (int size = 2; size <= MOST_BUNDLED; size++)
-    if (plan->a.rows % size == 0 && !(run->tally.broken >> size & 1)) plan->bundle = size;
+    if (plan->a.rows % size == 0 && !run->tally.unbundled[size]) plan->bundle = size;
   return WEFT_OK;
+}
+
+weft_status copy_offsets(product_run *run, index_array from, const csr_matrix *to) {
+  const index_conversion offsets = {from, to->offsets, to->rows + 1};
+  return RUN_THREADS(run->engine, &entries_module, "convert_indices", offsets, offsets.count);
+}
+
+static weft_status narrow_offsets(product_run *run) {
+  csr_matrix *b = &run->plan.b;
+  TRY(keep_block(run, KEPT_FOR_OFFSETS, (size_t)(b->rows + 1) * sizeof(int32_t)));
+  b->offsets = (index_array){.data = run->kept[KEPT_FOR_OFFSETS]};
+  return copy_offsets(run, run->work->b->offsets, b);
 }
 
 weft_status product_open(product_run *run) {
@@ -98,6 +112,7 @@ weft_status product_open(product_run *run) {
   plan->lengths = (int64_t *)(plan->tally + 1);
   plan->tiers = (uint8_t *)(plan->lengths + lengths);
   TRY(cuda_engine_fill(run->engine, plan->tally, 0, sizeof run->tally));
+  if (plan->b.offsets.is_64) TRY(narrow_offsets(run));
   return find_bundles(run);
 }
 

@@ -5,7 +5,7 @@
 #include "cuda/csr/scan.h"
 #include "kernels/algebra/product.h"
 
-enum { KEPT_FOR_ROWS, KEPT_FOR_CLUSTERS, KEPT_FOR_SAVED, KEPT_FOR_BITMAPS, KEPT_BLOCKS };
+enum { KEPT_FOR_ROWS, KEPT_FOR_OFFSETS, KEPT_FOR_CLUSTERS, KEPT_FOR_SAVED, KEPT_FOR_BITMAPS, KEPT_BLOCKS };
 
 typedef struct {
   cuda_engine *engine;
@@ -24,6 +24,7 @@ void product_close(product_run *run);
 
 weft_status keep_block(product_run *run, int which, size_t bytes);
 weft_status read_tally(product_run *run);
+weft_status copy_offsets(product_run *run, index_array from, const csr_matrix *to);
 
 /* How many rows got as far as that tier. */
 int64_t rows_reaching(const product_run *run, int tier);
