@@ -2,6 +2,7 @@
 
 #include "base/threads.h"
 #include "cpu/algebra/product.h"
+#include "cpu/algebra/wide.h"
 #include "cpu/csr/host.h"
 
 /* Fewer entries than this are inspected sooner than threads wake. */
@@ -25,4 +26,9 @@ static weft_status inspect(backend_engine *engine, const csr_matrix *a, bool *is
   return WEFT_OK;
 }
 
-const algebra_backend cpu_algebra_backend = {inspect, cpu_product};
+static weft_status multiply(backend_engine *engine, const product_work *work) {
+  (void)engine;
+  return product_is_wide(work) ? cpu_wide_product(work) : cpu_product(work);
+}
+
+const algebra_backend cpu_algebra_backend = {inspect, multiply};

@@ -1,14 +1,30 @@
-/* The columns of a row of a b: the union of the clusters of the rows of b that a's row names. */
+/* The columns of a row of a b: the union of the clusters of the rows of b that a's row names. With several
+ * unknowns a node, or on a grid, most rows only repeat the one before, in place or one column on. */
 #ifndef WEFT_CPU_ALGEBRA_PATTERN_H
 #define WEFT_CPU_ALGEBRA_PATTERN_H
 
 #include "base/algebra.h"
 
-/* A row's clusters begin where its entries do. */
 typedef struct {
-  const csr_matrix *b;
+  int64_t first, end;
+} row_range;
+
+/* For qsort(). */
+int compare_columns(const void *a, const void *b);
+
+/* Whether the row has the columns of the one before it, plus `shift`. */
+bool row_is_shifted(const csr_matrix *a, int64_t row, int shift);
+
+typedef struct {
+  int64_t start;
+  int32_t count;
+  bool is_shifted; /* by 1 */
+} clustered_row;
+
+typedef struct {
   column_cluster *clusters;
-  int32_t *counts;
+  clustered_row *rows;
+  int64_t longest; /* in entries */
 } clustered_rows;
 
 /* One thread's. The first two are zero between rows. */
@@ -18,12 +34,30 @@ typedef struct {
   uint32_t *met;    /* the row's clusters */
 } row_union;
 
-/* Free them even if this fails. */
+/* Free what these make even if they fail. */
+weft_status cluster_rows(const csr_matrix *b, int threads, clustered_rows *made);
 weft_status row_union_create(const csr_matrix *b, row_union *made);
 void row_union_free(row_union *self);
 
-int32_t count_columns(row_union *self, const csr_matrix *a, const clustered_rows *b, int64_t row);
-void list_columns(row_union *self, const csr_matrix *a, const clustered_rows *b, int64_t row,
-                  int32_t *columns);
+enum { UNLIKE = -1 };
+
+typedef struct {
+  int32_t length;
+  int8_t shift;   /* by which it repeats the row before, or UNLIKE */
+  bool was_saved; /* its clusters, in order */
+} counted_row;
+
+/* What counting leaves for listing. A range of rows saves as many clusters as it has entries in a, in their
+ * place. */
+typedef struct {
+  const csr_matrix *a;
+  clustered_rows b;
+  counted_row *rows;
+  column_cluster *saved;
+} product_pattern;
+
+/* Both take the same ranges. The first returns the sum of the lengths. */
+int64_t count_rows(const row_union *self, const product_pattern *pattern, row_range rows);
+void list_rows(const row_union *self, const product_pattern *pattern, row_range rows, int32_t *columns);
 
 #endif

@@ -1,28 +1,67 @@
-/* Included by product.c once for each precision, which PRECISION names. */
+/* Included by terms.c once for each precision, which PRECISION names. */
 #define TYPED(name) JOIN(name##_, PRECISION)
 
-static bool TYPED(add_terms)(const product_work *work, int64_t row, row_places places) {
+/* Of `count` rows, with room for `width`. It and `checks` are constants. Says whether each term had a place.
+ */
+static inline __attribute__((always_inline)) bool TYPED(add_bundle)(const row_sums *self,
+                                                                    const product_work *work, int64_t row,
+                                                                    int count, int width, bool checks) {
   typedef TYPED(part) real;
+  typedef real side_by_side __attribute__((vector_size(BUNDLE * sizeof(real)), aligned(sizeof(real))));
   enum { PARTS = TYPED(PARTS), IMAGINARY = PARTS - 1 };
-  const csr_matrix *a = work->a, *b = work->b;
-  const index_array starts = b->offsets;
-  const int32_t *columns = host_columns(b);
-  const real *values = b->values;
-  real *sums = (real *)work->c->values + index_in(&work->c->offsets, row) * PARTS;
-  memset(sums, 0, (size_t)places.length * PARTS * sizeof *sums);
-  for (int64_t k = index_in(&a->offsets, row), last = index_in(&a->offsets, row + 1); k < last; k++) {
-    const int32_t named = host_columns(a)[k];
-    const real re = ((const real *)a->values)[k * PARTS],
-               im = ((const real *)a->values)[k * PARTS + IMAGINARY];
-    for (int64_t j = index_in(&starts, named), end = index_in(&starts, named + 1); j < end; j++) {
-      const int64_t place = place_of(&places, columns[j]);
-      const real *x = values + j * PARTS;
-      if (place < 0) return false;
-      if (IMAGINARY) sums[place * PARTS + IMAGINARY] += re * x[IMAGINARY] + im * x[0];
-      sums[place * PARTS] += IMAGINARY ? re * x[0] - im * x[IMAGINARY] : re * x[0];
+  const csr_matrix *a = work->a, *b = work->b, *c = work->c;
+  const int64_t a_start = index_in(&a->offsets, row), a_length = index_in(&a->offsets, row + 1) - a_start;
+  const int64_t c_start = index_in(&c->offsets, row), c_length = index_in(&c->offsets, row + 1) - c_start;
+  const index_array starts = {b->offsets.data, b->offsets.is_64, 0};
+  const int32_t *named = host_columns(a), *columns = host_columns(b), *pattern = host_columns(c);
+  const real *restrict values = b->values;
+  real *restrict sums = self->sums, *restrict results = c->values;
+  bool *restrict has_place = self->has_place, placed = true;
+  for (int64_t k = c_start; checks && k < c_start + c_length; k++) has_place[pattern[k]] = true;
+  for (int64_t k = a_start; k < a_start + a_length; k++) {
+    side_by_side factors = {0};
+    for (int i = 0; i < width * PARTS && i < BUNDLE; i++)
+      if (i < count * PARTS)
+        factors[i] = ((const real *)a->values)[(k + i / PARTS * a_length) * PARTS + i % PARTS];
+    for (int64_t j = index_in(&starts, named[k]), end = index_in(&starts, (int64_t)named[k] + 1); j < end;
+         j++) {
+      const real re = values[j * PARTS], im = values[j * PARTS + IMAGINARY];
+      real *sum = sums + (int64_t)columns[j] * width * PARTS;
+      if (checks) placed &= has_place[columns[j]];
+      if (IMAGINARY) {
+        sum[0] += factors[0] * re - factors[IMAGINARY] * im;
+        sum[IMAGINARY] += factors[0] * im + factors[IMAGINARY] * re;
+      } else if (width == 1) {
+        sum[0] += factors[0] * re;
+      } else {
+        *(side_by_side *)sum += factors * re;
+      }
     }
   }
-  return true;
+  for (int64_t k = c_start; k < c_start + c_length; k++) {
+    real *sum = sums + (int64_t)pattern[k] * width * PARTS;
+    for (int i = 0; i < width * PARTS; i++) {
+      if (i < count * PARTS) results[(k + i / PARTS * c_length) * PARTS + i % PARTS] = sum[i];
+      sum[i] = 0;
+    }
+    if (checks) has_place[pattern[k]] = false;
+  }
+  return placed;
+}
+
+static int64_t TYPED(add_rows)(const row_sums *self, const product_work *work, row_range rows) {
+  for (int64_t row = rows.first, count = 0; row < rows.end; row += count) {
+    count = TYPED(PARTS) == 1 ? bundle_at(self, work, row, rows.end) : 1;
+    bool placed = false;
+    if (count == 1)
+      placed = work->to ? TYPED(add_bundle)(self, work, row, 1, 1, false)
+                        : TYPED(add_bundle)(self, work, row, 1, 1, true);
+    else
+      placed = work->to ? TYPED(add_bundle)(self, work, row, (int)count, BUNDLE, false)
+                        : TYPED(add_bundle)(self, work, row, (int)count, BUNDLE, true);
+    if (!placed) return row;
+  }
+  return INT64_MAX;
 }
 
 #undef TYPED
