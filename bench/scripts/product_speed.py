@@ -1,4 +1,4 @@
-"""Times sparse products beside SciPy's on the CPU, or beside CuPy's, which are cuSPARSE's, on a GPU."""
+"""Times sparse products, in ms, beside SciPy's on the CPU, or on a GPU beside CuPy's, which are cuSPARSE's."""
 
 import argparse
 import time
@@ -44,6 +44,10 @@ def cases(size: int, files: list[Path]) -> Iterator[Case]:
         yield path.name.split(".mtx")[0], a, a
 
 
+def sorted_product(a: Any, b: Any) -> None:
+    (a @ b).sort_indices()
+
+
 def milliseconds(work: Callable[[], Any], clock: Callable[[], float]) -> float:
     times = []
     for _ in range(ROUNDS):
@@ -70,14 +74,13 @@ def main() -> None:
         wait()
         return time.perf_counter()
 
-    print("| Product | Rows | Entries | Peer, ms | Weft, ms | Ratio | Values alone, ms |\n|---|" + "--:|" * 6)
+    print("| Product | Rows | Entries | Peer | Peer, sorted | Weft | Weft, values alone |\n|---|" + "--:|" * 6)
     for name, left, right in cases(args.size, args.files):
         a = place(left)
         b = a if right is left else place(right)
         c = weft.spgemm(a, b)
-        works = partial(matmul, a, b), partial(weft.spgemm, a, b), partial(weft.spgemm, a, b, out=c)
-        theirs, ours, again = (milliseconds(work, clock) for work in works)
-        cells = f"{theirs:.2f} | {ours:.2f} | {theirs / ours:.1f} | {again:.2f}"
+        works = matmul, sorted_product, weft.spgemm, partial(weft.spgemm, out=c)
+        cells = " | ".join(f"{milliseconds(partial(work, a, b), clock):.2f}" for work in works)
         print(f"| {name} | {c.shape[0]:,} | {c.nnz:,} | {cells} |", flush=True)
 
 
