@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "base/engine.h"
 #include "rig.h"
 
 static sample product_of_any(weft_type type, const sample *a, const sample *b) {
@@ -49,6 +50,11 @@ static void check_canonical(weft_type type, sample a, sample b) {
   check_product(&s, canonical(type, a), canonical(type, b));
 }
 
+/* The GPU's thresholds go by its size. */
+static int64_t for_each_multiprocessor(int64_t count) {
+  return count * (gpu == NO_GPU ? 1 : engine->facts.device.multiprocessors);
+}
+
 static sample diagonal(int64_t size) {
   sample a = {.rows = size, .cols = size};
   for (int64_t i = 0; i < size; i++) sample_add(&a, i, i, (double)i + 0.1);
@@ -65,7 +71,7 @@ TEST(stencils_and_blocks_multiply_in_every_precision) {
 
 /* Rows of a few terms to a few thousand, whose columns are close together or far apart. */
 TEST(rows_of_every_size_multiply) {
-  const int64_t widths[] = {40, 5000, 3000000};
+  const int64_t widths[] = {40, 20000, 3000000};
   for (int i = 0; i < 3; i++) {
     check_context("%ld columns", (long)widths[i]);
     check_canonical(WEFT_F64,
@@ -78,7 +84,7 @@ TEST(rows_of_every_size_multiply) {
 
 /* Enough of them that several share a warp, with a few that outgrow their table and their window. */
 TEST(many_rows_of_middling_size_multiply) {
-  const int64_t rows = gpu == REAL_GPU ? 40000 : 1100;
+  const int64_t rows = for_each_multiprocessor(280);
   check_canonical(WEFT_F64, sample_of_lengths(rows, 200, LENGTHS(10, 11, 0, 19, 12, 10, 13), 16),
                   sample_of_lengths(200, 400, LENGTHS(1, 2, 0, 5, 1, 3), 17));
   sample b = sample_of_lengths(200, 90000, LENGTHS(1, 2, 0, 5, 1, 3), 18);
@@ -89,7 +95,7 @@ TEST(many_rows_of_middling_size_multiply) {
 /* With enough terms to look for that, and in the last case with one row that is unlike the others. */
 TEST(rows_that_come_in_bundles_multiply) {
   for (int size = 2; size <= 4; size++) {
-    const int64_t nodes = gpu == REAL_GPU ? 1500 : 48;
+    const int64_t nodes = for_each_multiprocessor(12);
     sample a = {.rows = nodes * size, .cols = 300};
     for (int64_t row = 0; row < a.rows; row++)
       sample_add_row(&a, row, row / size % 4 ? 70 : 0, &(uint64_t){(uint64_t)(row / size)});
@@ -104,11 +110,18 @@ TEST(a_few_rows_of_many_terms_multiply) {
   check_canonical(WEFT_F32, dense(1, 140), sample_of_lengths(140, 300000, LENGTHS(9, 1), 9));
 }
 
+/* Of millions of entries on a GPU. The second product's terms take two batches. */
 TEST(long_rows_multiply) {
-  const int64_t length = gpu == REAL_GPU ? 3000000 : 9000;
+  const int64_t length = for_each_multiprocessor(17000);
   check_canonical(WEFT_F64, dense(1, length), diagonal(length));
   check_canonical(WEFT_CF64, dense(2, length), dense(length, 1));
-  check_canonical(WEFT_F32, diagonal(2), dense(2, length));
+  check_canonical(WEFT_F32, diagonal(1), dense(1, length));
+}
+
+/* Most rows of a product on a grid repeat the one before, a column on. */
+TEST(a_grid_multiplies_by_itself) {
+  for (int reach = 1; reach <= 3; reach += 2)
+    check_canonical(WEFT_F64, sample_stencil(11, 3, 2, reach), sample_stencil(11, 3, 2, reach));
 }
 
 TEST(the_widest_matrix_multiplies) {

@@ -9,7 +9,7 @@ static weft_status multiply(weft_engine *engine, const csr_matrix *a, const csr_
   return engine->device.table->algebra->multiply(engine->backend, &work);
 }
 
-weft_status allocate_as_owner(void *engine, csr_matrix *c) { return csr_allocate(engine, c); }
+static weft_status allocate_as_owner(void *engine, csr_matrix *c) { return csr_allocate(engine, c); }
 
 weft_status csr_product(weft_engine *engine, const csr_matrix *a, const csr_matrix *b, csr_matrix *c) {
   return csr_product_into(engine, a, b, &(csr_destination){allocate_as_owner, engine}, c);

@@ -6,9 +6,6 @@
 #include "base/algebra.h"
 #include "base/engine.h"
 
-/* A csr_destination's function, whose context is the engine. */
-weft_status allocate_as_owner(void *engine, csr_matrix *c);
-
 /* c = a b, as a new owner. Free it even if this fails. */
 weft_status csr_product(weft_engine *engine, const csr_matrix *a, const csr_matrix *b, csr_matrix *c);
 
