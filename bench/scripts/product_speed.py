@@ -63,15 +63,16 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
     parser.add_argument("--size", type=int, default=128, help="of a side of the grid")
     args = parser.parse_args()
-    place, wait = sp.csr_matrix, lambda: None
+    place = sp.csr_matrix
     if args.device == "cuda":
         import cupy
         import cupyx.scipy.sparse
 
-        place, wait = cupyx.scipy.sparse.csr_matrix, cupy.cuda.runtime.deviceSynchronize
+        place = cupyx.scipy.sparse.csr_matrix
 
     def clock() -> float:
-        wait()
+        if args.device == "cuda":
+            cupy.cuda.runtime.deviceSynchronize()
         return time.perf_counter()
 
     print("| Product | Rows | Entries | Peer | Peer, sorted | Weft | Weft, values alone |\n|---|" + "--:|" * 6)

@@ -8,7 +8,7 @@ enum { ROWS = 23, COLS = 300 };
 
 /* Eighths, so that every product and sum here is exact in any precision. */
 static number coarse(number value) {
-  return CMPLX(floor(8 * creal(value)) / 8 + 17, floor(8 * cimag(value)) / 8 - 17);
+  return complex_of(floor(8 * creal(value)) / 8 + 17, floor(8 * cimag(value)) / 8 - 17);
 }
 
 static sample uneven(weft_type type, uint64_t seed) {
@@ -67,7 +67,7 @@ TEST(rows_and_columns_are_scaled) {
     const setting s = in_place(type);
     const number alpha = -2;
     number factors[COLS];
-    for (int i = 0; i < COLS; i++) factors[i] = rounded(type, CMPLX(i % 7 + 1, i % 3));
+    for (int i = 0; i < COLS; i++) factors[i] = rounded(type, complex_of(i % 7 + 1, i % 3));
     sample a = uneven(type, 3);
     csr_arrays x = csr_arrays_new(&s, &a, s.arrays);
     buffer scalar = buffer_of_numbers(type, &alpha, 1),
@@ -108,13 +108,13 @@ static void check_map(weft_map function, weft_type from, number value, weft_type
 TEST(entries_are_mapped_and_rounded) {
   const weft_type own = WEFT_TYPE_DEFAULT;
   check_map(WEFT_MAP_SAME, WEFT_F64, 0.1, WEFT_F32, WEFT_F32, 0.1F);
-  check_map(WEFT_MAP_SAME, WEFT_F32, -0.0, WEFT_CF64, WEFT_CF64, CMPLX(-0.0, 0));
-  check_map(WEFT_MAP_SAME, WEFT_CF64, CMPLX(1e300, 2), WEFT_CF32, WEFT_CF32, CMPLX(INFINITY, 2));
-  check_map(WEFT_MAP_SAME, WEFT_CF32, CMPLX(INFINITY, -0.0), own, WEFT_CF32, CMPLX(INFINITY, -0.0));
+  check_map(WEFT_MAP_SAME, WEFT_F32, -0.0, WEFT_CF64, WEFT_CF64, complex_of(-0.0, 0));
+  check_map(WEFT_MAP_SAME, WEFT_CF64, complex_of(1e300, 2), WEFT_CF32, WEFT_CF32, complex_of(INFINITY, 2));
+  check_map(WEFT_MAP_SAME, WEFT_CF32, complex_of(INFINITY, -0.0), own, WEFT_CF32, complex_of(INFINITY, -0.0));
   check_map(WEFT_MAP_ABS, WEFT_F64, -0.3, own, WEFT_F64, 0.3);
-  check_map(WEFT_MAP_ABS, WEFT_CF32, CMPLX(0x3p100, -0x4p100), own, WEFT_F32, 0x5p100);
-  check_map(WEFT_MAP_REAL, WEFT_CF64, CMPLX(3, 4), own, WEFT_F64, 3);
-  check_map(WEFT_MAP_IMAGINARY, WEFT_CF64, CMPLX(3, 4), WEFT_CF32, WEFT_CF32, 4);
+  check_map(WEFT_MAP_ABS, WEFT_CF32, complex_of(0x3p100, -0x4p100), own, WEFT_F32, 0x5p100);
+  check_map(WEFT_MAP_REAL, WEFT_CF64, complex_of(3, 4), own, WEFT_F64, 3);
+  check_map(WEFT_MAP_IMAGINARY, WEFT_CF64, complex_of(3, 4), WEFT_CF32, WEFT_CF32, 4);
   check_map(WEFT_MAP_IMAGINARY, WEFT_F32, -3, own, WEFT_F32, 0);
 }
 

@@ -99,7 +99,7 @@ TEST(rows_that_come_in_bundles_multiply) {
     sample a = {.rows = nodes * size, .cols = 300};
     for (int64_t row = 0; row < a.rows; row++)
       sample_add_row(&a, row, row / size % 4 ? 70 : 0, &(uint64_t){(uint64_t)(row / size)});
-    a.entries[a.nnz - 1].column = size < 4 ? a.entries[a.nnz - 1].column : 0;
+    if (size == 4) sample_add(&a, a.rows - 1, 299, 1);
     sample_draw_values(&a, 0, GENERAL);
     check_canonical(size == 2 ? WEFT_F32 : WEFT_F64, a, sample_of_lengths(300, 700, LENGTHS(190, 100), 21));
   }

@@ -110,7 +110,8 @@ static double rounded_part(weft_type type, double part) {
 }
 
 number rounded(weft_type type, number value) {
-  return CMPLX(rounded_part(type, creal(value)), type >= WEFT_CF32 ? rounded_part(type, cimag(value)) : 0);
+  return complex_of(rounded_part(type, creal(value)),
+                    type >= WEFT_CF32 ? rounded_part(type, cimag(value)) : 0);
 }
 
 static int by_place(const void *left, const void *right) {
@@ -160,9 +161,9 @@ sample copy_of(const sample *a) {
 
 /* Adding +0 is what starting from +0 comes to. */
 static number term_of(weft_type type, number a, number b) {
-  const number by_real = rounded(type, CMPLX(creal(a) * creal(b), creal(a) * cimag(b)));
-  const number by_imaginary = rounded(type, CMPLX(-cimag(a) * cimag(b), cimag(a) * creal(b)));
-  return CMPLX(0, 0) + (type >= WEFT_CF32 ? by_real + by_imaginary : by_real);
+  const number by_real = rounded(type, complex_of(creal(a) * creal(b), creal(a) * cimag(b)));
+  const number by_imaginary = rounded(type, complex_of(-cimag(a) * cimag(b), cimag(a) * creal(b)));
+  return complex_of(0, 0) + (type >= WEFT_CF32 ? by_real + by_imaginary : by_real);
 }
 
 sample product_of(weft_type type, const sample *a, const sample *b) {

@@ -23,6 +23,9 @@ void check_arrays_hold(const csr_arrays *arrays, const sample *expected);
 void check_matrix_holds(const weft_matrix *matrix, const sample *expected);
 void check_values(const buffer *values, weft_type type, const number *expected, int64_t count);
 
+/* Keeps an infinite part, and the sign of a zero. */
+static inline number complex_of(double re, double im) { return __builtin_complex(re, im); }
+
 /* As an array of `type` would hold it. */
 number rounded(weft_type type, number value);
 

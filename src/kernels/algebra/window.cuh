@@ -95,9 +95,10 @@ struct window {
         for (int i = 0; i < STEPS; i++)
           if (shared_at<int>(place[i], half) <= column[i]) place[i] += half * COLUMN_BYTES;
       }
-      if (!p.is_new)
+      if (!p.is_new) {
 #pragma unroll
         for (int i = 0; i < STEPS; i++) misplaced |= column[i] >= 0 && shared_at<int>(place[i]) != column[i];
+      }
 #pragma unroll
       for (int i = 0; i < STEPS; i++) {
         auto &sum =

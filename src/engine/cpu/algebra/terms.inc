@@ -25,10 +25,11 @@ static inline __attribute__((always_inline)) bool TYPED(add_bundle)(const row_su
         factors[i] = ((const real *)a->values)[(k + i / PARTS * a_length) * PARTS + i % PARTS];
     for (int64_t j = index_in(&starts, named[k]), end = index_in(&starts, (int64_t)named[k] + 1); j < end;
          j++) {
-      const real re = values[j * PARTS], im = values[j * PARTS + IMAGINARY];
+      const real re = values[j * PARTS];
       real *sum = sums + (int64_t)columns[j] * width * PARTS;
       if (checks) placed &= has_place[columns[j]];
       if (IMAGINARY) {
+        const real im = values[j * PARTS + IMAGINARY];
         sum[0] += factors[0] * re - factors[IMAGINARY] * im;
         sum[IMAGINARY] += factors[0] * im + factors[IMAGINARY] * re;
       } else if (width == 1) {
