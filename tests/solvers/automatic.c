@@ -142,6 +142,16 @@ TEST(a_solve_that_cannot_succeed_ends_soon_and_spoils_no_later_one) {
   problem_close(&p);
 }
 
+TEST(short_solves_do_not_climb_past_what_could_help_them) {
+  problem p = problem_open(WEFT_F64, sample_diffusion((diffusion){.side = 20}), automatic);
+  weft_solver_facts facts;
+  for (int i = 0; i < 4; i++) problem_solve(&p, (weft_solve_options){.rtol = 1e-40, .max_iterations = 20});
+  CHECK_OK(weft_solver_get_facts(p.solver, &facts));
+  CHECK_THAT(facts.method == WEFT_METHOD_CG && facts.preconditioner != WEFT_PRECONDITIONER_IC, "%s",
+             facts.reason);
+  problem_close(&p);
+}
+
 TEST(auto_solves_sizes_from_nothing_on) {
   for (int64_t n = 0; n < 3; n++)
     check_choice(WEFT_F64, sample_diffusion((diffusion){.side = n}), WEFT_METHOD_CG, "is symmetric");

@@ -19,7 +19,7 @@ static bool review(reviewer *common, int64_t iterations, double excess) {
   common->due = iterations + (int64_t)done;
   if (is_first) return false;
   self->choice = ladder_review(self->ladder, self->so_far);
-  return self->choice != self->ladder->current || !self->ladder->rungs[self->choice].tried;
+  return self->choice != NO_RUNG;
 }
 
 forecaster forecaster_of(ladder *rungs, int64_t first, int64_t limit) {

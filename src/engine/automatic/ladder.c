@@ -118,29 +118,38 @@ static int next_open(const ladder *self, bool keeps_cg) {
   return NO_RUNG;
 }
 
+/* Whether the current rung would reach the iteration limit, and that one need not. */
+static bool saves_from_limit(const ladder *self, progress so_far, int next) {
+  return next != NO_RUNG && so_far.needed > so_far.allowed && 4 * so_far.done > so_far.allowed &&
+         prospect_of(&self->traits, &self->rungs[next]).iterations <= so_far.allowed;
+}
+
+static bool pays(const ladder *self, progress so_far, int next) {
+  if (next == NO_RUNG) return false;
+  const double iteration = self->rungs[self->current].iteration_cost,
+               cost = expected_cost(&self->traits, &self->rungs[next]);
+  return so_far.needed * iteration > cost &&
+         so_far.done * iteration >= prospect_of(&self->traits, &self->rungs[next]).stake * cost;
+}
+
 int ladder_review(ladder *self, progress so_far) {
   rung *now = &self->rungs[self->current];
-  const double spent = so_far.done * now->iteration_cost, foreseen = so_far.needed * now->iteration_cost;
-  const bool runs_out = so_far.needed > so_far.allowed && 4 * so_far.done > so_far.allowed;
-  if (spent < now->patience && !runs_out) return self->current;
-  const int other = best_other(self, false);
+  const bool is_cg = now->method == WEFT_METHOD_CG;
+  const int other = best_other(self, false), next = next_open(self, is_cg);
+  if (saves_from_limit(self, so_far, next_open(self, false))) return next_open(self, false);
+  if (so_far.done * now->iteration_cost < now->patience) return NO_RUNG;
   if (now->patience > 0) { /* so the one that it replaced is wanted after all */
     now->patience = 0;
     now->outlasted = true;
     if (other != NO_RUNG) return other;
   }
-  const int next = next_open(self, now->method == WEFT_METHOD_CG && !runs_out);
-  if (next != NO_RUNG) {
-    const double cost = expected_cost(&self->traits, &self->rungs[next]);
-    if (runs_out || (foreseen > cost && spent >= prospect_of(&self->traits, &self->rungs[next]).stake * cost))
-      return next;
-  }
+  if (pays(self, so_far, next)) return next;
   const double usual = prospect_of(&self->traits, now).iterations;
   const bool suits = so_far.done < 2 * usual || so_far.needed < 16 * usual;
-  if (suits || now->method != WEFT_METHOD_CG || other == NO_RUNG ||
+  if (suits || !is_cg || other == NO_RUNG ||
       cost_for_gain(self, &self->rungs[other]) > cost_for_gain(self, now))
-    return self->current;
-  self->rungs[other].patience = 2 * foreseen;
+    return NO_RUNG;
+  self->rungs[other].patience = 2 * so_far.needed * now->iteration_cost;
   return other;
 }
 

@@ -44,7 +44,7 @@ typedef struct {
   double done, needed, allowed; /* iterations: so far, foreseen, and before the limit */
 } progress;
 
-/* The rung to go on with, which may be the current one. */
+/* The rung to move to, or NO_RUNG. It may be the current one, if that counts as untried. */
 int ladder_review(ladder *self, progress so_far);
 
 /* Marks the current rung as failed, and gives the next, or NO_RUNG. */

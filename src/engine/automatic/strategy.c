@@ -16,6 +16,7 @@ typedef struct strategy {
   weft_solver_options asked; /* its near-null vectors are in the store, if they are needed later */
   array_store *store;
   ladder ladder;
+  bool has_failed; /* the last solve, which may have had a bad b: what it learnt does not count */
   char reason[sizeof((weft_solver_facts *)0)->reason];
 } strategy;
 
@@ -104,6 +105,7 @@ static weft_status study(solving *s, system_traits *traits) {
 static void start_ladder(const solving *s, const system_traits *traits) {
   strategy *self = s->solver->strategy;
   ladder_plan(&self->ladder, traits, &self->asked);
+  self->has_failed = false;
   settle_on(s, 0, s->solver->m);
   self->reason[0] = '\0';
   if (!chooses_method(self))
@@ -168,7 +170,8 @@ weft_status strategy_update(solving *s) {
   ladder *l = &self->ladder;
   weft_operator *m = s->solver->m;
   system_traits traits = l->traits;
-  if (m && m->table->update) TRY(m->table->update(m, s->engine, s->a));
+  const weft_status updated = m && m->table->update ? m->table->update(m, s->engine, s->a) : WEFT_OK;
+  if (updated != WEFT_OK) return chooses_m(self) && l->current > 0 ? start_over(s, NULL) : updated;
   if (l->current == 0) {
     TRY(study(s, &traits));
     start_ladder(s, &traits);
@@ -241,23 +244,19 @@ static weft_status solve_by_rungs(solving *s, array_store **passing, attempt wit
   }
 }
 
-/* A solve that fails may have had a bad b, so no rung is blamed for it. */
 weft_status strategy_solve(solving *s, const void *b, void *x, const weft_solve_options *options,
                            weft_solve_result *result) {
-  ladder *l = &s->solver->strategy->ladder;
+  strategy *self = s->solver->strategy;
   const size_t bytes = (size_t)s->solver->rows * weft_type_size(s->solver->type);
-  const ladder before = *l;
   array_store *passing = NULL;
   /* This refuses a capture before anything is added to it. */
   TRY(s->engine->device.table->synchronize(s->engine->backend));
+  if (self->has_failed) TRY(start_over(s, chooses_m(self) ? NULL : s->solver->m));
   weft_status status = solve_by_rungs(
       s, &passing, (attempt){.b = b, .guess = options->use_guess ? x : NULL, .options = options}, result);
   if (status == WEFT_OK) status = engine_transfer(s->engine, x, vector_of(s, VECTOR_X), bytes);
-  if (result->outcome != WEFT_SOLVE_CONVERGED)
-    for (int i = 0; i < l->count; i++) {
-      l->rungs[i].failed = before.rungs[i].failed;
-      l->rungs[i].tried = i == l->current;
-    }
+  for (const rung *r = self->ladder.rungs; r < self->ladder.rungs + self->ladder.count; r++)
+    self->has_failed |= r->failed && result->outcome != WEFT_SOLVE_CONVERGED;
   store_release(passing);
   return status;
 }

@@ -56,7 +56,7 @@ SWEEP_FUNCTION void leave_out(const arguments *v, int64_t first, int p) {
   }
   EACH_ENTRY (k, &v->a, first + p)
     if (v->first_singular && magnitude(element(v->a.values, k)) != 0)
-      keep_least(v->first_singular, (unsigned long long)(first + p));
+      keep_least(v->first_singular, (unsigned long long)first + (unsigned long long)p);
 }
 
 SWEEP_FUNCTION void eliminate(const block_inverse *b, int64_t first, int p) {
@@ -76,7 +76,7 @@ SWEEP_FUNCTION void eliminate(const block_inverse *b, int64_t first, int p) {
 SWEEP_FUNCTION void invert(const arguments *v, int64_t node) {
   const block_inverse *b = &v->b;
   const int64_t first = node * b->size;
-  int swapped[WEFT_MAX_BLOCK_SIZE];
+  int swapped[WEFT_MAX_BLOCK_SIZE] = {0};
   for (int p = 0; p < b->size; p++) {
     int best = swapped[p] = p;
     for (int i = p + 1; i < b->size; i++)
@@ -89,8 +89,9 @@ SWEEP_FUNCTION void invert(const arguments *v, int64_t node) {
     for (int j = 0; best != p && j < b->size; j++) swap_entries(b, first + p, j, first + best, j);
     eliminate(b, first, p);
   }
-  for (int p = b->size - 1; p >= 0; p--)
-    for (int i = 0; swapped[p] != p && i < b->size; i++) swap_entries(b, first + i, p, first + i, swapped[p]);
+  for (int p = WEFT_MAX_BLOCK_SIZE - 1; p >= 0; p--)
+    for (int i = 0; p < b->size && swapped[p] != p && i < b->size; i++)
+      swap_entries(b, first + i, p, first + i, swapped[p]);
 }
 
 SWEEP_FUNCTION real part_of_r(const block_step *step, int64_t part) {

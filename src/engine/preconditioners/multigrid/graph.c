@@ -40,7 +40,7 @@ SWEEP_FUNCTION void take_strongest(const arguments *v, int64_t node) {
   const float right = diagonal > 0 ? -least : most, wrong = diagonal > 0 ? most : -least;
   const bool heeds_signs = v->signs && right > 0;
   node_strength *own = &g->strengths[node];
-  own->sign = !heeds_signs ? 0 : diagonal > 0 ? -1 : 1;
+  own->sign = (int16_t)(!heeds_signs ? 0 : diagonal > 0 ? -1 : 1);
   own->stretched = heeds_signs && wrong > STRETCHED_WRONG_SIGN * right;
   own->strongest = heeds_signs || right > wrong ? right : wrong;
   if (diagonal == 0 || sum <= (1 + DOMINATED_SHARE) * fabs(diagonal)) own->strongest = 0;

@@ -11,7 +11,7 @@ enum { LINK_WEAK, LINK_LEADS, LINK_STRONG };
 typedef struct {
   float strongest; /* of its links; 0 for a node that smoothing alone deals with */
   int16_t sign;    /* that the entry of a link has, unless either will do */
-  int16_t stretched;
+  bool stretched;
 } node_strength;
 
 typedef struct {

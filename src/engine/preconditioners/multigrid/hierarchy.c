@@ -211,18 +211,18 @@ static weft_status build(builder *b, const weft_operator *a, bool *may_narrow, b
 
 weft_status hierarchy_build(weft_engine *engine, const weft_operator *a, const weft_solver_options *options,
                             bool may_narrow, const hierarchy *old, hierarchy *made) {
+  weft_status status = WEFT_OK;
   arena scratch;
   if (old && old->singular_row >= 0) old = NULL;
   if (old) may_narrow = old->type != a->type;
-  builder b = {.scratch = &scratch, .options = options, .old = old, .made = made};
-  bool starts_over = false;
-  *made = (hierarchy){.singular_row = -1};
+  *made = (hierarchy){0};
   TRY(arena_open(engine, &scratch));
-  weft_status status = build(&b, a, &may_narrow, &starts_over);
-  csr_drop(engine, &b.a);
-  if (status == WEFT_OK && starts_over) {
+  for (bool starts_over = true; starts_over && status == WEFT_OK; old = NULL) {
+    builder b = {.scratch = &scratch, .options = options, .old = old, .made = made};
     hierarchy_free(made);
-    status = hierarchy_build(engine, a, options, may_narrow, NULL, made);
+    made->singular_row = -1;
+    status = build(&b, a, &may_narrow, &starts_over);
+    csr_drop(engine, &b.a);
   }
   return arena_close(&scratch, status);
 }
