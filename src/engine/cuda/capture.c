@@ -78,18 +78,14 @@ weft_status capture_keep(capture *self, counted *object) {
   return WEFT_OK;
 }
 
-static size_t larger(size_t a, size_t b) { return a > b ? a : b; }
-
 weft_status capture_scratch(capture *self, scratch_size need, scratch *usable) {
   struct graph_scratch *added = NULL;
   *usable = self->scratches ? self->scratches->memory : (scratch){0};
   if (scratch_holds(usable, need)) return WEFT_OK;
-  const scratch_size size = {larger(need.bytes, usable->size.bytes),
-                             larger(need.zeroed_bytes, usable->size.zeroed_bytes)};
   TRY(ALLOCATE_ZEROED(added, 1));
   added->next = self->scratches;
   self->scratches = added;
-  TRY(scratch_allocate(self->gpu, size, &added->memory));
+  TRY(scratch_allocate(self->gpu, scratch_covering(usable, need), &added->memory));
   *usable = added->memory;
   return WEFT_OK;
 }

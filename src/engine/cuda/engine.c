@@ -215,18 +215,22 @@ weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch
   return engine->capturing ? capture_scratch(engine->capturing, own->size, usable) : WEFT_OK;
 }
 
-weft_status cuda_engine_shared_scratch(cuda_engine *engine, size_t bytes, void **block) {
-  const scratch_size need = {.bytes = bytes};
-  scratch usable = {0};
-  if (engine->capturing) {
-    TRY(capture_scratch(engine->capturing, need, &usable));
-  } else if (!scratch_holds(&engine->shared_scratch, need)) {
+weft_status cuda_engine_shared_parts(cuda_engine *engine, scratch_size need, scratch *usable) {
+  scratch *own = &engine->shared_scratch;
+  if (engine->capturing) return capture_scratch(engine->capturing, need, usable);
+  if (!scratch_holds(own, need)) {
     TRY(recorder_refuse("allocate device memory"));
-    if (engine->shared_scratch.zeroed)
-      device_return(engine->gpu, engine->stream, engine->shared_scratch.zeroed);
-    TRY(scratch_allocate(engine->gpu, need, &engine->shared_scratch));
+    if (own->zeroed) device_return(engine->gpu, engine->stream, own->zeroed);
+    TRY(scratch_allocate(engine->gpu, scratch_covering(own, need), own));
   }
-  *block = engine->capturing ? usable.data : engine->shared_scratch.data;
+  *usable = *own;
+  return WEFT_OK;
+}
+
+weft_status cuda_engine_shared_scratch(cuda_engine *engine, size_t bytes, void **block) {
+  scratch usable;
+  TRY(cuda_engine_shared_parts(engine, (scratch_size){.bytes = bytes}, &usable));
+  *block = usable.data;
   return WEFT_OK;
 }
 

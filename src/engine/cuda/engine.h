@@ -85,6 +85,9 @@ weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch
 /* Scratch for a dense call or for plain CSR, which the engine keeps for the next. */
 weft_status cuda_engine_shared_scratch(cuda_engine *engine, size_t bytes, void **block);
 
+/* The same with a zeroed part. */
+weft_status cuda_engine_shared_parts(cuda_engine *engine, scratch_size need, scratch *usable);
+
 /* Waits for the stream. */
 weft_status cuda_engine_wait(cuda_engine *engine);
 

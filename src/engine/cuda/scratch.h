@@ -20,6 +20,13 @@ static inline bool scratch_holds(const scratch *have, scratch_size need) {
   return have->size.bytes >= need.bytes && have->size.zeroed_bytes >= need.zeroed_bytes;
 }
 
+/* The least size that holds both. */
+static inline scratch_size scratch_covering(const scratch *have, scratch_size need) {
+  if (need.bytes < have->size.bytes) need.bytes = have->size.bytes;
+  if (need.zeroed_bytes < have->size.zeroed_bytes) need.zeroed_bytes = have->size.zeroed_bytes;
+  return need;
+}
+
 /* Ready for any stream on return, and waits for none of the program's. Free it even if this fails. */
 weft_status scratch_allocate(const device *gpu, scratch_size size, scratch *made);
 
