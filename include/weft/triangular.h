@@ -38,7 +38,7 @@ typedef struct {
   weft_incomplete_kind kind; /* Cholesky reads only the lower triangle, of a Hermitian matrix */
   int level;                 /* of fill: the k of ILU(k) */
   weft_ordering ordering;
-  double shift;     /* the first to try. After a breakdown it is doubled, from 2^-10 on */
+  double shift;     /* the first to try. After a breakdown it is doubled, and is at least 2^-10 */
   double most_fill; /* entries of L and U together, as a multiple of the matrix's; by default 20 */
   int64_t reserved[8];
 } weft_incomplete_options;
@@ -65,11 +65,11 @@ WEFT_API weft_status weft_operator_from_factors(weft_engine *engine, const weft_
 
 /* As weft_operator_apply, for `columns` right-hand sides in host or device memory. x may be b, with the same
  * leading dimension. A leading dimension of 0 means no gaps. With device memory the call is asynchronous on
- * the engine's stream, and can be captured. */
+ * the engine's stream, and can be captured, unless x is b and factors from elsewhere have positions. */
 WEFT_API weft_status weft_triangular_solve(weft_engine *engine, const weft_operator *t, weft_order order,
                                            int64_t columns, const void *b, int64_t ldb, void *x, int64_t ldx);
 
-/* Of L and U, or of op(T) and a factor that is all zeros here. */
+/* Of L and U. A triangular solve has only the one that op(T) is, and zeros for the other. */
 typedef struct {
   int64_t lower_nnz, upper_nnz;       /* each with its diagonal, unit or not */
   int64_t lower_levels, upper_levels; /* the longest chain of rows that wait for each other */

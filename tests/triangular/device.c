@@ -100,7 +100,7 @@ TEST(a_later_solve_neither_allocates_nor_waits) {
   free(solved(t, b));
   const emulator_counters *now = emulator_find(), before = *now;
   CHECK_OK(weft_triangular_solve(engine, t, WEFT_ROW_MAJOR, 1, v.data, 0, v.data, 0));
-  CHECK(now->launches == before.launches + 3 && now->allocations == before.allocations &&
+  CHECK(now->launches == before.launches + 2 && now->allocations == before.allocations &&
         now->synchronizations == before.synchronizations);
   weft_operator_destroy(t);
   buffer_free(&v);

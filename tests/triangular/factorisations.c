@@ -254,10 +254,15 @@ TEST(factors_from_elsewhere_are_applied_through_their_permutations) {
   number *between = solved(l, moved);
   for (int64_t j = 0; j < n; j++) moved[columns[j]] = x[j];
   check_solution(WEFT_F64, &a, upper, between, moved);
+  buffer both = placed(WEFT_F64, b, n);
+  CHECK_OK(weft_triangular_solve(engine, t, WEFT_ROW_MAJOR, 1, both.data, 0, both.data, 0));
+  number *in_place = fetched(&both, WEFT_F64);
+  for (int64_t i = 0; i < n && CHECK(in_place[i] == x[i]);) i++;
+  buffer_free(&both);
   weft_operator_destroy(t);
   weft_operator_destroy(l);
   csr_arrays_free(&arrays);
   sample_free(&a);
-  void *const blocks[] = {rows, columns, b, x, moved, between};
+  void *const blocks[] = {rows, columns, b, x, moved, between, in_place};
   for (size_t i = 0; i < COUNT(blocks); i++) free(blocks[i]);
 }

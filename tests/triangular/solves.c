@@ -157,7 +157,7 @@ TEST(a_nan_reaches_only_the_rows_that_depend_on_it) {
   sample_free(&a);
 }
 
-TEST(new_values_come_in_the_order_of_the_arrays) {
+TEST(new_values_come_in_the_order_of_the_arrays_or_from_a_matrix) {
   static const int64_t lengths[] = {4, 1, 12};
   const weft_triangular_options options = {.op = WEFT_OP_ADJOINT};
   sample a = ragged(sized(50, 5000), lengths, COUNT(lengths));
@@ -170,6 +170,26 @@ TEST(new_values_come_in_the_order_of_the_arrays) {
     csr_arrays_free(&arrays);
     check_solves(t, WEFT_CF32, &a, options);
   }
+  for (int64_t k = 0; k < a.nnz; k++) a.entries[k].value *= I;
+  CHECK_OK(update_from(t, WEFT_CF32, &a));
+  check_solves(t, WEFT_CF32, &a, options);
+  weft_operator_destroy(t);
+  sample_free(&a);
+}
+
+TEST(sorted_arrays_may_be_freed_too_and_take_new_values) {
+  sample a = sample_stencil(6, 5, 4, 3);
+  weft_operator *t = NULL;
+  CHECK_OK(triangular_of(WEFT_F64, &a, upper, &t));
+  check_solves(t, WEFT_F64, &a, upper);
+  for (int64_t k = 0; k < a.nnz; k++) a.entries[k].value *= (double)(1 + k % 2);
+  csr_arrays arrays = csr_arrays_new(&(setting){.type = WEFT_F64}, &a, HOST);
+  CHECK_OK(weft_triangular_update(engine, t, arrays.csr.values));
+  check_solves(t, WEFT_F64, &a, upper);
+  for (int64_t k = 0; k < a.nnz; k++) a.entries[k].value *= (double)(1 + k % 3);
+  CHECK_OK(update_from(t, WEFT_F64, &a));
+  check_solves(t, WEFT_F64, &a, upper);
+  csr_arrays_free(&arrays);
   weft_operator_destroy(t);
   sample_free(&a);
 }

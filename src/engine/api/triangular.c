@@ -4,6 +4,7 @@
 #include "api/arguments.h"
 #include "api/operands.h"
 #include "api/operator.h"
+#include "api/sparse_operand.h"
 #include "factors/foreign.h"
 #include "factors/incomplete.h"
 #include "factors/substitution.h"
@@ -46,7 +47,8 @@ weft_status weft_triangular_from_csr(weft_engine *engine, const weft_csr *csr,
   TRY(check_square_csr(engine, "the matrix", csr, &checked));
   TRY(check_triangular_options(options));
   const input_matrix input = input_csr(&checked);
-  return substitution_from_input(engine, &input, options, made);
+  const csr_matrix view = csr_of_input(&input);
+  return substitution_from_input(engine, &input, serves_in_place(engine, &view), options, made);
 }
 
 weft_status weft_operator_triangular(weft_engine *engine, const weft_operator *a,

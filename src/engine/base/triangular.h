@@ -36,6 +36,8 @@ typedef struct {
 #ifndef __cplusplus
 #include "base/arena.h"
 
+static inline size_t values_bytes(const csr_matrix *a) { return (size_t)a->nnz * weft_type_size(a->type); }
+
 static inline int64_t columns_of(const product *work) { return work->columns ? work->columns : 1; }
 
 static inline dense_strides strides_of(const product *work, int64_t ld) {

@@ -6,8 +6,30 @@
 #include "factors/triangles.h"
 #include "matrix/encodings.h"
 
+/* On a GPU, so many levels take about as long as a launch. */
+enum { LEVELS_A_LAUNCH = 7 };
+
+static weft_status solve(weft_engine *engine, const factors *self, const product *work) {
+  return engine->device.table->triangular->solve(engine->backend, &self->chain, work);
+}
+
+static weft_status solve_from_copy(arena *scratch, const factors *self, product work) {
+  const size_t bytes =
+      (size_t)runs_span(runs_of(&work, self->common.rows, work.ldx)) * weft_type_size(self->common.type);
+  void *copy = NULL;
+  TRY(arena_take(scratch, bytes, &copy));
+  TRY(engine_transfer(scratch->engine, copy, work.x, bytes));
+  work.x = copy;
+  return solve(scratch->engine, self, &work);
+}
+
+/* Where rows and columns move differently, x would overwrite parts of b that have yet to be read. */
 weft_status factors_solve(weft_engine *engine, const factors *self, product work) {
-  return engine->device.table->triangular->solve(engine->backend, &self->chain, &work);
+  arena scratch;
+  if (work.x != work.y || self->triangles[0].sources == self->triangles[0].places)
+    return solve(engine, self, &work);
+  TRY(arena_open(engine, &scratch));
+  return arena_close(&scratch, solve_from_copy(&scratch, self, work));
 }
 
 static weft_status apply(const weft_operator *common, weft_engine *engine, const weft_vector *x,
@@ -42,8 +64,7 @@ static void destroy(counted *owners) {
 static int64_t bytes_of(const csr_matrix *a) {
   if (!a->release) return 0;
   return (int64_t)(indices_bytes(&a->offsets, a->rows + 1) + indices_bytes(&a->columns, a->nnz) +
-                   indices_bytes(&a->origins, a->origins.data ? a->nnz : 0) +
-                   (size_t)a->nnz * weft_type_size(a->type));
+                   indices_bytes(&a->origins, a->origins.data ? a->nnz : 0) + values_bytes(a));
 }
 
 weft_status factors_create(weft_engine *engine, int64_t rows, weft_type type, factors_builder *build,
@@ -65,6 +86,8 @@ weft_status factors_create(weft_engine *engine, int64_t rows, weft_type type, fa
   TRY_OR_DONE(arena_open(engine, &scratch));
   TRY_OR_DONE(arena_close(&scratch, build(&scratch, self, context)));
   self->common.work = self->facts.lower_nnz + self->facts.upper_nnz;
+  self->common.launches =
+      self->chain.count + (self->facts.lower_levels + self->facts.upper_levels) / LEVELS_A_LAUNCH;
   self->facts.bytes = self->chain.store->kept.bytes + bytes_of(&self->entries);
   *made = &self->common;
 done:

@@ -12,12 +12,12 @@ typedef struct {
   operator_table table;
   triangle_chain chain;
   triangle triangles[2];
-  csr_matrix entries; /* an owner: what is kept of the triangles for new values */
+  csr_matrix entries; /* the pattern, for new values. Only a factorisation's values stay valid */
   weft_triangular_facts facts;
 
   /* Of a triangular solve. */
   weft_op op;
-  bool from_arrays; /* and so `entries` has origins */
+  bool from_arrays;
 
   /* Of an incomplete factorisation, which alone has `by_level`. */
   weft_incomplete_options options;

@@ -123,7 +123,7 @@ static weft_status try_shift(arena *scratch, const factors *self, arguments *v, 
 }
 
 weft_status factor_values(arena *scratch, factors *self, const csr_matrix *a) {
-  const size_t bytes = (size_t)self->entries.nnz * weft_type_size(a->type);
+  const size_t bytes = values_bytes(&self->entries);
   arguments v = {.a = *a,
                  .lower = self->triangles[0],
                  .positions = self->positions,
@@ -135,9 +135,10 @@ weft_status factor_values(arena *scratch, factors *self, const csr_matrix *a) {
   TRY(arena_take(scratch, bytes, &v.factored));
   TRY(TAKE(scratch, v.least_pivots, a->rows));
   TRY(TAKE(scratch, v.found, 1));
-  for (;; v.shift = fmax(2 * v.shift, FIRST_SHIFT)) {
+  TRY(try_shift(scratch, self, &v, bytes, &found));
+  while ((int64_t)found.broken >= 0) {
+    v.shift = fmax(2 * v.shift, FIRST_SHIFT);
     TRY(try_shift(scratch, self, &v, bytes, &found));
-    if ((int64_t)found.broken < 0) break;
   }
   if (v.cholesky) TRY(sweep_rows(scratch->engine, &numeric_take_roots, a->type, a->rows, &v.frame));
   void *values = v.cholesky ? v.lower.a.values : v.factored;

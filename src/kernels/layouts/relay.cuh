@@ -2,6 +2,7 @@
 #ifndef WEFT_KERNELS_LAYOUTS_RELAY_CUH
 #define WEFT_KERNELS_LAYOUTS_RELAY_CUH
 
+#include "kernels/common/letter.cuh"
 #include "kernels/layouts/product.cuh"
 #include "kernels/layouts/relay.h"
 
@@ -11,16 +12,6 @@ struct relay_post {
 };
 static_assert(sizeof(relay_post) == relay_post_bytes(SCALAR_BYTES));
 
-/* A piece as a post holds it. */
-struct posted_piece {
-  real_bits bits[PARTS];
-
-  DEVICE bool is_absent() const { return !bits[0] || !bits[PARTS - 1]; }
-  DEVICE scalar value() const {
-    return from_parts([&](int i) { return real_from(real_bits(~bits[i])); });
-  }
-};
-
 /* Every lane calls this with the block's piece of a row that lies in blocks [first, last]. */
 DEVICE void relay_across(const product_view &product, unsigned row, int block, int first, int last,
                          scalar piece) {
@@ -28,18 +19,17 @@ DEVICE void relay_across(const product_view &product, unsigned row, int block, i
   relay_post *posts = static_cast<relay_post *>(product.posts);
   const auto place = [&](int of) { return reinterpret_cast<volatile real_bits *>(&posts[of].piece); };
   const auto fetch = [&](int of) {
-    posted_piece got;
+    letter got;
     for (int i = 0; i < PARTS; i++) got.bits[i] = of <= last ? place(of)[i] : ~real_bits(0);
     return got;
   };
   unsigned before = 0;
   if (lane_id() == 0) {
-    for (int i = 0; i < PARTS; i++) /* all bits set is a NaN, and so is the number below it */
-      place(block)[i] = larger(real_bits(~bits_of(piece.part[i])), real_bits(1));
+    for (int i = 0; i < PARTS; i++) place(block)[i] = letter_of(piece).bits[i];
     before = atomicInc(&posts[last].arrivals, unsigned(last - first));
   }
   __syncwarp();
-  posted_piece got[AT_ONCE];
+  letter got[AT_ONCE];
 #pragma unroll
   for (int k = 0; k < AT_ONCE; k++)
     got[k] = fetch(first + k * WARP + lane_id()); /* on their way together with the count */
@@ -54,7 +44,7 @@ DEVICE void relay_across(const product_view &product, unsigned row, int block, i
 #pragma unroll
       for (int k = 0; k < AT_ONCE; k++)
         if (got[k].is_absent()) got[k] = fetch(from + k * WARP);
-      for (const posted_piece &each : got) absent |= each.is_absent();
+      for (const letter &each : got) absent |= each.is_absent();
     }
 #pragma unroll
     for (int k = 0; k < AT_ONCE; k++) {

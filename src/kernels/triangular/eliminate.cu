@@ -92,7 +92,7 @@ KERNEL(eliminate, ELIMINATION_WARPS *WARP, 1, const GRID_CONSTANT elimination v)
     subtract({columns + k, length - k}, values + k, {all_columns + pivot, from_lane(lengths, k % WARP)},
              mail + pivot);
   }
-  for (int64_t k = lane_id(); k < length; k += WARP) post(mail + start + k, values[k]);
+  for (int64_t k = lane_id(); k < length; k += WARP) post_if(true, mail + start + k, values[k]);
 }
 
 KERNEL(open_mail, ENCODER_THREADS, 1, const GRID_CONSTANT elimination v) {

@@ -1,36 +1,27 @@
-/* Mail is a value that tells by itself whether it has come, so that it needs no fence. It is stored with its
- * bits inverted, over zeros. */
+/* Sending and awaiting letters. */
 #ifndef WEFT_KERNELS_TRIANGULAR_MAIL_CUH
 #define WEFT_KERNELS_TRIANGULAR_MAIL_CUH
 
-#include "kernels/common/scalar.cuh"
+#include "kernels/common/letter.cuh"
 #include "kernels/triangular/waiting.cuh"
 
-struct letter {
-  real_bits bits[PARTS];
-
-  DEVICE bool is_absent() const { return !bits[0] || !bits[PARTS - 1]; }
-  DEVICE scalar value() const {
-    return from_parts([&](int i) { return real_from(real_bits(~bits[i])); });
-  }
-};
-
-DEVICE letter letter_of(scalar value) {
-  letter made;
-  for (int i = 0; i < PARTS; i++) /* all bits set is a NaN, and so is the number below it */
-    made.bits[i] = larger(real_bits(~bits_of(value.part[i])), real_bits(1));
-  return made;
-}
-
-DEVICE void post(letter *box, scalar value) {
+/* Without a branch, and seen by the whole GPU. */
+DEVICE void post_if(bool wanted, letter *box, scalar value) {
   const letter sent = letter_of(value);
-  for (int i = 0; i < PARTS; i++) static_cast<volatile real_bits *>(box->bits)[i] = sent.bits[i];
-}
-
-DEVICE letter look_into(const letter *box) {
-  letter got;
-  for (int i = 0; i < PARTS; i++) got.bits[i] = static_cast<const volatile real_bits *>(box->bits)[i];
-  return got;
+  for (int i = 0; i < PARTS; i++) {
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(real) == sizeof(double))
+      asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.relaxed.gpu.global.u64 [%1], %2; }" ::"r"(
+                       unsigned(wanted)),
+                   "l"(box->bits + i), "l"(uint64_t(sent.bits[i])));
+    else
+      asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.relaxed.gpu.global.u32 [%1], %2; }" ::"r"(
+                       unsigned(wanted)),
+                   "l"(box->bits + i), "r"(uint32_t(sent.bits[i])));
+#else
+    if (wanted) box->bits[i] = sent.bits[i];
+#endif
+  }
 }
 
 /* Looks once for each that is absent, and says whether any still is. */

@@ -63,7 +63,6 @@ KERNEL(find_levels, ENCODER_THREADS, 4, const GRID_CONSTANT level_search v) {
   for (unsigned open = lanes_where(is_row); open;) {
     for (unsigned lanes = lanes_where(walk.left >= AT_ONCE * WARP); lanes; lanes &= lanes - 1)
       walk_together(v, first_lane(lanes), walk, highest);
-    unsigned asked = missing & -missing;
     if (!missing) {
       const int count = int(smaller<int64_t>(walk.left, AT_ONCE));
 #pragma unroll
@@ -72,13 +71,10 @@ KERNEL(find_levels, ENCODER_THREADS, 4, const GRID_CONSTANT level_search v) {
         missing |= unsigned((row - awaited[k]) * walk.direction > lane_id() - run) << k;
       }
       walk.skip(count);
-      asked = missing;
-    } else {
-      asked |= 1U << last_lane(missing);
     }
     int32_t found[AT_ONCE];
 #pragma unroll
-    for (int k = 0; k < AT_ONCE; k++) found[k] = asked >> k & 1 ? level_of(v, awaited[k]) : 0;
+    for (int k = 0; k < AT_ONCE; k++) found[k] = missing >> k & 1 ? level_of(v, awaited[k]) : 0;
 #pragma unroll
     for (int k = 0; k < AT_ONCE; k++) {
       highest = larger(highest, found[k]);
@@ -144,6 +140,7 @@ KERNEL(give_jobs, ENCODER_THREADS, 1, const GRID_CONSTANT slicing v) {
   const auto is_as_late = [&](int64_t other) { return v.turns[v.order[other]] >= turn; };
   const int64_t leader = lanes > WARP ? position : last_at_most(chunk_first - 1, position, 0, is_as_late) + 1;
   const int64_t need = first_lane_at(v, leader) - first_lane_at(v, chunk_first);
+  v.to.positions[row] = int32_t(position);
   for (int64_t piece = 0; piece < span; piece++) {
     const bool begins = piece % WARP == 0 || piece >= lanes, ends_row = piece == lanes - 1;
     const int flags = begins * BEGINS_SUM |
@@ -151,7 +148,7 @@ KERNEL(give_jobs, ENCODER_THREADS, 1, const GRID_CONSTANT slicing v) {
                       ends_row * ENDS_ROW;
     const int64_t lane = first + piece;
     reinterpret_cast<lane_job *>(v.to.data + lane / WARP * v.to.slice_bytes + v.to.jobs_at)[lane % WARP] = {
-        uint32_t(need + piece / WARP * WARP), uint16_t(row - chunk_first), uint16_t(flags)};
-    v.pieces[lane] = int32_t(piece);
+        uint32_t(need + piece / WARP * WARP), uint16_t(position - chunk_first), uint16_t(flags)};
+    v.pieces[lane] = {row, int32_t(piece)};
   }
 }

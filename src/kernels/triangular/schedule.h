@@ -23,7 +23,7 @@ typedef struct {
   int32_t *turns, *chunks; /* each row's keys: twice its level, and 1 more if it is long; and its chunk */
   const int32_t *order;    /* the rows, sorted by those */
   uint32_t *lanes;         /* in that order, each row's first within its bundle */
-  int32_t *pieces;
+  row_piece *pieces;
 } slicing;
 
 #endif

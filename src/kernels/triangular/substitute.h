@@ -18,16 +18,17 @@
 
 #include "base/triangular.h"
 #include "kernels/common/views.h"
+#include "kernels/triangular/counts.h"
 
 enum { BUNDLE_ROWS = 128, MOST_CHUNK_ROWS = 1 << 15, FEW_SLOTS = 4 };
 
 /* What a thread's registers hold. */
 SHARED_FUNCTION int most_slots(int value_bytes) { return value_bytes > 8 ? FEW_SLOTS : 2 * FEW_SLOTS; }
-SHARED_FUNCTION int solve_threads(int slots) { return slots > FEW_SLOTS ? 768 : 1024; }
+SHARED_FUNCTION int most_threads(int slots) { return slots > FEW_SLOTS ? 768 : 1024; }
 
 typedef struct __attribute__((aligned(8))) {
   uint32_t need;
-  uint16_t row; /* within the chunk */
+  uint16_t position; /* of its row, within the chunk */
   uint16_t flags;
 } lane_job;
 
@@ -39,8 +40,9 @@ typedef struct {
   int64_t *bundle_starts; /* in slices. Chunks are in the order of their rows */
   int32_t rows, chunk_rows, chunks;
   int slots, slice_bytes;
-  int inverses_at, jobs_at, columns_at; /* within a slice; there are no inverses if the first two are equal */
-  bool upper;
+  int inverses_at, jobs_at, columns_at; /* within a slice */
+  bool upper, unit_diagonal;
+  int32_t *positions; /* of each row in the sorted order. Columns, x and the mail all go by position */
   const int32_t *sources, *places;
 } sliced_triangle;
 
@@ -50,20 +52,20 @@ typedef struct {
   void *x;
   dense_strides b_strides, x_strides;
   int columns;
-  unsigned *ticket; /* both begin as zeros */
-  void *mail;       /* for each column, an element a row */
+  unsigned *roll; /* found zero, and left so */
+  void *mail;     /* for each column, an element a row */
 } substitution;
 
+/* Which `slots` of which row's entries a lane has. */
 typedef struct {
-  void *memory;
-  int64_t quads; /* of words */
-} clearing;
+  int32_t row, index;
+} row_piece;
 
 typedef struct {
   sliced_triangle to;
   triangle from;
   int64_t slices;
-  int32_t *pieces; /* for each lane, which `slots` of its row's entries it has */
+  const row_piece *pieces;
 } triangle_loading;
 
 #endif

@@ -5,10 +5,10 @@
 
 #include "kernels/common/warp.cuh"
 
-/* Every thread of the block takes part, once. */
+/* Every thread of every block takes part, once. The last block leaves the counter zero again. */
 DEVICE unsigned take_ticket(unsigned *counter) {
   __shared__ unsigned ticket;
-  if (thread_in_block() == 0) ticket = atomicAdd(counter, 1U);
+  if (thread_in_block() == 0) ticket = atomicInc(counter, gridDim.x - 1);
   __syncthreads();
   return ticket;
 }

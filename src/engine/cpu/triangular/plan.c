@@ -28,15 +28,18 @@ static bool needs_last_row(const triangle *t, const backend_triangle *plan, int6
 }
 
 static void cut_blocks(const triangle *t, backend_triangle *plan) {
-  int64_t work = MOST_BLOCK_WORK;
+  int64_t work = MOST_BLOCK_WORK, chained = 0;
   for (int32_t step = 0; step < plan->rows; step++) {
-    if (work >= MOST_BLOCK_WORK || (work >= LEAST_BLOCK_WORK && !needs_last_row(t, plan, step))) {
+    const bool follows = needs_last_row(t, plan, step);
+    chained += follows;
+    if (work >= MOST_BLOCK_WORK || (work >= LEAST_BLOCK_WORK && !follows)) {
       plan->block_starts[plan->blocks++] = step;
       work = 0;
     }
     work += plan->starts[step + 1] - plan->starts[step] + 1;
   }
   plan->block_starts[plan->blocks] = (int32_t)plan->rows;
+  plan->in_chains = 10 * chained >= 9 * plan->rows;
 }
 
 static weft_status find_waves(arena *scratch, array_store *store, const triangle *t, backend_triangle *plan) {

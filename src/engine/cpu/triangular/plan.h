@@ -8,6 +8,7 @@ struct backend_triangle {
   int64_t rows;
   weft_type type;
   bool upper;
+  bool in_chains; /* so many rows need the one before that a test for it is predictable */
   const int32_t *sources, *places;
 
   /* By step. A row's entries go towards the diagonal, and a column is the place of its element of x. */

@@ -15,6 +15,12 @@ typedef struct {
   int64_t b_stride, x_stride;
 } one_column;
 
+/* A row of U that is so many times longer than the rest of a row is searched, or a dense one would cost every
+ * row its length. */
+enum { LOPSIDED = 32 };
+
+static int by_column(const void *a, const void *b) { return *(const int32_t *)a - *(const int32_t *)b; }
+
 #define PRECISION f32
 #include "cpu/triangular/loops.inc"
 #define PRECISION f64

@@ -8,8 +8,14 @@
 #include "modules/schedule.h"
 #include "modules/substitute.h"
 
-/* Mail from one chunk to the next takes about as long as a block takes for so many slices. */
-enum { SLICES_A_HOP = 8, STATIC_SHARED_BYTES = 1024 };
+/* The first four were measured on an H200. */
+enum {
+  SLICES_A_HOP = 8,     /* that a block gets through while mail goes from one chunk to the next */
+  FEW_LEVELS = 64,      /* so few that each may be spread over the whole device */
+  LEAST_SLICES = 48,    /* of a chunk then, to repay the block's start */
+  NARROW_THREADS = 512, /* where levels are narrow, more warps would only wait, and slow the one that works */
+  STATIC_SHARED_BYTES = 1024
+};
 
 static weft_status find_levels(cuda_engine *engine, const triangle *t, int32_t *levels,
                                level_counts *counts) {
@@ -21,13 +27,16 @@ static weft_status find_levels(cuda_engine *engine, const triangle *t, int32_t *
   return cuda_engine_read(engine, counts, search.counts, sizeof *counts);
 }
 
-/* More chunks share out the slices, but a chain of rows may pay a hop for each. It cannot pay more hops than
- * there are levels. */
+/* More chunks share out the slices, but a chain of rows may pay a hop for each, up to one a level. Where the
+ * rows come level by level, as in a coloured order, only a level's own chunks work at a time. */
+static double chunks_wanted(int multiprocessors, double slices, int64_t levels) {
+  if (levels > FEW_LEVELS) return fmin(ceil(sqrt(slices / SLICES_A_HOP)), multiprocessors);
+  return multiprocessors * fmax(1, floor(fmin((double)levels, slices / LEAST_SLICES / multiprocessors)));
+}
+
 static int32_t rows_a_chunk(const device_limits *limits, int64_t rows, double slices, int64_t levels,
                             size_t value_bytes) {
-  const double balanced = sqrt(slices / SLICES_A_HOP);
-  const bool all = (double)levels <= 2 * balanced || balanced >= limits->multiprocessors;
-  const int64_t chunks = all ? limits->multiprocessors : (int64_t)ceil(balanced);
+  const int64_t chunks = (int64_t)chunks_wanted(limits->multiprocessors, slices, levels);
   const int64_t room = (limits->shared_per_block - STATIC_SHARED_BYTES) / (int64_t)value_bytes;
   const int64_t most = (room < MOST_CHUNK_ROWS ? room : MOST_CHUNK_ROWS) / BUNDLE_ROWS;
   const int64_t bundles = divide_up(rows, chunks * BUNDLE_ROWS);
@@ -52,6 +61,7 @@ static sliced_triangle shape_for(const device_limits *limits, const triangle *t,
                            .jobs_at = jobs_at,
                            .columns_at = columns_at,
                            .upper = t->upper,
+                           .unit_diagonal = t->unit_diagonal,
                            .sources = t->sources,
                            .places = t->places};
 }
@@ -71,15 +81,19 @@ static weft_status count_slices(cuda_engine *engine, slicing *v, int64_t levels,
   return scan_counts(engine, v->to.bundle_starts, bundles, slices);
 }
 
-static weft_status finish(cuda_engine *engine, const slicing *v, backend_triangle *plan) {
+static int threads_for(int multiprocessors, const sliced_triangle *t, int64_t slices, int64_t levels) {
+  const bool is_wide = slices >= levels * multiprocessors && t->chunks <= multiprocessors;
+  const int most = is_wide ? most_threads(t->slots) : NARROW_THREADS;
+  const int64_t wanted = WARP * divide_up(slices, t->chunks);
+  return wanted < most ? (int)wanted : most;
+}
+
+static weft_status finish(cuda_engine *engine, const slicing *v, int64_t levels, backend_triangle *plan) {
   module *kernels = &substitute_modules[plan->type];
-  const int64_t wanted = WARP * divide_up(plan->slices, v->to.chunks);
   plan->sliced = v->to;
   plan->pieces = v->pieces;
-  const int most = solve_threads(v->to.slots);
-  plan->threads = wanted < most ? (int)wanted : most;
+  plan->threads = threads_for(engine->gpu->limits.multiprocessors, &v->to, plan->slices, levels);
   plan->shared_bytes = (size_t)(v->to.chunk_rows + 1) * weft_type_size(plan->type);
-  TRY(kernel_load(kernels, "clear_mail", &plan->clear));
   TRY(kernel_load(kernels, v->to.slots > FEW_SLOTS ? "solve_many_slots" : "solve_few_slots", &plan->solve));
   TRY(kernel_allow_shared(engine->gpu, &plan->solve, plan->shared_bytes));
   return RUN_THREADS(engine, &schedule_module, "give_jobs", *v, v->to.rows);
@@ -111,7 +125,8 @@ weft_status cuda_triangle_analyse(arena *temporaries, array_store *store, const 
   TRY(cuda_engine_end(self, count_slices(self, &v, made->levels, order, &plan->slices)));
 
   TRY(KEEP(engine, store, v.to.data, plan->slices * v.to.slice_bytes));
+  TRY(KEEP(engine, store, v.to.positions, rows));
   TRY(KEEP(engine, store, v.pieces, plan->slices * WARP));
   TRY(cuda_engine_begin(self));
-  return cuda_engine_end(self, finish(self, &v, plan));
+  return cuda_engine_end(self, finish(self, &v, made->levels, plan));
 }

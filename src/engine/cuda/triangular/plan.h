@@ -9,8 +9,8 @@ struct backend_triangle {
   sliced_triangle sliced;
   weft_type type;
   int64_t slices;
-  int32_t *pieces;
-  kernel clear, solve;
+  row_piece *pieces;
+  kernel solve;
   int threads;
   size_t shared_bytes;
 };

@@ -7,8 +7,8 @@
 #include "modules/eliminate.h"
 #include "modules/substitute.h"
 
-/* The scratch has the tickets, and then each triangle's mail. So much mail limits the columns of a launch. */
-enum { TICKET_BYTES = 128, MOST_MAIL_BYTES = 1 << 26, QUAD_BYTES = 16 };
+/* Either limits the columns of a launch. */
+enum { MOST_MAIL_BYTES = 1 << 26, MOST_COLUMNS = 256 };
 
 static weft_status load(backend_engine *engine, const backend_triangle *plan, const triangle *t) {
   cuda_engine *self = as_cuda_engine(engine);
@@ -22,28 +22,30 @@ static int64_t mail_bytes(const backend_triangle *plan, int64_t columns) {
   return columns * plan->sliced.rows * (int64_t)weft_type_size(plan->type);
 }
 
-static weft_status find_scratch(cuda_engine *engine, const triangle_chain *chain, int64_t columns,
-                                clearing *found) {
-  found->quads = divide_up(TICKET_BYTES + chain->count * mail_bytes(chain->of[0].plan, columns), QUAD_BYTES);
-  return cuda_engine_shared_scratch(engine, (size_t)found->quads * QUAD_BYTES, &found->memory);
+static weft_status find_scratch(cuda_engine *engine, const backend_triangle *plan, int64_t columns,
+                                scratch *found) {
+  const int64_t words = ROLL_BITS + divide_up(columns * plan->sliced.chunks, WARP);
+  const scratch_size need = {(size_t)mail_bytes(plan, columns), (size_t)words * sizeof(unsigned)};
+  return cuda_engine_shared_parts(engine, need, found);
 }
 
 static weft_status prepare(backend_engine *engine, const triangle_chain *chain) {
   cuda_engine *self = as_cuda_engine(engine);
+  weft_status status = WEFT_OK;
   TRY(cuda_engine_begin(self));
-  return cuda_engine_end(self, find_scratch(self, chain, 1, &(clearing){0}));
+  for (int i = 0; i < chain->count && status == WEFT_OK; i++)
+    status = find_scratch(self, chain->of[i].plan, 1, &(scratch){0});
+  return cuda_engine_end(self, status);
 }
 
 static weft_status launch(cuda_engine *engine, const triangle_chain *chain, substitution v) {
-  clearing own = {0};
-  TRY(find_scratch(engine, chain, v.columns, &own));
-  TRY(LAUNCH(&chain->of[0].plan->clear, own, .stream = engine->stream,
-             .blocks = striding_blocks(engine, own.quads), .threads = ENCODER_THREADS, .start_early = true));
   for (int i = 0; i < chain->count; i++) {
     const backend_triangle *plan = chain->of[i].plan;
+    scratch own;
+    TRY(find_scratch(engine, plan, v.columns, &own));
     v.t = plan->sliced;
-    v.ticket = (unsigned *)own.memory + i;
-    v.mail = (char *)own.memory + TICKET_BYTES + i * mail_bytes(plan, v.columns);
+    v.roll = own.zeroed;
+    v.mail = own.data;
     TRY(LAUNCH(&plan->solve, v, .stream = engine->stream, .blocks = (int64_t)v.t.chunks * v.columns,
                .threads = plan->threads, .shared_bytes = plan->shared_bytes, .start_early = true));
     v.b = v.x;
@@ -55,7 +57,8 @@ static weft_status launch(cuda_engine *engine, const triangle_chain *chain, subs
 static weft_status solve_columns(cuda_engine *engine, const triangle_chain *chain, product work) {
   const backend_triangle *plan = chain->of[0].plan;
   const int64_t size = (int64_t)weft_type_size(plan->type), rows = plan->sliced.rows;
-  const int64_t at_once = divide_up(MOST_MAIL_BYTES, mail_bytes(plan, 1));
+  const int64_t fitting = divide_up(MOST_MAIL_BYTES, mail_bytes(plan, 1));
+  const int64_t at_once = fitting < MOST_COLUMNS ? fitting : MOST_COLUMNS;
   const blas_scalar one = as_blas_scalar(plan->type, (const double[2]){1}), zero = {{0}};
   substitution v = {.b_strides = strides_of(&work, work.ldx), .x_strides = strides_of(&work, work.ldy)};
   staged_vectors vectors;
@@ -83,7 +86,7 @@ static weft_status eliminate_rows(cuda_engine *engine, elimination v) {
   module *kernels = &eliminate_modules[a->type];
   TRY(BORROW(engine, v.ticket, 1));
   TRY(cuda_engine_fill(engine, v.ticket, 0, sizeof *v.ticket));
-  TRY(cuda_engine_fill(engine, v.factored, 0, (size_t)a->nnz * weft_type_size(a->type)));
+  TRY(cuda_engine_fill(engine, v.factored, 0, values_bytes(a)));
   TRY(RUN(engine, kernels, "eliminate", v, .blocks = divide_up(a->rows, ELIMINATION_WARPS),
           .threads = ELIMINATION_WARPS * WARP));
   return RUN_THREADS(engine, kernels, "open_mail", v, a->nnz);
