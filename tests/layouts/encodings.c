@@ -83,7 +83,10 @@ TEST(a_few_groups_spill_and_many_make_indices_wide) {
   CHECK(EXPECT(&a, WEFT_F64, WEFT_LAYOUT_SEGMENTS, "16-bit").bytes > unspilled);
   EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_SEGMENTS, "16-bit");
   for (int64_t i = 0; i < a.nnz; i++) a.entries[i].column = random_below(&seed, a.cols);
-  EXPECT(&a, WEFT_F64, WEFT_LAYOUT_SEGMENTS, "32-bit");
+  EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_SEGMENTS, "24-bit");
+  a.cols = (1 << 24) + 300000;
+  for (int64_t i = 0; i < a.nnz; i += 2) a.entries[i].column += 1 << 24;
+  EXPECT(&a, WEFT_F32, WEFT_LAYOUT_SEGMENTS, "32-bit");
   sample_free(&a);
 }
 
@@ -158,6 +161,28 @@ TEST(tiles_are_cut_until_their_sums_fit) {
   for (int64_t row = 1; row < a.rows; row++) sample_add_row(&a, row, 1, &seed);
   EXPECT(&a, WEFT_CF64, WEFT_LAYOUT_TILES, "tiles");
   sample_free(&a);
+}
+
+/* Short rows have one accumulator each, longer ones are cut between rows, and a long one crosses tiles. */
+TEST(tiles_take_rows_of_each_kind) {
+  const int64_t longest[] = {16, 40, 9000};
+  const char *const words[] = {"undivided rows", "whole rows", "crossing rows"};
+  for (int i = 0; i < 3; i++) {
+    sample a = {.rows = 600L * multiprocessors, .cols = 200000};
+    uint64_t seed = 8;
+    for (int64_t row = 0; row < a.rows; row++)
+      sample_add_row(&a, row, row == 77 ? longest[i] : row % 11, &seed);
+    EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_TILES, words[i]);
+    sample_free(&a);
+  }
+}
+
+TEST(slices_of_nearby_columns_are_dealt_out_in_strands) {
+  for (int64_t rows = 2000; rows < 5000; rows += 1300) {
+    sample a = sample_band(rows, rows, 9, 1500);
+    EXPECT(&a, WEFT_F64, WEFT_LAYOUT_SLICES, "strands");
+    sample_free(&a);
+  }
 }
 
 static double index_bits(const weft_matrix_facts *facts) {

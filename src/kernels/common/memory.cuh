@@ -12,6 +12,14 @@ DEVICE void wait_for_earlier_kernels() {
 #endif
 }
 
+/* The assembler moves nothing across this, which only ticks a counter that a profiler can read. Left to
+ * itself, it saves registers by waiting for some loads before it issues the others. */
+DEVICE void keep_in_order() {
+#ifdef __CUDA_ARCH__
+  asm volatile("pmevent 0;" ::: "memory");
+#endif
+}
+
 /* A block-wide barrier that different warps may reach at different places in the code. */
 DEVICE void barrier() {
 #ifdef __CUDA_ARCH__
@@ -77,12 +85,10 @@ DEFINE_LOAD(load_briefly, "ld.global.L1::evict_first.L2::cache_hint", ", %2", ",
 DEFINE_LOAD(load_reused, "ld.global.nc.L2::cache_hint", ", %2", ", %3", ", %5")
 
 DEVICE uint64_t cache_policy(bool streaming) {
-  uint64_t policy;
-  if (streaming)
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  else
-    asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(policy));
-  return policy;
+  uint64_t first, normal; /* both are made, which spares a branch */
+  asm volatile("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
+  asm volatile("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
+  return streaming ? first : normal;
 }
 #else
 DEFINE_LOAD(load_once, "ld.global.L1::no_allocate", "", "", "")

@@ -5,6 +5,8 @@ DEVICE void note_broken_runs(survey_counts *counts, unsigned broken) {
   if (broken & ~counts->broken_runs) atomicOr(&counts->broken_runs, broken);
 }
 
+constexpr unsigned ALL_RUNS = (2U << LONGEST_RUN) - 4;
+
 /* The runs that cannot have a break before entry i. */
 DEVICE unsigned runs_across(int64_t i) {
   unsigned runs = 0;
@@ -37,21 +39,51 @@ KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   note_broken_runs(a.counts, broken);
 }
 
+/* A column and the one before it, for a batch of positions that are loaded together. */
+struct column_pairs {
+  static constexpr int BATCH = 4;
+  int64_t column[BATCH], before[BATCH];
+
+  template <class Index, class F>
+  DEVICE void load(const Index *columns, F position) {
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      column[k] = columns[position(k)];
+      before[k] = columns[larger<int64_t>(position(k) - 1, 0)];
+    }
+  }
+
+  /* As the user's array holds them. */
+  template <class F>
+  DEVICE column_pairs(const index_array &columns, F position) {
+    if (columns.is_64)
+      load(static_cast<const int64_t *>(columns.data), position);
+    else
+      load(static_cast<const int32_t *>(columns.data), position);
+  }
+};
+
 KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
+  constexpr int BATCH = column_pairs::BATCH;
+  const int64_t threads = grid_threads();
   unsigned broken = 0;
   unsigned long long falls = 0, repeats = 0;
-#pragma unroll 4
-  for (int64_t i = thread_in_grid(); i < a.csr.nnz; i += grid_threads()) {
-    const int64_t column = at(a.csr.columns, i), before = at(a.csr.columns, larger<int64_t>(i - 1, 0));
-    falls += column < before;
-    repeats += i && column == before;
-    if (column < 0 || column >= a.csr.cols)
-      note_first(&a.counts->bad_column, i);
-    else if (before != column - 1)
-      broken |= runs_across(i);
+  for (int64_t first = thread_in_grid(); first < a.csr.nnz; first += BATCH * threads) {
+    const column_pairs pairs(a.csr.columns,
+                             [&](int k) { return smaller(first + k * threads, a.csr.nnz - 1); });
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) {
+      const int64_t i = first + k * threads, column = pairs.column[k], before = pairs.before[k];
+      if (i >= a.csr.nnz) break;
+      falls += column < before;
+      repeats += i && column == before;
+      if (uint64_t(column) - uint64_t(a.csr.columns.base) >= uint64_t(a.csr.cols))
+        note_first(&a.counts->bad_column, i);
+      else if (before != column - 1 && broken != ALL_RUNS)
+        broken |= runs_across(i);
+    }
   }
-#pragma unroll 4
-  for (int64_t row = thread_in_grid(); row < a.csr.rows; row += grid_threads()) {
+  for (int64_t row = thread_in_grid(); row < a.csr.rows; row += threads) {
     const int64_t start = row_start(a.csr, row);
     if (start == 0 || row_length(a.csr, row) == 0) continue;
     const int64_t column = at(a.csr.columns, start), before = at(a.csr.columns, start - 1);
@@ -75,7 +107,7 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   const int value_bytes = a.csr.parts * a.csr.part_bytes;
   const int64_t first = a.csr.nnz / gridDim.x * blockIdx.x,
                 end = smaller(first + LOCALITY_STRETCH, a.csr.nnz);
-  unsigned sectors = 0, lines = 0, neighbours = 0, far_groups = 0;
+  unsigned sectors = 0, lines = 0, neighbours = 0, far_groups = 0, first_sectors = 0;
   for (int64_t start = first; start < end; start += int64_t(ENCODER_THREADS) * LANE_ENTRIES) {
     bool far = false;
     for (int k = 0; k < LANE_ENTRIES; k++) {
@@ -91,12 +123,19 @@ KERNEL(survey_locality, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
       far |= byte > before + uint64_t(UINT16_MAX) * value_bytes;
     }
     far_groups += lanes_where(far) != 0;
+    if (start > first) continue;
+    first_sectors = warp_sum(sectors);
+    __syncthreads();
   }
   neighbours = warp_sum(neighbours);
   sectors = warp_sum(sectors);
   lines = warp_sum(lines);
-  if (thread_in_block() == 0) atomicAdd(&a.counts->sampled_entries, unsigned(end - first));
+  if (thread_in_block() == 0) {
+    atomicAdd(&a.counts->sampled_entries, unsigned(end - first));
+    atomicAdd(&a.counts->first_entries, smaller<unsigned>(end - first, ENCODER_THREADS * LANE_ENTRIES));
+  }
   if (lane_id()) return;
+  atomicAdd(&a.counts->first_sectors, first_sectors);
   atomicAdd(&a.counts->sampled_sectors, sectors);
   atomicAdd(&a.counts->sampled_lines, lines);
   atomicAdd(&a.counts->sampled_neighbours, neighbours);

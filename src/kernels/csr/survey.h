@@ -13,6 +13,9 @@ enum { LOCALITY_STRETCH = 8192, LOCALITY_SAMPLES = 128, SECTOR_BYTES = 32, LINE_
  * many consecutive entries. */
 enum { LONGEST_RUN = 3, LANE_ENTRIES = 8 };
 
+/* A block takes its stretch in so many parts. */
+enum { LOCALITY_PARTS = LOCALITY_STRETCH / (ENCODER_THREADS * LANE_ENTRIES) };
+
 /* Zeroed to begin with. */
 typedef struct {
   unsigned long long falling_offset, bad_column; /* the complement of the first such position */
@@ -21,10 +24,11 @@ typedef struct {
   unsigned long long falls, repeats; /* of the column, within a row */
   unsigned broken_runs;              /* bit n: the rows are not made of runs of n consecutive columns */
   unsigned sampled_entries;
-  unsigned sampled_sectors;    /* of x, distinct in each stretch */
-  unsigned sampled_lines;      /* of x, distinct in each gather of a warp */
-  unsigned sampled_neighbours; /* entries in the same line as the one before */
-  unsigned sampled_far;        /* groups of a warp in which the column rises by more than 16 bits hold */
+  unsigned sampled_sectors;              /* of x, distinct in each stretch */
+  unsigned first_entries, first_sectors; /* the same in the first part of each */
+  unsigned sampled_lines;                /* of x, distinct in each gather of a warp */
+  unsigned sampled_neighbours;           /* entries in the same line as the one before */
+  unsigned sampled_far; /* groups of a warp in which the column rises by more than 16 bits hold */
 } survey_counts;
 
 typedef struct {

@@ -141,7 +141,7 @@ DEVICE void multiply(const product_view &product, const diagonals_view &a) {
     } else {
       const decoder<CODEC> decode(a.values);
       wait_for_earlier_kernels();
-      lane.add_stored(decode, x, cache_policy(a.values.streaming && a.set.arrays == a.set.stored_end));
+      lane.add_stored(decode, x, policy);
     }
     lane.add_triples(x);
     lane.add_singles(x);

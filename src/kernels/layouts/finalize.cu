@@ -7,11 +7,24 @@ KERNEL(scale, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product, con
   for (int64_t row = thread_in_grid(); row < rows; row += grid_threads()) scale_y(product, unsigned(row));
 }
 
-DEVICE scalar sum_tails(const product_view &product, int first, int end, int stride) {
+/* term(first) + term(first + stride) + ..., with a batch of loads in flight however few they are. */
+template <class F>
+DEVICE scalar sum_terms(int first, int end, int stride, F term) {
+  constexpr int BATCH = 8;
   scalar sum = {};
-#pragma unroll 8
-  for (int unit = first; unit < end; unit += stride) sum = sum + tail_of(product, unit);
+#pragma unroll 1
+  for (int left = end - first; left > 0; left -= BATCH * stride) {
+    scalar terms[BATCH];
+#pragma unroll
+    for (int k = 0; k < BATCH; k++) terms[k] = k * stride < left ? term(end - left + k * stride) : scalar{};
+#pragma unroll
+    for (const scalar &each : terms) sum = sum + each;
+  }
   return sum;
+}
+
+DEVICE scalar sum_tails(const product_view &product, int first, int end, int stride) {
+  return sum_terms(first, end, stride, [&](int unit) { return tail_of(product, unit); });
 }
 
 /* Finishes the rows that cross units: a thread a unit, and the whole block for a very long row. */
@@ -29,9 +42,10 @@ KERNEL(finalize, FINALIZE_THREADS, 1, const GRID_CONSTANT product_view product,
   __syncthreads();
   wait_for_earlier_kernels();
 
-  if (own.span > 0 && own.span <= SERIAL_SPAN)
-    write_row(product, rows, own.first_row,
-              sum_tails(product, unit - own.span, unit, 1) + head_of(product, unit));
+  if (own.span > 0 && own.span <= SERIAL_SPAN) {
+    const scalar head = head_of(product, unit);
+    write_row(product, rows, own.first_row, sum_tails(product, unit - own.span, unit, 1) + head);
+  }
   for (int i = 0; i < long_count; i++) {
     const int last = long_units[i];
     const unit_rows row = units[last];
@@ -48,12 +62,9 @@ KERNEL(combine, COMBINE_THREADS, 1, const GRID_CONSTANT product_view product,
   wait_for_earlier_kernels();
   const int64_t row = warp_in_grid() / a.sharing * WARP + lane_id();
   const int share = warp_in_block() % a.sharing;
-  scalar sum = {};
-  if (row < a.rows) {
-#pragma unroll 8
-    for (int panel = share; panel < a.panels; panel += a.sharing)
-      sum = sum + static_cast<const scalar *>(product.partials)[a.sums_at + int64_t(panel) * a.rows + row];
-  }
+  scalar sum = sum_terms(share, row < a.rows ? a.panels : 0, a.sharing, [&](int panel) {
+    return static_cast<const scalar *>(product.partials)[a.sums_at + int64_t(panel) * a.rows + row];
+  });
   shares[warp_in_block()][lane_id()] = sum;
   __syncthreads();
   if (share || row >= a.rows) return;

@@ -4,21 +4,39 @@
 #include "kernels/layouts/finalize.cuh"
 #include "kernels/layouts/segments.h"
 
+/* A lane's columns, but for their low halves. */
+template <int SLOTS>
+struct high_bytes {
+  words<SLOTS> third, fourth;
+
+  DEVICE void load(const segments_view &a, unsigned share, uint64_t policy) {
+    third = load_share<SLOTS>(a.highs[0], share, policy);
+    fourth = a.highs[1] ? load_share<SLOTS>(a.highs[1], share, policy) : words<SLOTS>{};
+  }
+
+  DEVICE unsigned column(int k, unsigned low) const {
+    return __byte_perm(low, __byte_perm(third.word[k / 4], fourth.word[k / 4], 0x40 + 0x11 * (k % 4)),
+                       0x5410);
+  }
+};
+
 /* A lane's part of a group, as loaded before x is needed. */
 template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
 struct lane_entries {
-  static constexpr int INDEX_BYTES = SLOTS * index_bytes(FORM);
+  static constexpr int INDEX_BYTES = SLOTS * 2;
   static constexpr int VALUE_BYTES = SLOTS * RUN * decoder<CODEC>::BYTES;
 
   words<INDEX_BYTES> indices;
+  high_bytes<SLOTS> highs;
   words<VALUE_BYTES> values;
   unsigned page = 0, marks, empties = 0;
   unit_rows rows;
 
   DEVICE void load_indices(const segments_view &a, unsigned group, uint64_t policy) {
     indices = load_share<INDEX_BYTES>(a.indices, group, policy);
+    if constexpr (FORM == INDEX_full) highs.load(a, group, policy);
     if constexpr (FORM == INDEX_paged)
-      load_once<4>(&page, a.pages + (group * GROUP_PAGES + lane_id() % GROUP_PAGES), policy);
+      load_once<2>(&page, a.pages + (group * GROUP_PAGES + lane_id() % GROUP_PAGES), policy);
   }
 
   DEVICE void load_rest(const segments_view &a, unsigned group, uint64_t policy) {
@@ -35,17 +53,20 @@ struct lane_entries {
     load_rest(a, group, policy);
   }
 
-  DEVICE unsigned index(int k) const { return indices.template field<index_bytes(FORM)>(k); }
+  DEVICE unsigned index(int k) const { return indices.template field<2>(k); }
 
   /* Lanes 16 to 31 hold the pages again, so the low five bits of an index name a lane that has its page. */
   DEVICE void find_columns(const segments_view &a, uint64_t policy, unsigned (&column)[SLOTS]) const {
 #pragma unroll
     for (int k = 0; k < SLOTS; k++)
-      column[k] = FORM == INDEX_paged ? from_lane(page, int(index(k))) + (index(k) >> PAGE_BITS) : index(k);
-    if (FORM != INDEX_paged || !lanes_where(page & SPILLED)) return;
-    const auto high = load_share<INDEX_BYTES>(a.spills, page - SPILLED, policy);
+      column[k] = FORM == INDEX_paged
+                      ? from_lane(page, int(index(k))) * PAGE_COLUMNS + (index(k) >> PAGE_BITS)
+                      : highs.column(k, index(k));
+    if (FORM != INDEX_paged || !lanes_where(page == SPILLED)) return;
+    high_bytes<SLOTS> spilled;
+    spilled.load(a, from_lane(page, 0) | from_lane(page, 1) << 16, policy);
 #pragma unroll
-    for (int k = 0; k < SLOTS; k++) column[k] = high.template field<2>(k) << 16 | index(k);
+    for (int k = 0; k < SLOTS; k++) column[k] = spilled.column(k, index(k));
   }
 
   template <class Reader>
@@ -86,7 +107,7 @@ DEVICE void sum_group(const product_view &product, const segments_view &a, int g
                       scalar *finished) {
   const unsigned ending_lanes = lanes_where(lane.ends());
   scalar sum = {};
-  if (!ending_lanes) {
+  if (!ending_lanes && !lane.rows.span) { /* the second follows, but keeps its load with the others */
 #pragma unroll
     for (int i = 0; i < SLOTS * RUN; i++) sum = multiply_add(value[i], x[i], sum);
     pass_on_tail(product, a, group, warp_sum(sum));
@@ -127,7 +148,8 @@ DEVICE void multiply_groups(const product_view &product, const segments_view &a,
    * and otherwise its indices, so that x is then fetched together with the values. */
   using entries = lane_entries<CODEC, FORM, SLOTS, RUN>;
   constexpr bool ALL_AHEAD = FORM == INDEX_local && entries::VALUE_BYTES + SLOTS * SCALAR_BYTES <= 96;
-  constexpr bool INDICES_AHEAD = FORM != INDEX_local && SCALAR_BYTES == 4;
+  constexpr bool INDICES_AHEAD =
+      FORM != INDEX_local && (SCALAR_BYTES == 4 || (SCALAR_BYTES == 8 && CODEC == CODEC_plain));
   entries lane, ahead;
   if (ALL_AHEAD) ahead.load(a, group, policy);
   if (INDICES_AHEAD) lane.load_indices(a, group, policy);
@@ -158,19 +180,28 @@ DEVICE void multiply_groups(const product_view &product, const segments_view &a,
 
 /* Copies a panel's part of x to shared memory, once every warp is done with the last. */
 DEVICE void load_panel(const product_view &product, const segments_view &a, int index, scalar *panel) {
+  constexpr int BATCH = 96 / (SCALAR_BYTES < 8 ? 8 : SCALAR_BYTES);
   const int first = index * a.panel_width, width = smaller(a.panel_width, a.cols - first);
   __syncthreads();
   with_x(product, [&](auto x) {
     wait_for_earlier_kernels();
-#pragma unroll 8
-    for (int i = thread_in_block(); i < width; i += block_threads()) panel[i] = x(unsigned(first + i));
+#pragma unroll 1
+    for (int own = thread_in_block(); own < width; own += BATCH * block_threads()) {
+      scalar loaded[BATCH];
+#pragma unroll
+      for (int k = 0; k < BATCH; k++)
+        loaded[k] = x(unsigned(first + smaller(own + k * block_threads(), width - 1)));
+#pragma unroll
+      for (int k = 0; k < BATCH; k++)
+        if (own + k * block_threads() < width) panel[own + k * block_threads()] = loaded[k];
+    }
   });
   __syncthreads();
 }
 
 template <value_codec CODEC, index_form FORM, int SLOTS, int RUN>
 DEVICE void multiply(const product_view &product, const segments_view &a) {
-  const decoder<CODEC> decode(a.values);
+  const decoder<CODEC> decode(a.values, FORM == INDEX_local);
   int first = int(product.backwards && FORM != INDEX_local ? gridDim.x - 1 - blockIdx.x : blockIdx.x) *
               a.block_groups;
   const int end = first + smaller(a.block_groups, a.rows.count - first);

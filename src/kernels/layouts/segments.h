@@ -11,12 +11,12 @@
  *
  * An index takes one of three forms:
  *
- *   full    | column: 32 |
- *   paged   | offset: 12 | page: 4 |       column = the group's pages[page] + offset
+ *   full    | low half of the column: 16 |     each higher byte that any column needs is in an array of
+ * `highs` paged   | offset: 12 | page: 4 |       column = the group's pages[page] * PAGE_COLUMNS + offset
  *   local   | column in the panel: 16 |
  *
- * A paged group that touches too many pages is spilled: every page holds SPILLED + s, its indices hold the
- * low half of each column, and share s of `spills` the high half. Shared with the host. */
+ * A paged group that touches too many pages is spilled: its indices are full ones, with share s of the
+ * `highs`. Its first two pages hold the halves of s, and its last one SPILLED. Shared with the host. */
 #ifndef WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 #define WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 
@@ -30,12 +30,10 @@ enum {
   PAGE_BITS = 4,
   GROUP_PAGES = 1 << PAGE_BITS,
   PAGE_COLUMNS = 1 << (16 - PAGE_BITS),
-  WIDEST_PANEL = 1 << 16
+  SPILLED = UINT16_MAX, /* so a group with a column in this page or past it is spilled too */
+  WIDEST_PANEL = 1 << 16,
+  HIGH_BYTES = 2
 };
-
-#define SPILLED 0x80000000U
-
-SHARED_FUNCTION int index_bytes(index_form form) { return form == INDEX_full ? 4 : 2; }
 
 /* Slots a lane. The widest values take half as many, to stay in registers. */
 typedef enum { GRAIN_fine = 4, GRAIN_coarse = 8 } segment_grain;
@@ -59,8 +57,8 @@ enum { SEGMENT_THREADS = 1024 };
  * as row p * rows + r. No group lies in two panels. */
 typedef struct {
   crossings_view rows; /* a unit is a group */
-  const void *indices, *spills;
-  const uint32_t *pages;
+  const void *indices, *highs[HIGH_BYTES];
+  const uint16_t *pages;
   const uint16_t *marks;
   const uint8_t *empties; /* NULL, or for each lane, bit j: row lane + 32 j of its group is empty */
   value_store values;
@@ -107,8 +105,8 @@ typedef struct {
   unit_rows *units;
   uint16_t *used_slots; /* of each group, before its padding: only decoding needs them */
   int32_t *panel_groups;
-  uint32_t *pages;
-  void *indices, *spills;
+  uint16_t *pages;
+  void *indices, *highs[HIGH_BYTES];
 } segments_encoding;
 
 /* Lists the rows that are not empty. */

@@ -140,7 +140,7 @@ struct lane_columns {
     }
   }
 
-  /* Gives each slot its paged index and lane p the first column of page p, or returns false. */
+  /* Gives each slot its paged index and lane p the number of page p, or returns false. */
   DEVICE bool paginate(unsigned (&index)[GRAIN_coarse], unsigned &own_page) const {
     unsigned done = unused;
     own_page = 0;
@@ -152,7 +152,8 @@ struct lane_columns {
       for (int k = 0; k < GRAIN_coarse; k++)
         if (!(done >> k & 1)) wanted = column[k];
       wanted = from_lane(wanted, first_lane(lanes)) / PAGE_COLUMNS * PAGE_COLUMNS;
-      if (lane_id() == int(page)) own_page = wanted;
+      if (wanted / PAGE_COLUMNS >= SPILLED) return false;
+      if (lane_id() == int(page)) own_page = wanted / PAGE_COLUMNS;
 #pragma unroll
       for (int k = 0; k < GRAIN_coarse; k++)
         if (!(done >> k & 1) && column[k] - wanted < PAGE_COLUMNS) {
@@ -187,7 +188,13 @@ KERNEL(write_indices, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding 
   if (group >= a.groups) return;
   const lane_columns lane(a);
   const auto column = [&](int k) { return lane.column[k]; };
-  if (a.form == INDEX_full) return store_share<uint32_t>(a.indices, group, a.slots, column);
+  const auto store_whole = [&](int64_t share) {
+    store_share<uint16_t>(a.indices, group, a.slots, column);
+    for (int byte = 0; byte < HIGH_BYTES && a.highs[byte]; byte++)
+      store_share<uint8_t>(a.highs[byte], share, a.slots,
+                           [&](int k) { return column(k) >> (16 + 8 * byte); });
+  };
+  if (a.form == INDEX_full) return store_whole(group);
   if (a.form == INDEX_local)
     return store_share<uint16_t>(a.indices, group, a.slots, [&](int k) { return column(k) % a.panel_width; });
   unsigned index[GRAIN_coarse];
@@ -196,23 +203,27 @@ KERNEL(write_indices, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding 
     store_share<uint16_t>(a.indices, group, a.slots, [&](int k) { return index[k]; });
   } else {
     const unsigned share = from_lane(lane_id() ? 0 : atomicSub(&a.counts->spilled_groups, 1U) - 1, 0);
-    store_share<uint16_t>(a.indices, group, a.slots, column);
-    store_share<uint16_t>(a.spills, share, a.slots, [&](int k) { return column(k) >> 16; });
-    page = SPILLED + share;
+    store_whole(share);
+    page = lane_id() < 2 ? share >> 16 * lane_id() : unsigned(SPILLED);
   }
-  if (lane_id() < GROUP_PAGES) a.pages[group * GROUP_PAGES + lane_id()] = page;
+  if (lane_id() < GROUP_PAGES) a.pages[group * GROUP_PAGES + lane_id()] = uint16_t(page);
 }
 
 DEVICE unsigned slot_column(const segments_view &view, const segments_shape &shape, int64_t lane, int k) {
-  const auto index_from = [&](const void *array, int64_t of_lane) {
-    const int bytes = index_bytes(shape.form);
+  const auto index_from = [&](const void *array, int64_t of_lane, int bytes) {
     return unsigned(load_parts(array, place_in_shares(of_lane, k, shape.slots, bytes), 1, bytes).part[0]);
   };
-  const unsigned index = index_from(view.indices, lane);
-  if (shape.form != INDEX_paged) return index;
-  const unsigned page = view.pages[lane / WARP * GROUP_PAGES + index % GROUP_PAGES];
-  if (!(page & SPILLED)) return page + (index >> PAGE_BITS);
-  return index_from(view.spills, int64_t(page - SPILLED) * WARP + lane % WARP) << 16 | index;
+  unsigned index = index_from(view.indices, lane, 2);
+  if (shape.form == INDEX_local) return index;
+  if (shape.form == INDEX_paged) {
+    const uint16_t *pages = view.pages + lane / WARP * GROUP_PAGES;
+    if (pages[GROUP_PAGES - 1] != SPILLED)
+      return pages[index % GROUP_PAGES] * unsigned(PAGE_COLUMNS) + (index >> PAGE_BITS);
+    lane = (pages[0] | int64_t(pages[1]) << 16) * WARP + lane % WARP;
+  }
+  for (int byte = 0; byte < HIGH_BYTES && view.highs[byte]; byte++)
+    index |= index_from(view.highs[byte], lane, 1) << (16 + 8 * byte);
+  return index;
 }
 
 KERNEL(decode_segments, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,

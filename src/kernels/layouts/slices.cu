@@ -1,11 +1,10 @@
 /* The multiply for slices. A small one is a chain of three loads and a store, so each link is issued whole.
- */
+ * Ten instructions between two links cost it over 1 %. */
 #include "kernels/layouts/codecs.cuh"
 #include "kernels/layouts/relay.cuh"
 #include "kernels/layouts/slices.cuh"
 
 constexpr unsigned NO_ROW = ~0U;
-constexpr int STATE_SHIFT = 4;
 
 /* A lane on its way through its entries, up to BATCH at a time. */
 template <value_codec CODEC, int BATCH, class Reader>
@@ -18,11 +17,10 @@ struct lane_walk {
   uint64_t policy;
   lane_list list;
   const char *values;
-  int state; /* | entries left | the slice's lane_bits: 4 |, to save a register */
+  int entries; /* that are left */
   scalar sum = {};
 
-  /* Padding reads some entry of x too, so that no load has a condition. Without the __syncwarp()s, the
-   * assembler saves registers by waiting for some loads before it issues the others. */
+  /* Padding reads some entry of x too, so that no load has a condition. */
   template <int SLOTS>
   DEVICE void add() {
     const decoder<CODEC> decode(a.values, false);
@@ -35,17 +33,20 @@ struct lane_walk {
 #pragma unroll
       for (int k = 0; k < SLOTS; k++) load_once<BYTES>(stored[k].word, values + k * WARP * BYTES, policy);
     }
-    __syncwarp();
+    keep_in_order();
     wait_if_early(x.product);
 #pragma unroll
     for (int k = 0; k < SLOTS; k++) gathered[k] = x(smaller(list.next_column(codes[k]), a.last_column));
-    __syncwarp();
+    if constexpr (SLOTS == LOOPED)
+      keep_in_order();
+    else
+      __syncwarp(); /* weaker, and quicker where registers are not short */
 #pragma unroll
     for (int k = 0; k < SLOTS; k++)
-      if (k < state >> STATE_SHIFT) sum = multiply_add(decode(stored[k], 0), gathered[k], sum);
+      if (k < entries) sum = multiply_add(decode(stored[k], 0), gathered[k], sum);
     list.word += SLOTS * list.stride;
     values += SLOTS * WARP * BYTES;
-    state -= SLOTS << STATE_SHIFT;
+    entries -= SLOTS;
   }
 
   /* From LEAST to MOST slots, each count by code of its own. */
@@ -78,11 +79,17 @@ DEVICE slice load_slice(const slice *from, uint64_t policy) {
   return s;
 }
 
+DEVICE unsigned own_slice(const product_view &product, const slices_view &a) {
+  const unsigned before = blockIdx.x * a.block_slices;
+  return (product.backwards ? a.count - a.block_slices - before : before) + uniform_warp();
+}
+
 /* Every warp that has a piece of a long row calls this, and the others end without it. */
-DEVICE void join_pieces(const product_view &product, const slices_view &a, unsigned index, scalar sum) {
+DEVICE void join_pieces(const product_view &product, const slices_view &a, scalar sum) {
+  const unsigned index = own_slice(product, a);
   const slice s = load_slice(a.slices + index, cache_policy(false));
   __shared__ scalar pieces[WARP];
-  const int bits = s.lane_bits - WARP_BITS, warps = 1 << bits, warp = uniform_warp();
+  const int bits = __popc(s.spread) - WARP_BITS, warps = 1 << bits, warp = uniform_warp();
   if (lane_id() == 0) pieces[warp] = sum;
   barrier();
   sum = pieces[(warp & -warps) + (lane_id() & (warps - 1))];
@@ -98,24 +105,29 @@ DEVICE void join_pieces(const product_view &product, const slices_view &a, unsig
 
 template <value_codec CODEC, int BATCH, class Reader>
 DEVICE void multiply(const product_view &product, const slices_view &a, Reader x) {
-  unsigned block = product.backwards ? gridDim.x - 1 - blockIdx.x : blockIdx.x, mark;
-  if (a.interleaves) block = block / 2 + block % 2 * ((gridDim.x + 1) / 2);
-  const unsigned index = block * block_warps() + warp_in_block();
+  constexpr int BYTES = decoder<CODEC>::BYTES;
+  const unsigned index = own_slice(product, a);
   const uint64_t policy = cache_policy(a.values.streaming);
   const slice s = load_slice(a.slices + index, policy);
+  unsigned mark = 0;
   load_once<2>(&mark, a.marks + size_t(index) * WARP + lane_id(), policy);
-  const unsigned row = mark && !(lane_id() & (lanes_of(s) - 1)) ? row_of(s, mark) : NO_ROW;
-  const char *values = static_cast<const char *>(a.values.data) +
-                       (size_t(s.first_slot) * WARP + lane_id()) * decoder<CODEC>::BYTES;
-  lane_walk<CODEC, BATCH, Reader> lane = {
-      a, x, policy, lane_list(s, a.codes, mark), values, entries_of(mark) * (1 << STATE_SHIFT) + s.lane_bits};
+  const char *values = static_cast<const char *>(a.values.data) + lane_id() * BYTES;
+  __syncwarp();
+  const unsigned row = mark && !lane_in_row(s) ? row_of(s, mark) : NO_ROW;
+  lane_walk<CODEC, BATCH, Reader> lane = {a,
+                                          x,
+                                          policy,
+                                          lane_list(s, a.codes, mark),
+                                          values + size_t(s.first_slot) * (WARP * BYTES),
+                                          entries_of(mark)};
   lane.add_all(s.width);
-  const int lanes = 1 << (lane.state & ((1 << STATE_SHIFT) - 1));
-#pragma unroll 1
-  for (int bit = 1; bit < smaller<int>(lanes, WARP); bit *= 2)
+#pragma unroll
+  for (int bit = 1; bit < WARP; bit *= 2) {
+    if (!(s.spread & bit)) break;
     lane.sum = lane.sum + from_across(lane.sum, bit);
-  if (lanes > WARP)
-    join_pieces(product, a, index, lane.sum);
+  }
+  if (is_long(s))
+    join_pieces(product, a, lane.sum);
   else if (row != NO_ROW)
     write_y(product, row, lane.sum);
 }

@@ -37,18 +37,22 @@ enum {
  * warps on a multiprocessor, and alone can use a texture. */
 enum { NARROW_BATCH = 4, WIDE_BATCH = 12 };
 
+/* A long row's lanes share no list, and its marks all have row 0, so it has no use for two of the fields. */
 typedef struct __attribute__((aligned(32))) {
   uint32_t first_slot;   /* of all slices' slots, which have a value for each lane */
   uint32_t first_sector; /* of its codes */
   union {
-    uint32_t own_lists; /* a bit for each lane that does not share its list */
-    uint32_t pieces;    /* of a long row, whose lanes share none */
+    uint32_t list_ends; /* a bit for each lane whose list the next row does not share */
+    uint32_t pieces;    /* of a long row */
   };
-  uint8_t width, code_bytes, anchored;
-  uint8_t lane_bits; /* a row has 2 to this many lanes in the block */
+  uint8_t spread; /* a row's lanes in the block, less one */
+  uint8_t width, code_bytes, slot_bytes;
   uint32_t base, bias;
   int32_t first_row; /* of the window, or the long row */
-  uint32_t piece;
+  union {
+    uint32_t anchored;
+    uint32_t piece; /* of a long row */
+  };
 } slice;
 
 typedef struct {
@@ -57,7 +61,7 @@ typedef struct {
   const uint32_t *codes;
   value_store values;
   uint32_t last_column, count;
-  bool interleaves; /* blocks take the two halves of the matrix in turn */
+  uint32_t block_slices;
 } slices_view;
 
 /* The encoder's kernels. Long rows of kind k have 2 << k warps, and those of the last kind whole blocks. */
@@ -71,6 +75,7 @@ typedef struct {
 typedef struct {
   csr_matrix csr;
   int window_rows, width, long_width, warp_bits; /* a block has 2 to so many warps */
+  int strands; /* the short rows are cut into so many ranges, which successive blocks take in turn */
 
   int64_t *window_slices; /* of each window; once summed, before it. The slice_counts follow. */
   uint32_t *seats;        /* of each row */

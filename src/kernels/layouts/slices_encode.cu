@@ -79,11 +79,20 @@ DEVICE void mark_long_row(const slices_encoding &a, int64_t row) {
   const int first = a.first_long[cut.kind] + int(a.seats[row]);
   for (int piece = lane_id(); piece < cut.pieces; piece += WARP) {
     slice &s = a.slices[first + piece];
-    s.lane_bits = uint8_t(WARP_BITS + cut.kind + 1);
+    s.spread = uint8_t((WARP << (cut.kind + 1)) - 1);
     s.first_row = int32_t(row);
     s.piece = uint32_t(piece);
     s.pieces = uint32_t(cut.pieces);
   }
+}
+
+/* Where the short rows' i-th slice goes. The first strands have a block more than the others. */
+DEVICE int64_t short_place(const slices_encoding &a, unsigned i) {
+  const unsigned blocks = unsigned(a.count - a.first_short) >> a.warp_bits, strands = unsigned(a.strands);
+  const unsigned block = i >> a.warp_bits, length = blocks / strands, longer = blocks % strands;
+  const unsigned strand = block < longer * (length + 1) ? block / (length + 1) : (block - longer) / length;
+  const unsigned turn = block - strand * length - smaller(strand, longer);
+  return a.first_short + ((turn * strands + strand) << a.warp_bits) + (i - (block << a.warp_bits));
 }
 
 /* A block a window, and a thread a row. The slices and the marks are zero. */
@@ -92,12 +101,14 @@ KERNEL(mark_rows, TALLEST_WINDOW, 1, const GRID_CONSTANT slices_encoding a) {
   for (unsigned lanes = lanes_where(is_long(a, length)); lanes; lanes &= lanes - 1)
     mark_long_row(a, row - lane_id() + first_lane(lanes));
   if (row >= a.csr.rows || is_long(a, length)) return;
+  const unsigned seat = a.seats[row] / 8;
   const int bits = int(a.seats[row] % 8);
-  const int64_t first = (a.first_short + a.window_slices[blockIdx.x]) * WARP + a.seats[row] / 8;
+  const int64_t first =
+      short_place(a, unsigned(a.window_slices[blockIdx.x]) + seat / WARP) * WARP + seat % WARP;
   for (int lane = 0; lane < 1 << bits; lane++)
     a.marks[first + lane] = mark_of(thread_in_block(), length, lane, bits);
   if (first % WARP) return;
-  a.slices[first / WARP].lane_bits = uint8_t(bits);
+  a.slices[first / WARP].spread = uint8_t((1 << bits) - 1);
   a.slices[first / WARP].first_row = int32_t(row - thread_in_block());
 }
 
@@ -114,7 +125,7 @@ struct lane_source {
       first = s.piece * most;
       mark = mark_of(0, larger<int64_t>(smaller(length - first, most), 0), lane_id(), WARP_BITS);
     }
-    if (mark) first += row_start(a.csr, row_of(s, mark)) + (lane_id() & (stride - 1));
+    if (mark) first += row_start(a.csr, row_of(s, mark)) + lane_in_row(s);
     entries = entries_of(mark);
   }
 
@@ -168,20 +179,25 @@ KERNEL(measure_slices, ENCODER_THREADS, 1, const GRID_CONSTANT slices_encoding a
     before = column;
   }
   const unsigned own[2] = {whole_rows(differs[0], lane.stride), whole_rows(differs[1], lane.stride)};
-  s.anchored = __popc(own[1]) < __popc(own[0]);
-  range first = s.anchored ? firsts[1] : firsts[0];
+  const bool anchored = __popc(own[1]) < __popc(own[0]);
+  const unsigned own_lists = anchored ? own[1] : own[0];
+  range first = anchored ? firsts[1] : firsts[0];
   first.join_lanes();
   steps.join_lanes();
   const unsigned span = larger(first.span(), steps.span());
-  if (!is_long(s)) s.own_lists = s.anchored ? own[1] : own[0];
+  if (!is_long(s)) {
+    s.list_ends = unsigned(uint64_t(own_lists) >> lane.stride);
+    s.anchored = anchored;
+  }
   s.width = uint8_t(width);
   s.code_bytes = uint8_t(span <= UINT8_MAX ? 1 : span <= UINT16_MAX ? 2 : 4);
+  s.slot_bytes = uint8_t(divide_up(__popc(own_lists) * s.code_bytes, 4) * 4);
   s.bias = unsigned(steps.least);
   s.base = unsigned(first.least) - s.bias;
   a.marks[thread_in_grid()] = uint16_t(lane.mark);
   if (lane_id()) return;
   a.slices[index] = s;
-  a.sizes[index] = int64_t(width) << 32 | divide_up(int64_t(width) * slot_words(s), SECTOR_WORDS);
+  a.sizes[index] = int64_t(width) << 32 | divide_up(width * s.slot_bytes / 4, SECTOR_WORDS);
 }
 
 /* A warp a slice. */
@@ -192,12 +208,12 @@ KERNEL(fill_slices, ENCODER_THREADS, 1, const GRID_CONSTANT slices_encoding a) {
   s.first_slot = uint32_t(a.sizes[index] >> 32);
   s.first_sector = uint32_t(a.sizes[index]);
   const lane_source lane(a, s);
-  if (own_lists(s) >> lane_id() & 1) {
+  if (lane_id() < lane.stride || s.list_ends >> (lane_id() - lane.stride) & 1) {
     lane_list list(s, a.codes, lane.mark);
     for (int k = 0; k < s.width; k++, list.word += list.stride) {
       const unsigned column =
           k < lane.entries ? unsigned(column_at(a.csr, lane.position(k))) : list.column + list.bias;
-      store_bits((char *)list.word + list.byte, column - list.column - list.bias, s.code_bytes);
+      store_bits(const_cast<char *>(list.word) + list.byte, column - list.column - list.bias, s.code_bytes);
       list.column = column;
     }
   }
@@ -216,7 +232,7 @@ KERNEL(count_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const unsigned mark = view.marks[thread_in_grid()];
   int entries = larger(entries_of(mark), 0);
   for (int bit = 1; bit < lanes_of(s); bit *= 2) entries += from_across(entries, bit);
-  if (entries && !(lane_id() & (lanes_of(s) - 1)))
+  if (entries && !lane_in_row(s))
     atomicAdd(reinterpret_cast<unsigned long long *>(&a.row_starts[row_of(s, mark)]),
               (unsigned long long)entries);
 }
@@ -238,7 +254,7 @@ KERNEL(decode_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
     const unsigned slots = smaller(s.width - done, SLOTS), each = slots * lanes;
     __syncwarp();
     for (unsigned k = 0; k < slots; k++, list.word += list.stride)
-      columns[k][lane_id()] = list.next_column(*list.word);
+      columns[k][lane_id()] = list.next_column(*reinterpret_cast<const unsigned *>(list.word));
     __syncwarp();
     for (unsigned i = lane_id(); i < slots * WARP; i += WARP) {
       const unsigned entry = i % each, k = entry / lanes, lane = i / each * lanes + entry % lanes;

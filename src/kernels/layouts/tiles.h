@@ -40,10 +40,11 @@ typedef struct {
 typedef struct {
   crossings_view rows;             /* a unit is a tile */
   const tile_start *starts;        /* of each tile, then the ends */
-  const int32_t *row_accumulators; /* the first of each row, then the count twice */
+  const int32_t *row_accumulators; /* the first of each row, then the count twice; NULL if each has one */
   const uint32_t *headers, *indices;
   value_store values;
   int32_t rounds;
+  bool finalized; /* rows cross tiles, and are left to the finalize kernel */
 } tiles_view;
 
 /* The encoder's kernels. A bucket is the entries of one tile, round and window. */
@@ -51,6 +52,8 @@ typedef struct {
   csr_matrix csr;
   int32_t tiles, rounds, windows, accumulators;
   bool sorted;
+  bool whole_rows;     /* none crosses into the next tile */
+  bool undivided;      /* each row has one accumulator, even an empty one */
   int64_t *row_counts; /* each row's accumulators; once summed, its first */
   int32_t *row_accumulators;
   tile_start *starts;

@@ -5,7 +5,7 @@
 
 KERNEL(count_accumulators, ENCODER_THREADS, 1, const GRID_CONSTANT tiles_encoding a) {
   const int64_t row = thread_in_grid();
-  if (row < a.csr.rows) a.row_counts[row] = divide_up(row_length(a.csr, row), a.rounds / 2);
+  if (row < a.csr.rows) a.row_counts[row] = a.undivided ? 1 : divide_up(row_length(a.csr, row), a.rounds / 2);
 }
 
 KERNEL(keep_accumulators, ENCODER_THREADS, 1, const GRID_CONSTANT tiles_encoding a) {
@@ -25,7 +25,7 @@ KERNEL(cut_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT tiles_encoding a) {
                 target = total / a.tiles * cut + total % a.tiles * cut / a.tiles;
   const int64_t row = last_at_most(0, a.csr.rows + 1, target, work_before);
   int64_t accumulator = a.row_counts[row];
-  if (row < a.csr.rows) {
+  if (row < a.csr.rows && !a.whole_rows) {
     const double share = double(target - work_before(row)) / double(work_before(row + 1) - work_before(row));
     accumulator += int64_t(share * double(a.row_counts[row + 1] - accumulator));
   }
@@ -69,7 +69,9 @@ template <bool PLACE>
 DEVICE void deal_entries(const tiles_encoding &a) {
   const int64_t accumulator = thread_in_grid();
   if (accumulator >= a.accumulators) return;
-  const int64_t row = last_at_most(0, a.csr.rows, accumulator, [&](int64_t r) { return a.row_counts[r]; });
+  const int64_t row =
+      a.undivided ? accumulator
+                  : last_at_most(0, a.csr.rows, accumulator, [&](int64_t r) { return a.row_counts[r]; });
   const int64_t tile =
       last_at_most(0, a.tiles, accumulator, [&](int64_t t) { return a.starts[t].accumulator; });
   const int64_t stride = a.row_counts[row + 1] - a.row_counts[row], end = row_start(a.csr, row + 1);
@@ -160,6 +162,37 @@ KERNEL(finish_buckets, TILE_SORT_THREADS, 1, const GRID_CONSTANT tiles_encoding 
   }
 }
 
+/* A warp a group. Shared memory serves a warp's sums in phases of 128 bytes, so entries whose sums lie in the
+ * same banks are dealt out to different phases. */
+KERNEL(spread_banks, ENCODER_THREADS, 1, const GRID_CONSTANT tiles_encoding a) {
+  __shared__ int block_counts[ENCODER_THREADS / WARP][WARP];
+  if (warp_in_grid() >= a.starts[a.tiles].group) return;
+  int *counts = block_counts[warp_in_block()];
+  const unsigned phases = unsigned(a.csr.parts * a.csr.part_bytes) / 4, banks = WARP / phases;
+  const int64_t first = thread_in_grid() * TILE_SLOTS;
+  unsigned index[TILE_SLOTS], bank[TILE_SLOTS];
+  int64_t source[TILE_SLOTS];
+  int rank[TILE_SLOTS];
+  counts[lane_id()] = 0;
+  __syncwarp();
+#pragma unroll
+  for (int k = 0; k < TILE_SLOTS; k++) {
+    index[k] = a.indices[first + k];
+    source[k] = at(a.sources, first + k);
+    bank[k] = (index[k] >> WINDOW_BITS) % banks + k * banks;
+    rank[k] = atomicAdd(&counts[bank[k]], 1);
+  }
+  __syncwarp();
+  const int before = warp_inclusive_sum(counts[lane_id()]) - counts[lane_id()];
+#pragma unroll
+  for (int k = 0; k < TILE_SLOTS; k++) {
+    const unsigned place = from_lane(before, int(bank[k])) + rank[k];
+    const int64_t slot = slot_of(warp_in_grid(), k * WARP + place % phases * banks + place % WARP / phases);
+    a.indices[slot] = index[k];
+    put(a.sources, slot, source[k]);
+  }
+}
+
 /* The order within a round is left to chance, but no two of its entries have one accumulator. */
 KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
        const GRID_CONSTANT tiles_view view) {
@@ -171,9 +204,11 @@ KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const int64_t tile =
       last_at_most(0, view.rows.count, group, [&](int64_t t) { return view.starts[t].group; });
   const tile_start start = view.starts[tile];
-  const int64_t row = last_at_most(start.row, int64_t(view.starts[tile + 1].row) + 1,
-                                   start.accumulator + int64_t(index >> WINDOW_BITS),
-                                   [&](int64_t r) { return view.row_accumulators[r]; });
+  const int64_t accumulator = start.accumulator + int64_t(index >> WINDOW_BITS);
+  const int64_t row = !view.row_accumulators
+                          ? accumulator
+                          : last_at_most(start.row, int64_t(view.starts[tile + 1].row) + 1, accumulator,
+                                         [&](int64_t r) { return view.row_accumulators[r]; });
   put_indices(a, thread_in_grid(), row,
               view.headers[group] % (1U << ROUND_SHIFT) << WINDOW_BITS | index % (1U << WINDOW_BITS));
   put_from_share(a, view.values, TILE_SLOTS);

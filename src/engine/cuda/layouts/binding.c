@@ -88,7 +88,9 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
   TRY(cuda_engine_keep(binding->engine, &binding->matrix->owners));
   TRY(find_scratch(binding, &sums));
   /* Launches that are recorded must be the same each time. */
-  const bool alternates = matrix->alternates && !recorder_is_on();
+  const matrix_direction direction = recorder_is_on() ? DIRECTION_FORWARDS : matrix->direction;
+  binding->backwards =
+      direction == DIRECTION_BACKWARDS || (direction == DIRECTION_ALTERNATING && !binding->backwards);
   product_view view = {.alpha = bits_of(matrix->type, work->alpha_on_device ? NULL : work->alpha),
                        .beta = bits_of(matrix->type, work->beta_on_device ? NULL : work->beta),
                        .x = vectors.x,
@@ -99,7 +101,7 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
                        .blends = work->alpha_on_device || work->beta_on_device ||
                                  !scalar_is_zero(matrix->type, work->beta) ||
                                  !scalar_is_finite(matrix->type, work->alpha),
-                       .backwards = alternates && binding->backwards,
+                       .backwards = binding->backwards,
                        .empty_rows = matrix->empty_rows,
                        .partials = sums.data,
                        .posts = sums.zeroed};
@@ -109,7 +111,6 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
     view.texture = x.object;
     view.texture_offset = x.offset;
   }
-  binding->backwards = alternates && !binding->backwards;
   TRY(matrix->layout->multiply(&(multiply_call){binding->engine, matrix, binding->kernels, work, view}));
   return unstage_vectors(binding->engine, &vectors);
 }

@@ -65,7 +65,9 @@ static weft_status decode(cuda_engine *engine, const cuda_matrix *matrix, matrix
   TRY(list_entries(engine, matrix, with_origins, largest_tie, &sorting.list));
   sorting.list.values = source_for(sorting.list.values, variant);
   if (largest_tie) TRY(sort_list_by(engine, sorting.list.ties, largest_tie, &sorting));
-  if (!matrix->keeps_order || (order == ROWS_SORTED && !variant.transposed))
+  const bool by_rows =
+      matrix->keeps_order || (matrix->launch_count == 1 && matrix->launches[0].decoding.by_rows);
+  if (variant.transposed ? !by_rows : !matrix->keeps_order || order == ROWS_SORTED)
     TRY(sort_list_along(engine, !row_axis, &sorting));
   if (sorting.order.data || variant.transposed || !matrix->launches[0].decoding.counter)
     TRY(sort_list_along(engine, row_axis, &sorting));

@@ -43,7 +43,7 @@ static plan estimate(const planner *p, const plan *general) {
       DIAGONAL_CYCLES_A_ROW * set->count * p->rows;
   const double waiting = STORED_WAIT_MICROSECONDS * set->stored_end + DIAGONAL_WAIT_MICROSECONDS * set->count;
   plan made = start_plan(p, matrix_bytes);
-  made.microseconds = fmax(microseconds(p, cycles, 0), waiting) + LAUNCH_MICROSECONDS;
+  made.microseconds = fmax(microseconds(p, made.streaming ? cycles : CACHED_DIAGONALS_COST * cycles, 0), waiting) + LAUNCH_MICROSECONDS;
   if (left > NEGLIGIBLE_REMAINDER * p->nnz)
     made.microseconds += REMAINDER_COST * (left / p->nnz * general->microseconds + LAUNCH_MICROSECONDS);
   if (p->matrix->longest_row > GRAIN_coarse * WARP)
@@ -78,14 +78,14 @@ static weft_status add_launch(encoder *e, const diagonals_view *view) {
   const value_codec codec = view->set.stored_end ? profile->codec : CODEC_constant;
   const int64_t rows_each = lane_rows(profile->value_bytes), stride = view->set.stride;
   const int64_t lanes = divide_up(view->rows, rows_each * stride) * stride;
-  const int threads =
-      planner_for(profile, &e->matrix->gpu->limits).small ? DIAGONAL_THREADS / 2 : DIAGONAL_THREADS;
+  const int threads = e->plan->streaming || view->set.count <= LONG_STENCIL ? DIAGONAL_THREADS : DIAGONAL_THREADS / 2;
   e->facts->groups = divide_up(lanes, WARP);
   e->facts->values_per_thread = (int)rows_each * view->set.count;
   const decoding_recipe decoding = {.module = &diagonals_encode_module,
                                     .kernel = "decode_diagonals",
                                     .places = (int64_t)view->rows * view->set.count,
-                                    .values = view->values.data};
+                                    .values = view->values.data,
+                                    .by_rows = true};
   return encoder_add_launch(e, WITH_VIEW(*view, .module = &diagonals_modules[e->matrix->type],
                                          .kernel = kernels[codec],
                                          .shape = {.blocks = divide_up(lanes, threads), .threads = threads},

@@ -21,6 +21,7 @@ typedef struct {
   int64_t places;     /* that it fills */
   int64_t threads;    /* 0 for one a place */
   const void *values; /* as they are stored */
+  bool by_rows;       /* it lists one row after another, whatever the order within them */
   int largest_tie;    /* unless 0, it gives each place a key, up to this, by which duplicates are ordered */
 } decoding_recipe;
 
@@ -40,6 +41,13 @@ typedef struct {
 
 enum { MOST_LAUNCHES = 5, MOST_BLOCKS = 20, MOST_MAPS = 2 };
 
+/* In which a multiply goes through the matrix, so as to start with what is still in the L2 cache. */
+typedef enum {
+  DIRECTION_FORWARDS,
+  DIRECTION_BACKWARDS,  /* other kernels go forwards, and so leave the ends of x and y there */
+  DIRECTION_ALTERNATING /* the last multiply has left its end of the matrix there */
+} matrix_direction;
+
 typedef struct {
   counted owners; /* the handle, and the graphs that use it */
   device *gpu;
@@ -48,7 +56,7 @@ typedef struct {
   int64_t rows, cols, nnz;
   value_codec codec;
   weft_gather gather;
-  bool alternates;  /* successive multiplies go through the matrix in opposite directions */
+  matrix_direction direction;
   bool keeps_order; /* its entries are stored as CSR had them */
 
   launch_recipe launches[MOST_LAUNCHES];

@@ -2,6 +2,7 @@
 #ifndef WEFT_CUDA_LAYOUTS_ESTIMATE_H
 #define WEFT_CUDA_LAYOUTS_ESTIMATE_H
 
+#include "cuda/layouts/encoding.h"
 #include "cuda/layouts/survey.h"
 #include "cuda/layouts/tuning.h"
 #include "kernels/layouts/segments.h"
@@ -25,7 +26,7 @@ typedef struct {
   int width;     /* the most entries of a lane */
   bool narrow;   /* the batch of them that is in flight */
   int warp_bits; /* a block has 2 to so many warps */
-  bool interleaves;
+  int strands;   /* as slices_encoding has them */
 } slice_plan;
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
   slice_plan slices;
   int panel_width;
   int tile_accumulators;
+  matrix_direction direction;
   double bytes_allowed; /* of its CSR bytes; if it turns out to take more, the next plan is tried */
   bool streaming;       /* the matrix does not stay in the L2 cache from one multiply to the next */
   bool too_large;       /* for this layout's indices */
@@ -47,9 +49,12 @@ typedef struct {
   double cycles_a_microsecond, bytes_a_cycle; /* of one multiprocessor; the bytes from device memory */
   double nnz, rows, x_bytes, vector_bytes;
   double mean_row;
+  double share;           /* of the entries, that a multiprocessor has */
   double warp_neighbours; /* the profile's neighbours, if rows are long enough for a warp to meet them */
   int value_bytes, stored_bytes;
   bool small, has_long_rows;
+  bool scattered_nearby; /* rows read x at random, but near where their neighbours do: it pays to keep a range
+                            of them on one multiprocessor */
 } planner;
 
 planner planner_for(const matrix_profile *profile, const device_limits *limits);
@@ -62,7 +67,11 @@ double overlapped(double memory, double l2, double issue);
 
 plan start_plan(const planner *p, double matrix_bytes);
 
-/* Reads of x that miss the L1 cache; those that also miss the L2 cache fetch a sector or two from memory. */
-double gather_cycles(const planner *p);
+/* The sectors of x that an entry fetches from the L2 cache, if a multiprocessor takes so many consecutive
+ * entries together. */
+double sectors_among(const planner *p, double entries);
+
+/* Of so many sectors an entry, with those that come from memory. */
+double gather_cycles(const planner *p, double sectors);
 
 #endif

@@ -13,14 +13,15 @@ static plan estimate(const planner *p, const plan *general) {
   const double panels = ceil((double)p->matrix->cols / width), panel_rows = panels * p->rows;
   const double slots = p->nnz + fmax(panel_rows - p->nnz, panels * (double)p->matrix->empty_rows);
   const double matrix_bytes = slots * (p->stored_bytes + LOCAL_INDEX_BYTES);
-  const double cycles = fmax((matrix_bytes + p->vector_bytes) / p->bytes_a_cycle,
-                             (PANEL_CYCLES_A_SLOT + PANEL_CONFLICT_CYCLES * p->warp_neighbours) * slots);
+  const double cycles =
+      fmax((matrix_bytes + p->vector_bytes) / p->bytes_a_cycle,
+           (PANEL_CYCLES_A_SLOT + PANEL_CONFLICT_CYCLES * pow(p->warp_neighbours, 4)) * slots);
   plan made = start_plan(p, matrix_bytes);
   made.microseconds =
       panels > 1
           ? microseconds(p, cycles + PANEL_CYCLES_A_SUM * panel_rows + PANEL_CYCLES_AN_X_BYTE * p->x_bytes,
                          PANELS_LAUNCHES)
-          : microseconds(p, cycles, ONE_PANEL_LAUNCHES);
+          : microseconds(p, cycles + PANEL_CYCLES_A_ROW * p->rows, ONE_PANEL_LAUNCHES);
   made.too_large = panel_rows > WEFT_MAX_DIMENSION;
   made.panel_width = width;
   made.segments = (segment_plan){.grain = GRAIN_coarse,

@@ -22,33 +22,45 @@ int warps_within(const planner *p, double wanted, double room) {
   return (int)fmin(wanted, room / warp_stage(p));
 }
 
+/* Of a full index, above its low half. */
+static int high_bytes(int64_t cols) { return cols > 1 << 24 ? 2 : 1; }
+
 static segment_schedule schedule_for(const planner *p, weft_gather gather, double bytes) {
-  const bool many = p->nnz / p->limits->multiprocessors > MANY_ENTRIES;
+  const bool many = p->share > MANY_ENTRIES;
+  const segment_schedule whole_shares = {.warps = SEGMENT_THREADS / WARP};
+  if (p->scattered_nearby) return whole_shares;
   /* A texture, and many writes to y, do best when the whole device moves through the matrix together. */
   if (p->small || gather == WEFT_GATHER_TEXTURE || p->rows * p->value_bytes > HEAVY_Y_SHARE * bytes)
     return (segment_schedule){.warps = (int)SMALL_WARPS, .turns = 1};
-  /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x. */
+  /* Long rows make some groups dearer than others, so blocks are many; but each is long enough to reuse x,
+   * unless it is the L2 cache that is short of room for x. */
   if (many && p->matrix->longest_row > GRAIN_coarse * WARP)
-    return (segment_schedule){.warps = (int)LONG_ROW_WARPS, .turns = (int)LONG_ROW_TURNS};
+    return p->x_bytes > L2_KEEPS * p->limits->l2_bytes
+               ? (segment_schedule){.warps = (int)FAR_WARPS, .turns = 1}
+               : (segment_schedule){.warps = whole_shares.warps, .turns = (int)LONG_ROW_TURNS};
   /* Large values keep a warp waiting long enough that starting a block for it costs nothing, unless its
    * reads of x count on the L1 cache. */
   if (many && p->stored_bytes >= (int)sizeof(double) && p->matrix->sectors < SCATTERED &&
       p->matrix->lines < SHARED_LINES)
-    return (segment_schedule){.warps = (int)BRIEF_WARPS, .turns = 1};
-  return (segment_schedule){.warps = SEGMENT_THREADS / WARP};
+    return (segment_schedule){.warps = (int)SMALL_WARPS, .turns = (int)BRIEF_TURNS};
+  return whole_shares;
 }
 
 static plan estimate(const planner *p, const plan *general) {
   (void)general;
   const matrix_profile *m = p->matrix;
   const int run = m->codec == CODEC_plain ? m->run : 1;
-  const double index_cost = m->sectors < SCATTERED ? PAGED_INDEX_BYTES : FULL_INDEX_BYTES;
+  const double index_cost =
+      m->sectors < SCATTERED ? PAGED_INDEX_BYTES : LOCAL_INDEX_BYTES + high_bytes(m->cols);
   const double matrix_bytes = p->nnz * (p->stored_bytes + index_cost / run),
                bytes = matrix_bytes + p->vector_bytes;
+  const double sectors =
+      sectors_among(p, p->scattered_nearby ? fmin(p->share, NEARBY_SEGMENT_ENTRIES) : SEGMENT_ENTRIES);
   const double memory = bytes / p->bytes_a_cycle,
-               l2 = SEGMENT_GATHER_COST * gather_cycles(p) + SEGMENT_CYCLES_A_BYTE * bytes;
+               l2 = SEGMENT_GATHER_COST * gather_cycles(p, sectors) + SEGMENT_CYCLES_A_BYTE * bytes;
+  const double slot_cycles = SEGMENT_CYCLES_A_SLOT * (p->value_bytes == sizeof(float) ? SINGLE_SLOT_COST : 1);
   const double issue = SEGMENT_CYCLES_A_ROW * p->rows +
-                       (SEGMENT_CYCLES_A_SLOT / run + SEGMENT_CYCLES_A_LINE * m->lines) * p->nnz;
+                       (slot_cycles / run + SEGMENT_CYCLES_A_LINE * m->lines) * p->nnz;
   const bool crossing = m->longest_row > GRAIN_coarse * WARP,
              lists_rows = (double)m->empty_rows > p->nnz / ENTRIES_AN_EMPTY_ROW;
   plan made = start_plan(p, matrix_bytes);
@@ -59,8 +71,8 @@ static plan estimate(const planner *p, const plan *general) {
                    SEGMENT_LAUNCHES + crossing + lists_rows);
 
   /* Plain loads are faster where a kernel gains by starting early, and where memory is the limit. */
-  if (!p->small &&
-      (TEXTURE_L2_SHARE * l2 > memory || (issue > memory && p->value_bytes >= (int)sizeof(double))))
+  const bool misses_x = !p->scattered_nearby && TEXTURE_L2_SHARE * l2 > memory;
+  if (!p->small && (misses_x || (issue > memory && p->value_bytes >= (int)sizeof(double))))
     made.gather = WEFT_GATHER_TEXTURE;
   const double whole_padding = p->small                                             ? SMALL_PADDING
                                : matrix_bytes > HUGE_L2_SIZES * p->limits->l2_bytes ? HUGE_PADDING
@@ -140,11 +152,11 @@ static weft_status write_indices(encoder *e, segments_encoding *view, int64_t sp
   const int64_t group_slots = (int64_t)view->slots * WARP;
   if (view->form == INDEX_paged && view->run == 1 && (double)spilled > SPILLS_ALLOWED * (double)view->groups)
     view->form = INDEX_full;
-  TRY(encoder_keep(e, (size_t)(view->groups * group_slots) * index_bytes(view->form), &view->indices));
-  if (view->form == INDEX_paged) {
-    TRY(KEEP(e, view->pages, view->groups * GROUP_PAGES));
-    if (spilled) TRY(encoder_keep(e, (size_t)(spilled * group_slots) * sizeof(uint16_t), &view->spills));
-  }
+  const int64_t shares = view->form == INDEX_full ? view->groups : spilled;
+  TRY(encoder_keep(e, (size_t)(view->groups * group_slots) * sizeof(uint16_t), &view->indices));
+  if (view->form == INDEX_paged) TRY(KEEP(e, view->pages, view->groups * GROUP_PAGES));
+  for (int byte = 0; shares && byte < high_bytes(view->csr.cols); byte++)
+    TRY(encoder_keep(e, (size_t)(shares * group_slots), &view->highs[byte]));
   return RUN_WARPS(e, "write_indices", *view, view->groups);
 }
 
@@ -196,7 +208,7 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
   const segments_view view = {
       .rows = {.units = built.units, .row_list = source->row_list, .count = (int32_t)built.groups},
       .indices = built.indices,
-      .spills = built.spills,
+      .highs = {built.highs[0], built.highs[1]},
       .pages = built.pages,
       .marks = built.marks,
       .empties = built.empties,
@@ -215,7 +227,8 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
   e->facts->groups += built.groups;
   if (source->is_part) return WEFT_OK;
   e->facts->values_per_thread = built.slots * built.run;
-  encoder_describe(e, ", %d-bit indices", 8 * index_bytes(built.form));
+  encoder_describe(e, ", %d-bit indices",
+                   16 + (built.form == INDEX_full ? 8 * high_bytes(profile->cols) : 0));
   if (built.run > 1) encoder_describe(e, " for runs of %d", built.run);
   if (!counts.crossing_rows) encoder_describe(e, ", whole rows");
   return WEFT_OK;

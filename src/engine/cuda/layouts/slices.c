@@ -14,57 +14,75 @@ static const char *const kernels[CODEC_COUNT][2] = {CODECS(KERNEL_ENTRY)};
 /* Of entries and rows together, so that slots and sectors of codes can be counted in 32 bits each. */
 static const int64_t MOST_SLICED = INT64_C(1) << 32;
 
+enum { THREE_BATCHES = 3 * WIDE_BATCH - 2 };
+
 static int long_width(int width) { return 2 * width < WIDEST_SLICE ? 2 * width : WIDEST_SLICE; }
 
+/* A GPU deals its first blocks out to the multiprocessors in turn, so each then gets one strand. Nothing but
+ * speed counts on that. */
+static bool takes_strands(const planner *p) { return p->scattered_nearby && p->share < MANY_ENTRIES; }
+
 /* A small matrix is spread over as many warps as the device holds at once. A large one has wide slices, since
- * each costs a wait for memory. */
+ * each costs a wait for memory, and so has one whose blocks should all start at once. */
 static int width_for(const planner *p) {
-  const double each = p->nnz / p->limits->multiprocessors;
-  if (each < FEW_ENTRIES) return (int)FEW_ENTRIES_WIDTH;
-  if (p->small)
-    return each > ONE_BATCH_ENTRIES && p->mean_row > TWO_BATCH_ROW ? 2 * WIDE_BATCH - 1 : WIDE_BATCH;
+  if (takes_strands(p) && p->share < FEW_NEARBY_ENTRIES) return WIDE_BATCH;
+  if (p->small && !takes_strands(p)) {
+    if (p->share < FEW_ENTRIES) return (int)FEW_ENTRIES_WIDTH;
+    return p->share > ONE_BATCH_ENTRIES && p->mean_row > TWO_BATCH_ROW ? 2 * WIDE_BATCH - 1 : WIDE_BATCH;
+  }
   if (p->value_bytes > (int)sizeof(double)) return (int)WIDEST_VALUES_WIDTH;
-  return p->mean_row < WARP ? WARP : WIDEST_SLICE;
+  const bool heavy = p->share > MANY_ENTRIES && p->stored_bytes == sizeof(double) &&
+                     p->mean_row < THREE_BATCHES * SLICE_THREADS;
+  return takes_strands(p) || heavy || p->mean_row < WARP ? THREE_BATCHES : WIDEST_SLICE;
 }
 
-/* Small blocks balance best, unless long rows need their warps or the slices are very many. */
+/* The narrow batch serves short rows, and warps that would not quite fit the device at once with the wide. */
+static bool is_narrow(const planner *p, int width) {
+  const bool is_short = p->mean_row < SHORT_MEAN;
+  if (p->share > MANY_ENTRIES) return is_short;
+  const double empty = (double)p->matrix->empty_rows, filled = fmax(1, p->rows - empty);
+  const double lanes = empty + filled * exp2(ceil(log2(fmax(1, p->nnz / filled / width))));
+  const double waves =
+      lanes / WARP / p->limits->multiprocessors / (p->stored_bytes ? WIDE_WARPS : ONE_VALUE_WIDE_WARPS);
+  if (takes_strands(p)) return waves > NARROW_STRAND_WAVES;
+  return waves > CROWDED_WAVES && (is_short || waves < NARROW_WAVES) && p->matrix->sectors < SCATTERED;
+}
+
+/* Small blocks balance best, unless long rows need their warps or the slices are very many. Two strands mix
+ * the scattered part of a large matrix, if it has one, with the rest. */
 static slice_plan shape_for(const planner *p) {
   enum { FEW_WARP_BITS = 2 };
   const int width = width_for(p);
   const int64_t longest = p->matrix->longest_row;
   const bool fills_blocks = longest > (int64_t)WARP * (p->small ? long_width(width) << FEW_WARP_BITS : width);
-  const bool very_short = p->mean_row < VERY_SHORT_MEAN;
-  const bool crowded = very_short && !fills_blocks && p->rows > ONE_WAVE_ROWS * p->limits->multiprocessors;
+  const bool very_many = p->mean_row < VERY_SHORT_MEAN && !p->small;
   return (slice_plan){.width = width,
-                      .narrow = p->small
-                                    ? crowded || (longest <= WIDE_BATCH && p->matrix->lines > NARROW_LINES)
-                                    : p->mean_row < SHORT_MEAN,
-                      .warp_bits = fills_blocks || (very_short && !p->small) ? LONG_KINDS : FEW_WARP_BITS,
-                      .interleaves = !p->small && p->matrix->sectors > SCATTERED};
+                      .narrow = is_narrow(p, width),
+                      .warp_bits = fills_blocks || very_many || takes_strands(p) ? LONG_KINDS : FEW_WARP_BITS,
+                      .strands = takes_strands(p) ? p->limits->multiprocessors
+                                                  : 1 + (!p->small && p->matrix->sectors > SCATTERED)};
 }
 
-/* Of the reads of x that the survey expects. Along a long row a warp reads whole lines. Where its lanes all
- * read different ones, what the survey saw reused is mostly in other blocks, on other multiprocessors. */
-static double gather_share(const planner *p) {
-  const matrix_profile *m = p->matrix;
-  if (p->small || p->has_long_rows)
-    return fmax(LEAST_GATHER_SHARE, fmin(1, (1 - p->warp_neighbours) / m->sectors));
-  const double apart = fmax(0, fmin(1, (m->lines - SHARED_LINES) / (SEPARATE_LINES - SHARED_LINES)));
-  return 1 + apart * (1 / sqrt(m->sectors) - 1);
+/* Along a long row a warp reads whole lines of x, and so less than the survey expects. */
+static double sectors_for(const planner *p) {
+  const double share = fmax(LEAST_GATHER_SHARE, fmin(1, (1 - p->warp_neighbours) / p->matrix->sectors));
+  return share * sectors_among(p, takes_strands(p) ? fmin(p->share, STRAND_ENTRIES) : SLICE_BLOCK_ENTRIES);
 }
 
 static plan estimate(const planner *p, const plan *general) {
   (void)general;
   const matrix_profile *m = p->matrix;
-  const double far = fmin(1, FAR_SLICES * m->far);
+  const double far = 1 - pow(1 - fmin(1, m->far), SLICE_GROUPS);
   const double code_bytes = (NEAR_CODE_BYTES * (1 - far) + FAR_CODE_BYTES * far) *
                             (m->sectors < SHARING_SECTORS ? SHARED_CODES : 1);
   const double slots = p->nnz * ((double)m->longest_row > SKEWED_ROW * p->mean_row ? SKEWED_PADDING : 1);
   const double matrix_bytes = slots * (p->stored_bytes + code_bytes) + SLICE_BYTES_A_ROW * p->rows,
                bytes = matrix_bytes + p->vector_bytes;
-  const double l2 = SLICE_GATHER_COST * gather_share(p) * gather_cycles(p) + SLICE_CYCLES_A_BYTE * bytes;
-  const double issue =
-      SLICE_CYCLES_A_ROW * p->rows + (SLICE_CYCLES_AN_ENTRY + SLICE_CYCLES_A_LINE * m->lines) * p->nnz;
+  const double l2 = SLICE_GATHER_COST * gather_cycles(p, sectors_for(p)) + SLICE_CYCLES_A_BYTE * bytes;
+  const double waits = fmax(0, 1 - p->limits->l2_bytes / bytes) *
+                       (SLICE_WAIT_A_ROW * p->rows + SLICE_WAIT_A_FAR_ENTRY * far * p->nnz);
+  const double issue = waits + SLICE_CYCLES_A_ROW * p->rows +
+                       (SLICE_CYCLES_AN_ENTRY + SLICE_CYCLES_A_LINE * m->lines) * p->nnz;
   plan made = start_plan(p, matrix_bytes);
   made.microseconds =
       microseconds(p, overlapped(made.streaming * bytes / p->bytes_a_cycle, l2, issue), SLICE_LAUNCHES);
@@ -122,7 +140,7 @@ static weft_status add_launch(encoder *e, const slices_encoding *built, value_st
                             .values = values,
                             .last_column = (uint32_t)profile->cols - 1,
                             .count = (uint32_t)built->count,
-                            .interleaves = chosen->interleaves};
+                            .block_slices = 1U << built->warp_bits};
   const decoding_recipe decoding = {.module = &slices_encode_module,
                                     .kernel = "decode_slices",
                                     .counter = "count_slices",
@@ -146,7 +164,8 @@ static weft_status encode(encoder *e) {
                            .window_rows = (int)WINDOW_ROWS,
                            .width = chosen->width,
                            .long_width = long_width(chosen->width),
-                           .warp_bits = chosen->warp_bits};
+                           .warp_bits = chosen->warp_bits,
+                           .strands = chosen->strands};
   value_store values;
   int64_t size = 0;
   TRY(seat_rows(e, &built));
@@ -161,6 +180,7 @@ static weft_status encode(encoder *e) {
   encoder_describe(e, ", %.1f bits an index, %.0f %% padding",
                    32. * (double)code_words / (double)profile->nnz,
                    100 * ((double)places / (double)profile->nnz - 1));
+  if (built.strands > 1) encoder_describe(e, ", %d strands", built.strands);
   return add_launch(e, &built, values);
 }
 

@@ -42,6 +42,7 @@ weft_status survey_matrix(cuda_engine *engine, const input_matrix *csr, value_co
   profile->empty_rows = (int64_t)counts.empty_rows;
   profile->longest_row = (int64_t)counts.longest_row;
   profile->sectors = (double)counts.sampled_sectors / counts.sampled_entries;
+  profile->few_sectors = (double)counts.first_sectors / counts.first_entries;
   profile->lines = (double)counts.sampled_lines / counts.sampled_entries;
   profile->neighbours = (double)counts.sampled_neighbours / counts.sampled_entries;
   profile->far = (double)counts.sampled_far * WARP * LANE_ENTRIES / counts.sampled_entries;

@@ -17,10 +17,11 @@ typedef struct {
   int table_entries; /* of a constant or a dictionary */
 
   /* From samples, so they bear on speed alone. */
-  double sectors;    /* of x that an entry brings to its multiprocessor */
-  double lines;      /* of x that an entry costs a warp's gather */
-  double neighbours; /* the share of entries that read the same line of x as the one before */
-  double far;        /* the share of warps' groups in which the column rises by more than 16 bits hold */
+  double sectors;     /* of x that an entry brings to its multiprocessor */
+  double few_sectors; /* the same within one of LOCALITY_PARTS */
+  double lines;       /* of x that an entry costs a warp's gather */
+  double neighbours;  /* the share of entries that read the same line of x as the one before */
+  double far;         /* the share of warps' groups in which the column rises by more than 16 bits hold */
   diagonal_choice diagonals;
 } matrix_profile;
 
