@@ -147,7 +147,7 @@ TEST(large_matrices_take_each_schedule) {
 }
 
 TEST(more_panels_than_one_sorting_pass_tells_apart) {
-  sample a = sample_band(9, 1600000, 700, 1600000);
+  sample a = sample_band(9, 2200000, 700, 2200000);
   const weft_matrix_facts facts = EXPECT(&a, WEFT_CF64, WEFT_LAYOUT_PANELS, " panels");
   CHECK(facts.groups > 256);
   sample_free(&a);

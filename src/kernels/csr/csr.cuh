@@ -6,6 +6,19 @@
 
 DEVICE int64_t at(const index_array &array, int64_t i) { return index_in(&array, i); }
 
+/* Replaces each position by the element there. The loads are issued together, as at()'s would not be. */
+template <int N>
+DEVICE void look_up(const index_array &array, int64_t (&values)[N]) {
+  const auto from = [&](const auto *elements) {
+#pragma unroll
+    for (int64_t &each : values) each = int64_t(uint64_t(elements[each]) - uint64_t(array.base));
+  };
+  if (array.is_64)
+    from(static_cast<const int64_t *>(array.data));
+  else
+    from(static_cast<const int32_t *>(array.data));
+}
+
 DEVICE void put(const index_array &array, int64_t i, int64_t value) {
   if (array.is_64)
     static_cast<int64_t *>(array.data)[i] = value;

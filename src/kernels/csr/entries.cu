@@ -1,26 +1,31 @@
 #include "kernels/csr/entries.h"
 #include "kernels/csr/stored.cuh"
 
+/* The indices that a block's entries can have on an axis that is compressed. */
+struct index_range {
+  int64_t first, end;
+};
+
 /* Entry k's index on an axis. One that is out of range is noted. */
-DEVICE int32_t input_index(const entry_listing &a, int axis, int64_t k) {
-  const int64_t size = a.list.size[axis];
+DEVICE int32_t input_index(const entry_listing &a, int axis, index_range range, int64_t k) {
   if (a.compressed[axis])
-    return int32_t(last_at_most(0, size, k, [&](int64_t i) { return at(a.input[axis], i); }));
+    return int32_t(last_at_most(range.first, range.end, k, [&](int64_t i) { return at(a.input[axis], i); }));
   const int64_t index = at(a.input[axis], k);
-  if (index < 0 || index >= size) note_first(&a.counts->bad_index[axis], k);
+  if (index < 0 || index >= a.list.size[axis]) note_first(&a.counts->bad_index[axis], k);
   return int32_t(index);
 }
 
-/* A thread an entry. */
-KERNEL(list_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_listing a) {
-  const int64_t count = a.list.values.count, k = smaller(thread_in_grid(), count - 1);
-  const int32_t row = input_index(a, 0, k), column = input_index(a, 1, k);
+/* Every lane takes part, with neighbouring entries. */
+DEVICE void list_entry(const entry_listing &a, index_range range, int64_t wanted) {
+  const int64_t count = a.list.values.count, k = smaller(wanted, count - 1);
+  const int32_t row = input_index(a, 0, range, k), column = input_index(a, 1, range, k);
   int32_t last_row = from_below(row, 1), last_column = from_below(column, 1);
   if (lane_id() == 0 && k > 0) {
-    last_row = input_index(a, 0, k - 1);
-    last_column = input_index(a, 1, k - 1);
+    last_row = input_index(a, 0, range, k - 1);
+    last_column = input_index(a, 1, range, k - 1);
   }
-  const bool own = thread_in_grid()<count, mirrors = a.list.length> count;
+  const bool own = wanted < count;
+  const bool mirrors = a.list.length > count;
   const int on_diagonal = __popc(lanes_where(own && row == column));
   if (!own) return;
   if ((row < last_row || (row == last_row && column < last_column)) && !a.counts->unsorted)
@@ -32,6 +37,21 @@ KERNEL(list_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_listing a) {
   a.list.index[1][count + k] = row == column ? a.list.size[1] : row;
   if (row != column) note_first(&a.counts->on_side[row > column], k);
   if (on_diagonal && lane_id() == 0) atomicAdd(&a.counts->on_diagonal, (unsigned long long)on_diagonal);
+}
+
+/* A block first finds where its entries begin and end, so that each one's own search is short. */
+KERNEL(list_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_listing a) {
+  constexpr int STRETCH = LISTED_EACH * ENCODER_THREADS;
+  __shared__ int32_t bounds[2];
+  const int64_t first = int64_t(blockIdx.x) * STRETCH, end = smaller(first + STRETCH, a.list.values.count);
+  const int axis = a.compressed[1];
+  if (thread_in_block() < 2)
+    bounds[thread_in_block()] = a.compressed[axis] ? input_index(a, axis, {0, a.list.size[axis]},
+                                                                 thread_in_block() ? end - 1 : first - 1)
+                                                   : 0;
+  __syncthreads();
+  for (int64_t k = first + thread_in_block(); k - lane_id() < end; k += ENCODER_THREADS)
+    list_entry(a, {bounds[0], int64_t(bounds[1]) + 1}, k);
 }
 
 DEVICE int64_t place_of(const entry_gathering &a, int64_t i) { return a.order.data ? at(a.order, i) : i; }

@@ -23,6 +23,8 @@ typedef struct {
 } listing_counts;
 
 /* Lists the user's entries, and after them their mirror images if the list has room. */
+enum { LISTED_EACH = 8 };
+
 typedef struct {
   index_array input[2];
   bool compressed[2];

@@ -36,14 +36,6 @@ KERNEL(scan_spread, ENCODER_THREADS, 1, const GRID_CONSTANT scan_view a) {
 
 static_assert(int(DIGITS) == int(ENCODER_THREADS), "a thread looks after a digit");
 
-DEVICE int64_t position_at(const sort_pass &a, int64_t i) { return a.from.data ? at(a.from, i) : i; }
-
-DEVICE unsigned key_at(const sort_pass &a, int64_t i) {
-  if (a.from_keys) return a.from_keys[i];
-  const unsigned key = unsigned(at(a.keys, position_at(a, i)));
-  return a.divisor == 1 ? key : key / a.divisor;
-}
-
 DEVICE unsigned digit_of(const sort_pass &a, unsigned key) { return (key >> a.shift) % DIGITS; }
 DEVICE int64_t stretch_start() { return int64_t(blockIdx.x) * SORT_STRETCH; }
 DEVICE int stretch_length(const sort_pass &a) {
@@ -53,13 +45,43 @@ DEVICE int64_t &own_count(const sort_pass &a) {
   return a.counts[int64_t(threadIdx.x) * gridDim.x + blockIdx.x];
 }
 
+constexpr int SORTED_EACH = SORT_STRETCH / ENCODER_THREADS, SORT_BATCH = 8;
+
+/* The keys at `first`, `first + stride` ... of the stretch. Past its end, the last one is repeated. */
+DEVICE void load_keys(const sort_pass &a, int first, int stride, unsigned (&keys)[SORTED_EACH]) {
+  const auto place = [&](int k) {
+    return stretch_start() + smaller(first + k * stride, stretch_length(a) - 1);
+  };
+  if (a.from_keys) {
+#pragma unroll
+    for (int k = 0; k < SORTED_EACH; k++) keys[k] = a.from_keys[place(k)];
+    return;
+  }
+#pragma unroll
+  for (int done = 0; done < SORTED_EACH; done += SORT_BATCH) {
+    int64_t found[SORT_BATCH];
+#pragma unroll
+    for (int k = 0; k < SORT_BATCH; k++) found[k] = place(done + k);
+    if (a.from.data) look_up(a.from, found);
+    look_up(a.keys, found);
+#pragma unroll
+    for (int k = 0; k < SORT_BATCH; k++) keys[done + k] = unsigned(found[k]);
+  }
+  if (a.divisor == 1) return;
+#pragma unroll
+  for (unsigned &key : keys) key /= a.divisor;
+}
+
 KERNEL(sort_count, ENCODER_THREADS, 1, const GRID_CONSTANT sort_pass a) {
   __shared__ int counts[DIGITS];
+  unsigned key[SORTED_EACH];
+  load_keys(a, thread_in_block(), ENCODER_THREADS, key);
   counts[thread_in_block()] = 0;
   __syncthreads();
-#pragma unroll 4
-  for (int i = thread_in_block(); i < stretch_length(a); i += ENCODER_THREADS)
-    atomicAdd(&counts[digit_of(a, key_at(a, stretch_start() + i))], 1);
+#pragma unroll
+  for (int k = 0; k < SORTED_EACH; k++)
+    if (thread_in_block() + k * ENCODER_THREADS < stretch_length(a))
+      atomicAdd(&counts[digit_of(a, key[k])], 1);
   __syncthreads();
   own_count(a) = counts[thread_in_block()];
 }
@@ -81,7 +103,7 @@ DEVICE unsigned lanes_with(unsigned digit) {
 
 /* The stretch is first sorted in shared memory, so that each digit's share is written in one piece. */
 KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
-  constexpr int WARPS = ENCODER_THREADS / WARP, EACH = SORT_STRETCH / ENCODER_THREADS;
+  constexpr int WARPS = ENCODER_THREADS / WARP, EACH = SORTED_EACH;
   __shared__ uint16_t cursors[WARPS][DIGITS], sources[SORT_STRETCH];
   __shared__ unsigned keys[SORT_STRETCH];
   __shared__ int64_t places[DIGITS];
@@ -90,9 +112,8 @@ KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
   unsigned key[EACH];
   int rank[EACH];
   for (auto &each : cursors) each[thread_in_block()] = 0;
-#pragma unroll
-  for (int k = 0; k < EACH; k++)
-    key[k] = first + k * WARP < length ? key_at(a, stretch_start() + first + k * WARP) : ~0U;
+  const int64_t before = own_count(a);
+  load_keys(a, first, WARP, key);
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < EACH; k++) {
@@ -108,7 +129,7 @@ KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
   int count = 0;
   for (auto &each : cursors) count += each[thread_in_block()];
   int start = block_sum(count).before;
-  places[thread_in_block()] = own_count(a) - start;
+  places[thread_in_block()] = before - start;
   for (auto &each : cursors) {
     count = each[thread_in_block()];
     each[thread_in_block()] = uint16_t(start);
@@ -123,10 +144,19 @@ KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
     sources[to] = uint16_t(first + k * WARP);
   }
   __syncthreads();
-#pragma unroll 4
-  for (int i = thread_in_block(); i < length; i += ENCODER_THREADS) {
-    const int64_t to = places[digit_of(a, keys[i])] + i;
-    put(a.to, to, position_at(a, stretch_start() + sources[i]));
-    if (a.to_keys) a.to_keys[to] = keys[i];
+  for (int own = thread_in_block(); own < length; own += SORT_BATCH * ENCODER_THREADS) {
+    int64_t positions[SORT_BATCH];
+#pragma unroll
+    for (int k = 0; k < SORT_BATCH; k++)
+      positions[k] = stretch_start() + sources[smaller(own + k * ENCODER_THREADS, length - 1)];
+    if (a.from.data) look_up(a.from, positions);
+#pragma unroll
+    for (int k = 0; k < SORT_BATCH; k++) {
+      const int i = own + k * ENCODER_THREADS;
+      if (i >= length) break;
+      const int64_t to = places[digit_of(a, keys[i])] + i;
+      put(a.to, to, positions[k]);
+      if (a.to_keys) a.to_keys[to] = keys[i];
+    }
   }
 }

@@ -39,45 +39,24 @@ KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   note_broken_runs(a.counts, broken);
 }
 
-/* A column and the one before it, for a batch of positions that are loaded together. */
-struct column_pairs {
-  static constexpr int BATCH = 4;
-  int64_t column[BATCH], before[BATCH];
-
-  template <class Index, class F>
-  DEVICE void load(const Index *columns, F position) {
-#pragma unroll
-    for (int k = 0; k < BATCH; k++) {
-      column[k] = columns[position(k)];
-      before[k] = columns[larger<int64_t>(position(k) - 1, 0)];
-    }
-  }
-
-  /* As the user's array holds them. */
-  template <class F>
-  DEVICE column_pairs(const index_array &columns, F position) {
-    if (columns.is_64)
-      load(static_cast<const int64_t *>(columns.data), position);
-    else
-      load(static_cast<const int32_t *>(columns.data), position);
-  }
-};
-
 KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
-  constexpr int BATCH = column_pairs::BATCH;
+  constexpr int BATCH = 4;
   const int64_t threads = grid_threads();
   unsigned broken = 0;
   unsigned long long falls = 0, repeats = 0;
   for (int64_t first = thread_in_grid(); first < a.csr.nnz; first += BATCH * threads) {
-    const column_pairs pairs(a.csr.columns,
-                             [&](int k) { return smaller(first + k * threads, a.csr.nnz - 1); });
+    int64_t pairs[2 * BATCH]; /* each column, and the one before it */
+#pragma unroll
+    for (int k = 0; k < 2 * BATCH; k++)
+      pairs[k] = larger<int64_t>(smaller(first + k / 2 * threads, a.csr.nnz - 1) - k % 2, 0);
+    look_up(a.csr.columns, pairs);
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
-      const int64_t i = first + k * threads, column = pairs.column[k], before = pairs.before[k];
+      const int64_t i = first + k * threads, column = pairs[2 * k], before = pairs[2 * k + 1];
       if (i >= a.csr.nnz) break;
       falls += column < before;
       repeats += i && column == before;
-      if (uint64_t(column) - uint64_t(a.csr.columns.base) >= uint64_t(a.csr.cols))
+      if (column < 0 || column >= a.csr.cols)
         note_first(&a.counts->bad_column, i);
       else if (before != column - 1 && broken != ALL_RUNS)
         broken |= runs_across(i);

@@ -25,10 +25,6 @@ DEVICE void put_indices(const decoding &a, int64_t place, int64_t row, int64_t c
   a.list.index[1][a.first + place] = int32_t(column);
 }
 
-DEVICE void put_nothing(const decoding &a, int64_t place) {
-  put_indices(a, place, a.list.size[0], a.list.size[1]);
-}
-
 DEVICE void put_value(const decoding &a, int64_t place, const value_bits &value) {
   const value_source &values = a.list.values;
   store_parts(const_cast<void *>(values.values), a.first + place, value, values.parts, values.part_bytes);
@@ -39,11 +35,11 @@ DEVICE void put_stored(const decoding &a, int64_t place, const value_store &stor
   if (a.origins.data) put(a.list.origins, a.first + place, at(a.origins, i));
 }
 
-/* For a layout in shares, where threads are in the order lane, value. */
-DEVICE void put_from_share(const decoding &a, const value_store &store, int count) {
-  const int bytes = larger(stored_bytes(a.codec, value_size(a)), 1);
-  put_stored(a, thread_in_grid(), store,
-             place_in_shares(thread_in_grid() / count, int(thread_in_grid() % count), count, bytes));
+/* The same from a layout in shares, of a lane's kth of `count` values. */
+DEVICE void put_from_share(const decoding &a, int64_t place, const value_store &store, int64_t lane, int k,
+                           int count) {
+  put_stored(a, place, store,
+             place_in_shares(lane, k, count, larger(stored_bytes(a.codec, value_size(a)), 1)));
 }
 
 #endif

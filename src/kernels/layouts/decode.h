@@ -8,7 +8,8 @@
 typedef struct {
   entry_list list;
   int64_t first, count;
-  int64_t *row_starts; /* for a layout that counts its rows' entries first; once summed, their places */
+  int64_t *
+      starts; /* for a layout that first counts the entries of each row or group; once summed, their places */
   value_codec codec;
   index_array origins; /* of the stored values, if the matrix is updatable */
 } decoding;

@@ -86,16 +86,46 @@ KERNEL(order_leftovers, ENCODER_THREADS, 1, const GRID_CONSTANT diagonals_encodi
   put(a.order, i, row_start(a.csr, row) + k);
 }
 
+DEVICE unsigned mask_of(const diagonals_view &view, int64_t row) {
+  return unsigned(load_parts(view.masks, row, 1, view.mask_bytes).part[0]);
+}
+
+/* A block takes so many rows as it has threads, in both. */
+KERNEL(count_diagonals, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
+       const GRID_CONSTANT diagonals_view view) {
+  if (thread_in_grid() < view.rows) a.starts[thread_in_grid()] = __popc(mask_of(view, thread_in_grid()));
+}
+
+/* Each row comes out sorted. Lanes read different diagonals, which from the parameters would take turns. */
 KERNEL(decode_diagonals, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
        const GRID_CONSTANT diagonals_view view) {
-  if (thread_in_grid() >= a.count) return;
-  const int64_t row = thread_in_grid() / view.set.count;
-  const int d = int(thread_in_grid() % view.set.count);
-  if (!(load_parts(view.masks, row, 1, view.mask_bytes).part[0] >> d & 1))
-    return put_nothing(a, thread_in_grid());
-  put_indices(a, thread_in_grid(), row, row + view.set.offset[d]);
-  if (d < view.set.stored_end)
-    put_stored(a, thread_in_grid(), view.values, view.set.start[d] + row + view.set.shift[d]);
-  else
-    put_value(a, thread_in_grid(), view.set.constant[d]);
+  __shared__ struct {
+    value_bits constant;
+    int64_t start;
+    int32_t offset;
+    unsigned to_the_left; /* a bit for each such diagonal */
+  } diagonals[MOST_DIAGONALS];
+  __shared__ int64_t starts[ENCODER_THREADS];
+  __shared__ unsigned masks[ENCODER_THREADS];
+  const diagonal_set &set = view.set;
+  const int own = thread_in_block();
+  if (own < set.count) {
+    unsigned to_the_left = 0;
+    for (int d = 0; d < set.count; d++) to_the_left |= unsigned(set.offset[d] < set.offset[own]) << d;
+    diagonals[own] = {set.constant[own], set.start[own] + set.shift[own], set.offset[own], to_the_left};
+  }
+  masks[own] = thread_in_grid() < view.rows ? mask_of(view, thread_in_grid()) : 0;
+  starts[own] = a.starts[smaller<int64_t>(thread_in_grid(), view.rows)];
+  __syncthreads();
+  for (int i = own; i < set.count * ENCODER_THREADS; i += ENCODER_THREADS) {
+    const int in_block = i / set.count, d = i % set.count;
+    if (!(masks[in_block] >> d & 1)) continue;
+    const int64_t row = thread_in_grid() - own + in_block,
+                  place = starts[in_block] + __popc(masks[in_block] & diagonals[d].to_the_left);
+    put_indices(a, place, row, row + diagonals[d].offset);
+    if (d < set.stored_end)
+      put_stored(a, place, view.values, diagonals[d].start + row);
+    else
+      put_value(a, place, diagonals[d].constant);
+  }
 }

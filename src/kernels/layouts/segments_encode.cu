@@ -226,21 +226,42 @@ DEVICE unsigned slot_column(const segments_view &view, const segments_shape &sha
   return index;
 }
 
+/* A warp a group, in both. */
+KERNEL(count_segments, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
+       const GRID_CONSTANT stored_segments stored) {
+  const int64_t group = warp_in_grid();
+  if (group >= stored.view.rows.count) return;
+  const int empty = stored.view.empties ? warp_sum(__popc(stored.view.empties[thread_in_grid()])) : 0;
+  if (lane_id() == 0) a.starts[group] = int64_t(stored.shape.used_slots[group] - empty) * stored.shape.run;
+}
+
 KERNEL(decode_segments, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
        const GRID_CONSTANT stored_segments stored) {
-  if (thread_in_grid() >= a.count) return;
   const segments_view &view = stored.view;
   const segments_shape &shape = stored.shape;
-  const int64_t slot = thread_in_grid() / shape.run, lane = slot / shape.slots, group = lane / WARP;
-  const int k = int(slot % shape.slots);
-  const int rank = (view.marks[lane] >> RANK_SHIFT) + __popc(view.marks[lane] & ((1U << k) - 1));
-  if (slot - group * WARP * shape.slots >= shape.used_slots[group] ||
-      (view.empties && view.empties[group * WARP + rank % WARP] >> rank / WARP & 1))
-    return put_nothing(a, thread_in_grid());
-  const int64_t stored_row = int64_t(view.rows.units[group].first_row) + rank,
-                row = stored_row % shape.panel_rows;
-  put_indices(a, thread_in_grid(), view.rows.row_list ? view.rows.row_list[row] : row,
-              stored_row / shape.panel_rows * view.panel_width + slot_column(view, shape, lane, k) +
-                  thread_in_grid() % shape.run);
-  put_from_share(a, view.values, shape.slots * shape.run);
+  const int64_t group = warp_in_grid();
+  if (group >= view.rows.count) return;
+  const unsigned own_marks = view.marks[thread_in_grid()],
+                 own_empties = view.empties ? view.empties[thread_in_grid()] : 0;
+  const int used = shape.used_slots[group], slot_bits = __ffs(shape.slots) - 1;
+  const unsigned first_row = unsigned(view.rows.units[group].first_row);
+  int64_t next = a.starts[group];
+  for (int slot = lane_id(); slot - lane_id() < used; slot += WARP) {
+    const int k = slot & (shape.slots - 1);
+    const unsigned marks = from_lane(own_marks, slot >> slot_bits),
+                   rank = (marks >> RANK_SHIFT) + __popc(marks & ((1U << k) - 1));
+    const bool filled = !(from_lane(own_empties, int(rank % WARP)) >> rank / WARP & 1) && slot < used;
+    const unsigned lanes = lanes_where(filled);
+    const int64_t place = next + int64_t(__popc(lanes & lanes_below())) * shape.run,
+                  lane = group * WARP + (slot >> slot_bits);
+    next += int64_t(__popc(lanes)) * shape.run;
+    if (!filled) continue;
+    const unsigned panel = view.panels > 1 ? (first_row + rank) / shape.panel_rows : 0,
+                   row = first_row + rank - panel * shape.panel_rows;
+    const int64_t column = int64_t(panel) * view.panel_width + slot_column(view, shape, lane, k);
+    for (int j = 0; j < shape.run; j++) {
+      put_from_share(a, place + j, view.values, lane, k * shape.run + j, shape.slots * shape.run);
+      put_indices(a, place + j, view.rows.row_list ? view.rows.row_list[row] : int64_t(row), column + j);
+    }
+  }
 }

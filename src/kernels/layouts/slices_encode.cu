@@ -233,7 +233,7 @@ KERNEL(count_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   int entries = larger(entries_of(mark), 0);
   for (int bit = 1; bit < lanes_of(s); bit *= 2) entries += from_across(entries, bit);
   if (entries && !lane_in_row(s))
-    atomicAdd(reinterpret_cast<unsigned long long *>(&a.row_starts[row_of(s, mark)]),
+    atomicAdd(reinterpret_cast<unsigned long long *>(&a.starts[row_of(s, mark)]),
               (unsigned long long)entries);
 }
 
@@ -247,7 +247,7 @@ KERNEL(decode_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   auto &columns = block_columns[warp_in_block()];
   const slice s = view.slices[warp_in_grid()];
   const unsigned mark = view.marks[thread_in_grid()], lanes = lanes_of(s);
-  const int64_t *start = &a.row_starts[row_of(s, mark)];
+  const int64_t *start = &a.starts[row_of(s, mark)];
   const int64_t first = *start + (is_long(s) ? s.piece * piece_entries(s, start[1] - *start) : 0);
   lane_list list(s, view.codes, mark);
   for (int done = 0; done < s.width; done += SLOTS) {

@@ -200,7 +200,7 @@ KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const int64_t group = thread_in_grid() / TILE_GROUP;
   const unsigned index = view.indices[thread_in_grid()];
   if (a.list.ties) a.list.ties[thread_in_grid()] = int32_t(index >> WINDOW_BITS);
-  if (index == ~0U) return put_nothing(a, thread_in_grid());
+  if (index == ~0U) return put_indices(a, thread_in_grid(), a.list.size[0], a.list.size[1]);
   const int64_t tile =
       last_at_most(0, view.rows.count, group, [&](int64_t t) { return view.starts[t].group; });
   const tile_start start = view.starts[tile];
@@ -211,5 +211,6 @@ KERNEL(decode_tiles, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
                                          [&](int64_t r) { return view.row_accumulators[r]; });
   put_indices(a, thread_in_grid(), row,
               view.headers[group] % (1U << ROUND_SHIFT) << WINDOW_BITS | index % (1U << WINDOW_BITS));
-  put_from_share(a, view.values, TILE_SLOTS);
+  put_from_share(a, thread_in_grid(), view.values, thread_in_grid() / TILE_SLOTS,
+                 int(threadIdx.x % TILE_SLOTS), TILE_SLOTS);
 }

@@ -31,8 +31,12 @@ weft_status sort_list_along(cuda_engine *engine, int axis, entry_gathering *sort
   return sort_list_by(engine, sorting->list.index[axis], sorting->list.size[axis], sorting);
 }
 
+weft_status gather_offsets(cuda_engine *engine, const entry_gathering *sorted) {
+  return RUN_THREADS(engine, &entries_module, "gather_offsets", *sorted, sorted->csr.rows + 1);
+}
+
 weft_status gather_list(cuda_engine *engine, const entry_gathering *sorted) {
-  TRY(RUN_THREADS(engine, &entries_module, "gather_offsets", *sorted, sorted->csr.rows + 1));
+  TRY(gather_offsets(engine, sorted));
   return RUN_THREADS(engine, &entries_module, "gather_entries", *sorted, sorted->csr.nnz);
 }
 
@@ -49,7 +53,7 @@ static weft_status list_input(cuda_engine *engine, const input_matrix *input, en
   TRY(borrow_list(engine, &listing->list));
   TRY(BORROW(engine, listing->counts, 1));
   TRY(cuda_engine_fill(engine, listing->counts, 0, sizeof *counts));
-  TRY(RUN_THREADS(engine, &entries_module, "list_entries", *listing, input->nnz));
+  TRY(RUN_THREADS(engine, &entries_module, "list_entries", *listing, divide_up(input->nnz, LISTED_EACH)));
   TRY(cuda_engine_read(engine, counts, listing->counts, sizeof *counts));
   for (int axis = 0; axis < AXES; axis++)
     TRY(report_bad_index(engine, input, axis, &listing->input[axis], counts->bad_index[axis]));

@@ -43,7 +43,9 @@ static plan estimate(const planner *p, const plan *general) {
       DIAGONAL_CYCLES_A_ROW * set->count * p->rows;
   const double waiting = STORED_WAIT_MICROSECONDS * set->stored_end + DIAGONAL_WAIT_MICROSECONDS * set->count;
   plan made = start_plan(p, matrix_bytes);
-  made.microseconds = fmax(microseconds(p, made.streaming ? cycles : CACHED_DIAGONALS_COST * cycles, 0), waiting) + LAUNCH_MICROSECONDS;
+  made.microseconds =
+      fmax(microseconds(p, made.streaming ? cycles : CACHED_DIAGONALS_COST * cycles, 0), waiting) +
+      LAUNCH_MICROSECONDS;
   if (left > NEGLIGIBLE_REMAINDER * p->nnz)
     made.microseconds += REMAINDER_COST * (left / p->nnz * general->microseconds + LAUNCH_MICROSECONDS);
   if (p->matrix->longest_row > GRAIN_coarse * WARP)
@@ -73,17 +75,21 @@ static weft_status take_entries(encoder *e, diagonals_encoding *built, value_sto
   return WEFT_OK;
 }
 
-static weft_status add_launch(encoder *e, const diagonals_view *view) {
+static weft_status add_launch(encoder *e, const diagonals_view *view, int64_t entries) {
   const matrix_profile *profile = &e->found->profile;
   const value_codec codec = view->set.stored_end ? profile->codec : CODEC_constant;
   const int64_t rows_each = lane_rows(profile->value_bytes), stride = view->set.stride;
   const int64_t lanes = divide_up(view->rows, rows_each * stride) * stride;
-  const int threads = e->plan->streaming || view->set.count <= LONG_STENCIL ? DIAGONAL_THREADS : DIAGONAL_THREADS / 2;
+  const int threads =
+      e->plan->streaming || view->set.count <= LONG_STENCIL ? DIAGONAL_THREADS : DIAGONAL_THREADS / 2;
   e->facts->groups = divide_up(lanes, WARP);
   e->facts->values_per_thread = (int)rows_each * view->set.count;
   const decoding_recipe decoding = {.module = &diagonals_encode_module,
                                     .kernel = "decode_diagonals",
-                                    .places = (int64_t)view->rows * view->set.count,
+                                    .counter = "count_diagonals",
+                                    .counted = view->rows,
+                                    .places = entries,
+                                    .threads = view->rows,
                                     .values = view->values.data,
                                     .by_rows = true};
   return encoder_add_launch(e, WITH_VIEW(*view, .module = &diagonals_modules[e->matrix->type],
@@ -102,11 +108,12 @@ static weft_status encode(encoder *e) {
   csr_matrix remainder = built.csr;
   TRY(take_entries(e, &built, &view.values));
   view.masks = built.masks;
-  TRY(add_launch(e, &view));
+  TRY(scan_counts(e->engine, built.leftovers, built.csr.rows, &remainder.nnz));
+  TRY(add_launch(e, &view, built.csr.nnz - remainder.nnz));
+  e->matrix->sorted = true;
   encoder_describe(e, ", %d stored, %d mirrored and %d constant diagonals", set->arrays,
                    set->stored_end - set->arrays, set->count - set->stored_end);
 
-  TRY(scan_counts(e->engine, built.leftovers, built.csr.rows, &remainder.nnz));
   if (!remainder.nnz) return WEFT_OK;
   encoder_describe(e, ", %lld apart", (long long)remainder.nnz);
   TRY(borrow_indices(e->engine, remainder.nnz, built.csr.nnz, &built.order));

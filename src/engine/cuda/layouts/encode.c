@@ -36,6 +36,7 @@ static weft_status follow_plan(encoder *e) {
     encoder_describe(e, "no entries");
     return encoder_add_launch(e, scale_launch(e->matrix));
   }
+  e->matrix->sorted = e->found->sorted;
   e->matrix->direction = e->plan->direction;
   if (e->found->profile.empty_rows) TRY(encoder_mark_empty_rows(e));
   TRY(encoder_store_table(e));

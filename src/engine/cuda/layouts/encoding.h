@@ -16,12 +16,13 @@ typedef enum {
 typedef struct {
   module *module; /* NULL if the launch holds no entries */
   const char *kernel;
-  const char *counter; /* unless NULL, a kernel that first counts each row's entries, to list them as CSR */
+  const char *counter; /* unless NULL, a kernel that goes first, and fills the decoding's `starts` */
+  int64_t counted;     /* so many of them */
   size_t view_bytes;
   int64_t places;     /* that it fills */
   int64_t threads;    /* 0 for one a place */
   const void *values; /* as they are stored */
-  bool by_rows;       /* it lists one row after another, whatever the order within them */
+  bool by_rows;       /* it lists one row after another, and leaves no place empty */
   int largest_tie;    /* unless 0, it gives each place a key, up to this, by which duplicates are ordered */
 } decoding_recipe;
 
@@ -58,6 +59,7 @@ typedef struct {
   weft_gather gather;
   matrix_direction direction;
   bool keeps_order; /* its entries are stored as CSR had them */
+  bool sorted;      /* a launch that lists by rows lists each by its columns */
 
   launch_recipe launches[MOST_LAUNCHES];
   int launch_count;

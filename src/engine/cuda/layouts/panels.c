@@ -36,6 +36,7 @@ static weft_status encode(encoder *e) {
   const int width = e->plan->panel_width, panels = (int)divide_up(whole->cols, width);
   panel_cutting cutting = {.whole = *whole, .cut = *whole, .panel_width = width};
   encoder_describe(e, ", %d panel%s", panels, panels > 1 ? "s" : "");
+  e->matrix->keeps_order = panels == 1;
   if (panels == 1)
     return encode_segment_source(e, &(segment_source){.csr = *whole, .panels = 1, .panel_width = width});
 

@@ -65,6 +65,7 @@ static weft_status encode(encoder *e) {
   e->facts->values_per_thread = PLAIN_CHUNK / WARP;
   const decoding_recipe decoding = {.module = &plain_encode_module,
                                     .kernel = "decode_plain",
+                                    .by_rows = true,
                                     .places = matrix->nnz,
                                     .values = view.csr.values};
   TRY(encoder_add_launch(

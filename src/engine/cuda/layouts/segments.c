@@ -59,8 +59,8 @@ static plan estimate(const planner *p, const plan *general) {
   const double memory = bytes / p->bytes_a_cycle,
                l2 = SEGMENT_GATHER_COST * gather_cycles(p, sectors) + SEGMENT_CYCLES_A_BYTE * bytes;
   const double slot_cycles = SEGMENT_CYCLES_A_SLOT * (p->value_bytes == sizeof(float) ? SINGLE_SLOT_COST : 1);
-  const double issue = SEGMENT_CYCLES_A_ROW * p->rows +
-                       (slot_cycles / run + SEGMENT_CYCLES_A_LINE * m->lines) * p->nnz;
+  const double issue =
+      SEGMENT_CYCLES_A_ROW * p->rows + (slot_cycles / run + SEGMENT_CYCLES_A_LINE * m->lines) * p->nnz;
   const bool crossing = m->longest_row > GRAIN_coarse * WARP,
              lists_rows = (double)m->empty_rows > p->nnz / ENTRIES_AN_EMPTY_ROW;
   plan made = start_plan(p, matrix_bytes);
@@ -170,21 +170,24 @@ static launch_shape shape_of(const encoder *e, const segments_view *view) {
                             (size_t)(warps * view->most_rows + panel) * weft_type_size(e->matrix->type)};
 }
 
-static weft_status add_launches(encoder *e, stored_segments stored, const char *name, launch_output output,
-                                bool crossing) {
+static weft_status add_launches(encoder *e, stored_segments stored, const char *name,
+                                const segment_source *source, bool crossing) {
   segments_view *view = &stored.view;
   view->finalized = crossing;
   const decoding_recipe decoding = {.module = &segments_encode_module,
                                     .kernel = "decode_segments",
-                                    .places = (int64_t)view->rows.count * WARP * stored.shape.slots *
-                                              stored.shape.run,
+                                    .counter = "count_segments",
+                                    .counted = view->rows.count,
+                                    .places = source->csr.nnz,
+                                    .threads = (int64_t)view->rows.count * WARP,
+                                    .by_rows = source->panels == 1,
                                     .values = view->values.data};
   TRY(encoder_add_launch(e, WITH_VIEW(stored, .module = &segments_modules[e->matrix->type], .kernel = name,
-                                      .shape = shape_of(e, view), .output = output, .reads_x = true,
+                                      .shape = shape_of(e, view), .output = source->output, .reads_x = true,
                                       .view_bytes = sizeof *view, .decoding = decoding)));
   if (!view->finalized) return WEFT_OK;
   e->matrix->partial_count = 2 * (int64_t)view->rows.count;
-  return encoder_add_launch(e, finalize_launch(e->matrix, &view->rows, output));
+  return encoder_add_launch(e, finalize_launch(e->matrix, &view->rows, source->output));
 }
 
 weft_status encode_segment_source(encoder *e, const segment_source *source) {
@@ -222,8 +225,8 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
   const segments_shape shape = {built.form, built.slots, built.run, (int32_t)built.panel_rows,
                                 built.used_slots};
   TRY(add_launches(e, (stored_segments){view, shape},
-                   kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1],
-                   source->output, counts.crossing_rows));
+                   kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1], source,
+                   counts.crossing_rows));
   e->facts->groups += built.groups;
   if (source->is_part) return WEFT_OK;
   e->facts->values_per_thread = built.slots * built.run;

@@ -144,6 +144,8 @@ static weft_status add_launch(encoder *e, const slices_encoding *built, value_st
   const decoding_recipe decoding = {.module = &slices_encode_module,
                                     .kernel = "decode_slices",
                                     .counter = "count_slices",
+                                    .counted = profile->rows,
+                                    .by_rows = true,
                                     .places = profile->nnz,
                                     .threads = (int64_t)built->count * WARP,
                                     .values = values.data};

@@ -33,7 +33,7 @@ TUNED PAGED_INDEX_BYTES = 2.4, LOCAL_INDEX_BYTES = 2.3;          /* with the mar
 TUNED SEGMENT_ENTRIES = 8300, NEARBY_SEGMENT_ENTRIES = 16000;    /* that share their reads of x */
 TUNED SEGMENT_GATHER_COST = 1.27, SEGMENT_CYCLES_A_BYTE = 0.026; /* of the L2 cache */
 TUNED SEGMENT_CYCLES_A_ROW = 0.09, SEGMENT_CYCLES_A_SLOT = 0.51;
-TUNED SINGLE_SLOT_COST = 0.7; /* of that, in single precision */
+TUNED SINGLE_SLOT_COST = 0.7;        /* of that, in single precision */
 TUNED SEGMENT_CYCLES_A_LINE = 0.06;  /* of x in a warp's gather */
 TUNED LISTING_CYCLES_A_BYTE = 0.054; /* of y */
 TUNED CROSSING_COST = 1.27;          /* of those cycles, where rows cross groups */
@@ -79,7 +79,7 @@ TUNED ONE_BATCH_ENTRIES = 8500; /* a multiprocessor: up to here, all its entries
 TUNED TWO_BATCH_ROW = 16;       /* past that, a longer mean row takes two batches */
 TUNED WIDE_WARPS = 32, ONE_VALUE_WIDE_WARPS = 40; /* that a multiprocessor holds with the wide batch */
 TUNED CROWDED_WAVES = 1.1, NARROW_WAVES = 1.5; /* of those: between these, the narrow batch makes them one */
-TUNED NARROW_STRAND_WAVES = 0.6; /* in strands, from here on */
+TUNED NARROW_STRAND_WAVES = 0.6;               /* in strands, from here on */
 TUNED VERY_SHORT_MEAN = 4.5, SHORT_MEAN = 9.7; /* row lengths */
 
 /* Panels */
@@ -96,8 +96,8 @@ TUNED STORED_FILL = 0.3, CONSTANT_FILL = 0.1; /* of the rows */
 TUNED LEAST_DIAGONAL_ENTRIES = 7500;          /* a multiprocessor: with fewer, slices are as quick */
 TUNED AGREEMENT = 0.9;                        /* of a diagonal's entries */
 TUNED MIRROR_COST = 0.2;                      /* of a stored diagonal's */
-TUNED CACHED_DIAGONALS_COST = 0.72; /* of the time that they would take from memory */
-TUNED LONG_STENCIL = 16; /* diagonals: with more, smaller blocks end more evenly */
+TUNED CACHED_DIAGONALS_COST = 0.72;           /* of the time that they would take from memory */
+TUNED LONG_STENCIL = 16;                      /* diagonals: with more, smaller blocks end more evenly */
 TUNED DIAGONAL_CYCLES_A_ROW = 0.03;
 TUNED STORED_WAIT_MICROSECONDS = 0.14, DIAGONAL_WAIT_MICROSECONDS = 0.04; /* for one load after another */
 TUNED CROSSING_REMAINDER_LAUNCHES = 2;
