@@ -1,38 +1,39 @@
 #include "cpu/layouts/spmm.h"
 
 #include <fenv.h>
+#include <omp.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/threads.h"
 #include "cpu/csr/host.h"
-#include "cpu/typed.h"
 
-/* Columns are summed WIDEST at a time, over a block of rows whose entries stay in the cache meanwhile. */
-enum { WIDEST = 8, BLOCK_WORK = 2048 };
+/* Rows and entries in a block, which stays in the nearest cache while its columns take their turns. */
+enum { BLOCK_WORK = 1024, TURNS_PER_THREAD = 16 };
+
+/* Rows of a column-major X or Y that are transposed at a time, LANES columns wide. */
+enum { TILE_ROWS = 128 };
 
 /* Fewer products than this are done sooner than threads wake. */
-enum { PARALLEL_PRODUCTS = 1 << 15 };
+enum { PARALLEL_PRODUCTS = 1 << 16 };
+
+/* An X that is larger is not in the nearer caches. */
+enum { NEAR_BYTES = 1 << 20 };
+
+typedef struct {
+  cpu_encoding common;
+  csr_matrix csr;
+  bool column_major;
+} plain_matrix;
 
 typedef struct {
   const csr_matrix *a;
-  const product *work;
-  const void *x; /* NULL if alpha is zero */
-  bool reads_y;
-  int64_t x_strides[AXES], y_strides[AXES];
+  const cpu_kernels *kernels;
+  size_t size; /* of a value */
+  char *panel; /* room for LANES columns of X in row-major order, or NULL */
 } job;
 
-#define PRECISION f32
-#include "cpu/layouts/spmm.inc"
-#define PRECISION f64
-#include "cpu/layouts/spmm.inc"
-#define PRECISION cf32
-#include "cpu/layouts/spmm.inc"
-#define PRECISION cf64
-#include "cpu/layouts/spmm.inc"
-
-#define LIST(name, type, part, parts) [type] = multiply_rows_##name,
-static void (*const multiply_rows[TYPE_COUNT])(const job *, int64_t, int64_t) = {PRECISIONS(LIST)};
+static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* Blocks have equal work, in which a row counts as one entry. */
 static int64_t first_row_of(const csr_matrix *a, int64_t block) {
@@ -47,40 +48,92 @@ static int64_t first_row_of(const csr_matrix *a, int64_t block) {
   return low;
 }
 
-typedef struct {
-  cpu_encoding common;
-  csr_matrix csr;
-} plain_matrix;
+/* X is row-major, and Y in the order that `work` says. */
+static void multiply_block(const job *j, const product *work, int64_t first, int64_t end) {
+  const bool prefetches = j->a->cols * work->columns * (int64_t)j->size > NEAR_BYTES;
+  product rows = *work;
+  if (!work->column_major) {
+    rows.y = (char *)work->y + first * work->ldy * j->size;
+    j->kernels->multiply_rows(j->a, first, end, &rows, prefetches);
+    return;
+  }
+  _Alignas(64) double tile[TILE_ROWS * LANES * 2];
+  rows.y = tile;
+  rows.ldy = work->columns;
+  for (int64_t count; (count = smaller(end - first, TILE_ROWS)) > 0; first += count) {
+    char *y = (char *)work->y + first * j->size;
+    if (!scalar_is_zero(j->a->type, work->beta))
+      j->kernels->transpose(tile, rows.ldy, y, (dense_runs){work->columns, count, work->ldy});
+    j->kernels->multiply_rows(j->a, first, first + count, &rows, prefetches);
+    j->kernels->transpose(y, work->ldy, tile, (dense_runs){count, work->columns, rows.ldy});
+  }
+}
 
-static void multiply(const cpu_encoding *common, void *scratch, const product *work) {
-  (void)scratch;
-  const csr_matrix *a = &((const plain_matrix *)common)->csr;
-  job j = {.a = a,
-           .work = work,
-           .x = scalar_is_zero(a->type, work->alpha) ? NULL : work->x,
-           .reads_y = !scalar_is_zero(a->type, work->beta),
-           .x_strides = {1, 1},
-           .y_strides = {1, 1}};
-  j.x_strides[work->column_major] = work->ldx;
-  j.y_strides[work->column_major] = work->ldy;
-  const int64_t blocks = (a->nnz + a->rows) / BLOCK_WORK + 1;
+/* The whole team calls this and the next. */
+static void multiply_blocks(const job *j, const product *work) {
+  const int64_t blocks = (j->a->nnz + j->a->rows) / BLOCK_WORK + 1;
+  const int64_t turns = smaller(blocks, (int64_t)TURNS_PER_THREAD * omp_get_num_threads());
+#pragma omp for schedule(dynamic)
+  for (int64_t turn = 0; turn < turns; turn++) {
+    int64_t block = blocks * turn / turns, row = first_row_of(j->a, block);
+    while (block++ < blocks * (turn + 1) / turns) {
+      const int64_t first = row;
+      row = first_row_of(j->a, block);
+      multiply_block(j, work, first, row);
+    }
+  }
+}
+
+/* Without a panel, each column is a row-major matrix as it stands. */
+static void multiply_by_panels(const job *j, const product *work) {
+  const int64_t widest = j->panel ? LANES : 1, height = j->a->cols;
+  for (int64_t first = 0; first < work->columns; first += widest) {
+    product some = *work;
+    some.ldx = some.columns = smaller(work->columns - first, widest);
+    some.y = (char *)work->y + first * work->ldy * j->size;
+    if (work->x) some.x = (const char *)work->x + first * work->ldx * j->size;
+    if (work->x && some.columns > 1) {
+#pragma omp for schedule(static)
+      for (int64_t row = 0; row < height; row += TILE_ROWS)
+        j->kernels->transpose(j->panel + row * some.ldx * j->size, some.ldx, (const char *)some.x + row * j->size,
+                              (dense_runs){some.columns, smaller(height - row, TILE_ROWS), work->ldx});
+      some.x = j->panel;
+    }
+    multiply_blocks(j, &some);
+  }
+}
+
+void cpu_multiply_columns(const csr_matrix *a, const isa *with, void *panel, const product *work) {
+  const job j = {a, with->kernels[a->type], value_size(a), panel};
+  product used = *work;
+  if (scalar_is_zero(a->type, work->alpha)) used.x = NULL;
   const int leader = threads_processor();
-#pragma omp parallel num_threads(threads_if(a->nnz + a->rows >= PARALLEL_PRODUCTS / work->columns))
+#pragma omp parallel num_threads(threads_if(a->nnz + a->rows >= PARALLEL_PRODUCTS / (work->columns + 2)))
   {
     threads_leave(leader);
     femode_t programs_mode; /* which may flush to zero, or round another way */
     fegetmode(&programs_mode);
     fesetmode(FE_DFL_MODE);
-#pragma omp for schedule(guided)
-    for (int64_t block = 0; block < blocks; block++)
-      multiply_rows[a->type](&j, first_row_of(a, block), first_row_of(a, block + 1));
+    (work->column_major ? multiply_by_panels : multiply_blocks)(&j, &used);
     fesetmode(&programs_mode);
   }
+}
+
+static void multiply(const cpu_encoding *common, void *scratch, const product *work) {
+  cpu_multiply_columns(&((const plain_matrix *)common)->csr, isa_best(), scratch, work);
+}
+
+/* A copy of X pays only if its rows are read more than once. */
+static weft_status bind(const cpu_encoding *common, void **scratch) {
+  const plain_matrix *self = (const plain_matrix *)common;
+  if (!self->column_major || self->csr.nnz <= self->csr.cols) return WEFT_OK;
+  return host_allocate_scattered(self->csr.cols * LANES, value_size(&self->csr), scratch);
 }
 
 static weft_status encode(cpu_encoding *common, const encode_request *request, encoded_matrix *encoded) {
   weft_matrix_facts *facts = &encoded->facts;
   const csr_matrix a = ((plain_matrix *)common)->csr = *request->csr;
+  ((plain_matrix *)common)->column_major = request->column_major;
   *request->csr = csr_view_of(&a);
   facts->bytes =
       (a.rows + 1) * (int64_t)sizeof(int64_t) + a.nnz * (int64_t)(sizeof(int32_t) + value_size(&a));
@@ -103,5 +156,5 @@ static void refresh(const cpu_encoding *common, const value_feed *feed) {
 const cpu_layout cpu_spmm_layout = {.bytes = sizeof(plain_matrix),
                                     .encode = encode,
                                     .release = release,
-                                    .refresh = refresh,
+                                    .refresh = refresh, .bind = bind, .unbind = free,
                                     .multiply = multiply};

@@ -2,10 +2,10 @@
  * arithmetic is the same in registers of any width. */
 #include "cpu/layouts/kernels/kernels.h"
 
+#include "cpu/layouts/kernels/columns.h"
 #include "cpu/layouts/kernels/vector.h"
 
 enum {
-  CACHE_LINE = 64,
   PREFETCH_BYTES = 2048,
   /* Chunks of a run that are summed at once, to hide the latency of an add. */
   CHUNKS = VECTORS < 4 ? 4 / VECTORS : 1
@@ -191,4 +191,4 @@ static void finish(const product *work, int64_t first_row, void *sums, int64_t c
     finish_with(alpha, &beta, sums, y, (size_t)count * sizeof(value));
 }
 
-const cpu_kernels KERNELS = {accumulate, merge, finish};
+const cpu_kernels KERNELS = {accumulate, merge, finish, multiply_rows, transpose};

@@ -21,6 +21,13 @@ typedef struct {
 
   /* y = alpha sums + beta y for `count` rows from `first_row` on, and leaves `sums` zero. */
   void (*finish)(const product *work, int64_t first_row, void *sums, int64_t count);
+
+  /* Rows `first` to `end` of a row-major product of several columns, of which `work->y` points at the first.
+   * Without `work->x`, the rows count as empty. */
+  void (*multiply_rows)(const csr_matrix *a, int64_t first, int64_t end, const product *work, bool prefetches);
+
+  /* to[j][i] = from[i][j], for a block that fits in the nearest cache. */
+  void (*transpose)(void *to, int64_t to_stride, const void *from, dense_runs runs);
 } cpu_kernels;
 
 #endif

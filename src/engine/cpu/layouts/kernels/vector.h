@@ -9,9 +9,8 @@
 #endif
 
 #include "cpu/layouts/slices.h"
+#include "cpu/typed.h"
 
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 #ifdef __SANITIZE_ADDRESS__
 #define INLINE static inline /* every copy of the loops, instrumented, would take minutes to compile */
 #else
@@ -19,10 +18,7 @@
 #endif
 #define UNROLL _Pragma("GCC unroll 16")
 
-#define DECLARE_PRECISION(name, type, part, parts)                                                           \
-  typedef part part_##name;                                                                                  \
-  enum { PARTS_##name = (parts) };
-PRECISIONS(DECLARE_PRECISION)
+enum { CACHE_LINE = 64 };
 
 typedef JOIN(part_, PRECISION) part;
 enum { PARTS = JOIN(PARTS_, PRECISION) };
@@ -54,6 +50,49 @@ INLINE vector load(const void *values, int v) {
 INLINE void store(void *values, int v, vector stored) {
   memcpy((char *)values + v * sizeof stored, &stored, sizeof stored);
 }
+
+/* The first `count` parts of a vector. Memory past them is not touched, and loads as zero. */
+#if REGISTER_BYTES == 64
+INLINE __mmask16 first_words(int count) { return (__mmask16)((1U << count * sizeof(part) / 4) - 1); }
+
+INLINE vector load_first(const void *values, int count) {
+  return VECTOR_BYTES == 64 ? load((__m512[]){_mm512_maskz_loadu_ps(first_words(count), values)}, 0)
+                            : load((__m256[2]){_mm256_maskz_loadu_ps(first_words(count), values)}, 0);
+}
+
+INLINE void store_first(void *values, int count, vector stored) {
+  union {
+    vector given;
+    __m256 half;
+    __m512 whole;
+  } as = {stored};
+  if (VECTOR_BYTES == 64)
+    _mm512_mask_storeu_ps(values, first_words(count), as.whole);
+  else
+    _mm256_mask_storeu_ps(values, first_words(count), as.half);
+}
+#else
+INLINE vector load_first(const void *values, int count) {
+#if REGISTER_BYTES == 32
+  const vector_bits wanted = (vector_bits){0, 1, 2, 3, 4, 5, 6, 7} < count * (int)(sizeof(part) / 4);
+  return (vector)_mm256_maskload_ps(values, (__m256i)wanted);
+#else
+  if (count == WIDTH) return load(values, 0);
+  vector loaded = {0};
+  UNROLL for (int i = 0; i < WIDTH - 1; i++) { loaded[i] = i < count ? ((const part *)values)[i] : 0; }
+  return loaded;
+#endif
+}
+
+INLINE void store_first(void *values, int count, vector stored) {
+  if (count == WIDTH)
+    store(values, 0, stored);
+  else
+    UNROLL for (int i = 0; i < WIDTH - 1; i++) {
+      if (i < count) ((part *)values)[i] = stored[i];
+    }
+}
+#endif
 
 /* Compilers make far better code of an initialiser than of one element set after another. */
 INLINE vector of_words(const word w[8]) {
@@ -116,6 +155,13 @@ INLINE vector gather(const value *table, const void *indices, size_t index_bytes
   word w[8] = {0};
   UNROLL for (int i = 0; i < VECTOR_WORDS; i++) w[i] =
       word_of(table + unsigned_at(indices, index_bytes, (v * VECTOR_WORDS + i) / VALUE_WORDS), i);
+  return of_words(w);
+}
+
+INLINE vector load_apart(const value *first, int64_t stride, int v) {
+  word w[8] = {0};
+  UNROLL for (int i = 0; i < VECTOR_WORDS; i++) w[i] =
+      word_of(first + (v * VECTOR_WORDS + i) / VALUE_WORDS * stride, i);
   return of_words(w);
 }
 
