@@ -185,6 +185,7 @@ TEST(a_child_uses_a_transpose_that_was_being_encoded) {
 }
 
 int main(int count, char **arguments) {
+  threads_assume_cores(2);
   omp_set_num_threads(2);
   for (int i = 0; i < ROWS; i++) {
     offsets[i + 1] = i + 1;

@@ -6,9 +6,13 @@
 #include <omp.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "base/quota.h"
 
 /* GCC's OpenMP keeps a team for each thread that has led one, whichever library asked for it. The thread that
  * forks becomes the child's first, and would wait there for a team that did not come along. */
@@ -54,9 +58,43 @@ __attribute__((constructor)) static void watch_for_forks(void) {
   pthread_atfork(before_fork, NULL, in_child);
 }
 
+static atomic_int assumed_cores;
+
+void threads_assume_cores(int cores) { assumed_cores = cores; }
+
+static int cores_in_quota(void) {
+  static atomic_int cores;
+  if (!cores) {
+    const double quota = quota_of("/proc/self/cgroup", "/sys/fs/cgroup");
+    cores = quota < 1 ? 1 : quota < INT16_MAX ? (int)(quota + 0.5) : INT16_MAX;
+  }
+  return cores;
+}
+
+/* Asking for the affinity is a system call, so an answer serves until the kernel's clock next ticks. */
+static int usable_cores(void) {
+  static _Thread_local struct timespec asked;
+  static _Thread_local int cores;
+  struct timespec now = {0};
+  (void)clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  if (!cores || now.tv_nsec != asked.tv_nsec || now.tv_sec != asked.tv_sec) {
+    const int processors = omp_get_num_procs(), quota = cores_in_quota();
+    cores = processors < quota ? processors : quota;
+    asked = now;
+  }
+  return cores;
+}
+
 int threads_if(bool worth_it) {
   if (!worth_it || (first_thread_is_stranded && syscall(SYS_gettid) == getpid())) return 1;
-  return omp_get_max_threads();
+  const int usual = omp_get_max_threads(), cores = assumed_cores ? assumed_cores : usable_cores();
+  return usual < cores ? usual : cores;
+}
+
+int threads_for(int64_t work, int64_t least) {
+  enum { THREADS_THAT_DOUBLE_IT = 16 };
+  const int threads = threads_if(work >= least);
+  return work >= least + least * (threads - 2) / THREADS_THAT_DOUBLE_IT ? threads : 1;
 }
 
 int threads_processor(void) { return sched_getcpu(); }
