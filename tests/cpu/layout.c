@@ -9,6 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/threads.h"
+#include "cpu/csr/host.h"
+#include "cpu/csr/read.h"
 #include "cpu/layouts/encode.h"
 #include "cpu/layouts/multiply.h"
 #include "trial.h"
@@ -27,7 +30,33 @@ static int by_position(const void *a, const void *b) {
                           : (p->column > q->column) - (p->column < q->column);
 }
 
-enum { PATTERNS = 6, VALUE_KINDS = 7 };
+/* A dense first row and column, a diagonal, and in every third row one more entry. */
+static sample arrow(int64_t order) {
+  sample a = {.rows = 60, .cols = order};
+  for (int64_t column = 0; column < order; column++) sample_add(&a, 0, column, 1);
+  for (int64_t row = 1; row < a.rows; row++) {
+    for (int64_t k = 0; k < 4; k++) sample_add(&a, row, k ? row + 100 * k : 0, 1);
+    if (row % 3 == 0) sample_add(&a, row, row * row % order, 1);
+  }
+  return a;
+}
+
+static sample band(int64_t rows, int64_t width) {
+  sample a = {.rows = rows, .cols = rows + width};
+  for (int64_t k = 0; k < rows * width; k++) sample_add(&a, k / width, k / width + k % width, 1);
+  return a;
+}
+
+/* Groups of 1, 2, 3 and more rows that have the same columns. */
+static sample nodes(int largest) {
+  sample a = {.rows = largest * (largest + 1) / 2, .cols = 500};
+  for (int64_t size = 1, row = 0; size <= largest; size++)
+    for (const int64_t end = row + size; row < end; row++)
+      for (int64_t k = 0; k < 4 + size; k++) sample_add(&a, row, (size * 37 + k * k) % a.cols, 1);
+  return a;
+}
+
+enum { PATTERNS = 9, VALUE_KINDS = 7 };
 
 static sample pattern(int which) {
   static const int64_t lengths[] = {0, 1, 63, 64, 65, 2, 700, 128, 7};
@@ -37,6 +66,9 @@ static sample pattern(int which) {
   case 2: return sample_skewed(500, 100000, 1);
   case 3: return sample_of_lengths(40, 300, lengths, COUNT(lengths), 2);
   case 4: return (sample){.rows = 70, .cols = 3};
+  case 5: return arrow(1100);
+  case 6: return band(19, 70);
+  case 7: return nodes(11);
   default: {
     sample a = sample_of_lengths(40, 900, lengths, COUNT(lengths), 3);
     qsort(a.entries, (size_t)a.nnz, sizeof *a.entries, by_position);
@@ -100,6 +132,41 @@ static void check_round_trip(const trial *t, const cpu_matrix *a) {
 }
 
 TEST(decoding_gives_back_every_bit_in_order) { for_each_encoding(check_round_trip); }
+
+/* Takes the entries in their order, each to the next place in its column. */
+static void check_transpose(const trial *t, const cpu_matrix *a) {
+  const weft_csr *csr = &t->host.csr;
+  const size_t size = weft_type_size(a->type);
+  csr_matrix turned = {0};
+  int64_t *next = test_allocate(a->cols, sizeof *next), wrong = 0;
+  const bool with_origins = a->prefetches; /* for some of the plans */
+  if (CHECK_OK(cpu_decode_transposed(a, (matrix_variant){.type = a->type, .transposed = true}, with_origins,
+                                     &turned))) {
+    const int64_t *offsets = host_offsets(&turned);
+    for (int64_t row = 0; row < a->rows; row++)
+      for (int64_t k = csr_row_start(csr, row); k < csr_row_start(csr, row + 1); k++) {
+        const int32_t column = csr_column(csr, k);
+        const int64_t to = offsets[column] + next[column]++;
+        wrong += to >= offsets[column + 1] || host_columns(&turned)[to] != row ||
+                 (with_origins && host_origins(&turned)[to] != k) ||
+                 memcmp((char *)turned.values + to * size, (const char *)csr->values + k * size, size) != 0;
+      }
+    CHECK(wrong == 0 && offsets[0] == 0 && offsets[a->cols] == a->nnz);
+  }
+  csr_free(&turned);
+  free(next);
+}
+
+TEST(a_transpose_has_every_bit_in_order) { for_each_encoding(check_transpose); }
+
+TEST(threads_share_a_transpose) {
+  sample a = sample_of_lengths(900, 2000, (int64_t[]){3, 300, 0, 40}, 4, 1);
+  const int usual = omp_get_max_threads();
+  omp_set_num_threads(4);
+  for (size_t p = 0; p < COUNT(plans); p++) encode_and(check_transpose, &a, WEFT_F64, &plans[p]);
+  omp_set_num_threads(usual);
+  sample_free(&a);
+}
 
 static const isa *tested;
 
@@ -256,6 +323,9 @@ TEST(structure_saves_bytes) {
   takes_at_most(facts_of(ones), 2.5);
   takes_at_most(facts_of(counts), 4.5);
   takes_at_most(facts_of(sample_blocks(3000, 3, 1)), 10.5);
+  takes_at_most(facts_of(sample_blocks(1000, 6, 1)), 9.2);
+  takes_at_most(facts_of(band(2000, 100)), 0.5);
+  takes_at_most(facts_of(arrow(50000)), 0.5);
 }
 
 /* Nine entries in ten lie in the first panel. */
@@ -283,4 +353,7 @@ TEST(panels_are_chosen_where_rows_share_a_large_x) {
   CHECK(facts_of(sample_stencil(200000, 1, 1, 1)).layout == WEFT_LAYOUT_SLICES);
 }
 
-int main(int argc, char **argv) { return check_run(argc > 1 ? argv[1] : NULL); }
+int main(int argc, char **argv) {
+  threads_assume_cores(33);
+  return check_run(argc > 1 ? argv[1] : NULL);
+}

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 static atomic_long countdown;
 
@@ -13,7 +13,7 @@ bool memory_must_fail(void) { return atomic_load(&countdown) > 0 && atomic_fetch
 
 /* The bytes to ask for, in whole cache lines, or 0 if the request is to fail. */
 static size_t request(size_t count, size_t size) {
-  if (memory_must_fail() || (size && count > (PTRDIFF_MAX - CACHE_LINE) / size)) return 0;
+  if (memory_must_fail() || (size && count > (PTRDIFF_MAX - HUGE_PAGE) / size)) return 0;
   return count * size == 0 ? CACHE_LINE : (count * size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
@@ -27,6 +27,15 @@ void *memory_allocate(size_t count, size_t size) {
   return reported(bytes ? aligned_alloc(CACHE_LINE, bytes) : NULL, count, size);
 }
 
+void *memory_allocate_large(size_t count, size_t size) {
+  size_t bytes = request(count, size);
+  const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
+  bytes = (bytes + unit - 1) / unit * unit;
+  void *block = bytes ? aligned_alloc(unit, bytes) : NULL;
+  if (block) memory_prefer_huge_pages(block, bytes);
+  return reported(block, count, size);
+}
+
 void *memory_zeroed(size_t count, size_t size) {
   const size_t bytes = request(count, size);
   return reported(bytes ? calloc(1, bytes) : NULL, count, size);
@@ -38,7 +47,7 @@ void *memory_resize(void *block, size_t count, size_t size) {
 }
 
 void memory_prefer_huge_pages(void *block, size_t bytes) {
-  const size_t huge = 2 << 20, before = -(uintptr_t)block % huge;
+  const size_t huge = HUGE_PAGE, before = -(uintptr_t)block % huge;
   if (bytes >= before + huge)
     (void)madvise((char *)block + before, (bytes - before) / huge * huge, MADV_HUGEPAGE);
 }

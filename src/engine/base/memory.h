@@ -23,6 +23,10 @@ void *memory_resize(void *block, size_t count, size_t size); /* on failure `bloc
  */
 void memory_prefer_huge_pages(void *block, size_t bytes);
 
+/* A block that from 1 MiB on is whole huge pages. In a virtual machine, a ragged end of small pages can take
+ * longer to fill than twenty huge ones. */
+void *memory_allocate_large(size_t count, size_t size);
+
 /* Constant sizes, so that each copy is one move. */
 static inline void copy_value(void *to, const void *from, size_t size) {
   if (size == sizeof(double))

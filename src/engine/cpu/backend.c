@@ -77,21 +77,11 @@ static weft_status encode(backend_engine *engine, const encode_request *request,
   return status;
 }
 
-/* Sorting gives origins in what it sorted, which has origins of its own. */
 static weft_status decode(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
                           row_order order, bool with_origins, csr_matrix *decoded) {
   (void)engine;
   const cpu_encoding *a = (const cpu_encoding *)matrix;
-  const int64_t *origins = NULL;
-  TRY(a->layout->decode(a, decoded, &origins));
-  if (order == ROWS_AS_ENCODED) return WEFT_OK;
-  csr_matrix unsorted = *decoded;
-  const input_matrix input = input_of(&unsorted);
-  const weft_status status = host_sort(&input, variant, with_origins, decoded);
-  for (int64_t k = 0; status == WEFT_OK && with_origins && origins && k < decoded->nnz; k++)
-    host_origins(decoded)[k] = origins[host_origins(decoded)[k]];
-  csr_free(&unsorted);
-  return status;
+  return a->layout->decode(a, variant, order, with_origins, decoded);
 }
 
 static weft_status refresh(backend_engine *engine, backend_matrix *const *matrices, int count,

@@ -5,7 +5,7 @@
 #include "base/threads.h"
 
 /* Fewer indices than this are checked sooner than threads wake. */
-enum { PARALLEL_INDICES = 1 << 16 };
+enum { PARALLEL_INDICES = 1 << 16, STRETCH = 1024 };
 
 static weft_status check_offsets(const input_matrix *input, int axis) {
   const void *offsets = input->along[axis].data;
@@ -27,15 +27,30 @@ static weft_status check_offsets(const input_matrix *input, int axis) {
   return last - input->base == input->nnz ? WEFT_OK : fault_last_offset(input, axis, last);
 }
 
+/* Without a branch for each index, so that it vectorises. */
+static bool all_within(const void *indices, weft_type type, int64_t first, int64_t end, int base,
+                       int64_t size) {
+  uint32_t outside = 0;
+  if (type == WEFT_I64)
+    for (int64_t k = first; k < end; k++) outside |= ((const uint64_t *)indices)[k] - base >= (uint64_t)size;
+  else
+    for (int64_t k = first; k < end; k++) outside |= ((const uint32_t *)indices)[k] - base >= (uint32_t)size;
+  return !outside;
+}
+
 static weft_status check_indices(const input_matrix *input, int axis) {
   const void *indices = input->along[axis].data;
   const weft_type type = input->along[axis].type;
-  const uint64_t base = (uint64_t)input->base, size = (uint64_t)input->size[axis];
+  const int64_t size = input->size[axis], nnz = input->nnz;
 
   int64_t first = INT64_MAX;
-#pragma omp parallel for reduction(min : first) num_threads(threads_if(input->nnz >= PARALLEL_INDICES))
-  for (int64_t k = 0; k < input->nnz; k++)
-    if ((uint64_t)index_at(indices, type, k) - base >= size && k < first) first = k;
+#pragma omp parallel for reduction(min : first) num_threads(threads_if(nnz >= PARALLEL_INDICES))
+  for (int64_t start = 0; start < nnz; start += STRETCH) {
+    if (start > first ||
+        all_within(indices, type, start, nnz - start < STRETCH ? nnz : start + STRETCH, input->base, size))
+      continue;
+    for (first = start; all_within(indices, type, first, first + 1, input->base, size);) first++;
+  }
   return first == INT64_MAX ? WEFT_OK : fault_index(input, axis, first, index_at(indices, type, first));
 }
 

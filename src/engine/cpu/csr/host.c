@@ -17,10 +17,26 @@ csr_matrix host_csr(int64_t rows, int64_t cols, int64_t nnz, weft_type type) {
 }
 
 weft_status host_allocate_scattered(int64_t count, size_t size, void **array) {
-  *array = memory_allocate((size_t)count, size);
-  if (!*array) return WEFT_ERROR_MEMORY;
-  memory_prefer_huge_pages(*array, (size_t)count * size);
-  return WEFT_OK;
+  *array = memory_allocate_large((size_t)count, size);
+  return *array ? WEFT_OK : WEFT_ERROR_MEMORY;
+}
+
+weft_status host_allocate(csr_matrix *a) {
+  TRY(host_allocate_scattered(a->rows + 1, sizeof(int64_t), &a->offsets.data));
+  TRY(host_allocate_scattered(a->nnz, sizeof(int32_t), &a->columns.data));
+  return host_allocate_scattered(a->nnz, value_size(a), &a->values);
+}
+
+int64_t host_row_at(const csr_matrix *a, int64_t work) {
+  int64_t low = 0, high = a->rows;
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (index_in(&a->offsets, middle) + middle < work)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
 }
 
 static void put_index(void *indices, weft_type type, int64_t position, int64_t index) {

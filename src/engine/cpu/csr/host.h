@@ -15,6 +15,12 @@ static inline size_t value_size(const csr_matrix *a) { return (size_t)a->parts *
 /* An array that is written in no order. It is not initialised. */
 weft_status host_allocate_scattered(int64_t count, size_t size, void **array);
 
+/* Gives an owner arrays for its shape, other than origins. Free it even after a failure. */
+weft_status host_allocate(csr_matrix *a);
+
+/* The first row that has this much work before it, where a row counts as one entry; or `rows`. */
+int64_t host_row_at(const csr_matrix *a, int64_t work);
+
 weft_status host_write(const csr_matrix *a, const weft_csr_arrays *arrays);
 
 #endif

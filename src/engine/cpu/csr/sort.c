@@ -7,8 +7,9 @@
 #include "base/threads.h"
 #include "cpu/csr/feed.h"
 #include "cpu/csr/sort_rows.h"
+#include "cpu/csr/transpose.h"
 
-enum { BATCH = 512, ENTRIES_PER_SHARE = 1 << 14 };
+enum { BATCH = 512, PARALLEL_ENTRIES = 1 << 14 };
 
 /* What a pass over the list places. With none, it counts. */
 enum { COLUMNS = 1, VALUES = 2, ORIGINS = 4 };
@@ -105,7 +106,7 @@ static void visit(const sorting *s, bool mirrored, int share, int what) {
 }
 
 static void run_pass(const sorting *s, int what) {
-#pragma omp parallel for num_threads(s->shares.count)
+#pragma omp parallel for num_threads(threads_if(s->shares.count > 1))
   for (int i = 0; i < s->shares.count; i++) {
     visit(s, false, i, what);
     if (s->input->symmetry) visit(s, true, i, what);
@@ -124,7 +125,18 @@ static weft_status place(const sorting *s, int what) {
   return WEFT_OK;
 }
 
-/* Fills in the offsets, and makes shares with equal numbers of entries. */
+static int count_shares(int64_t entries) {
+  const int threads = threads_for(entries, PARALLEL_ENTRIES);
+  return threads < MAX_SHARES ? threads : MAX_SHARES;
+}
+
+static void balance_shares(const csr_matrix *a, row_shares *shares) {
+  for (int i = 0; i < shares->count; i++)
+    shares->first[i] = host_row_at(a, (a->nnz + a->rows) / shares->count * i);
+  shares->first[shares->count] = a->rows;
+}
+
+/* Fills in the offsets, and makes shares with equal work. */
 static weft_status count_rows(sorting *s) {
   csr_matrix *a = s->a;
   row_shares *shares = &s->shares;
@@ -132,10 +144,7 @@ static weft_status count_rows(sorting *s) {
   TRY(ALLOCATE_ZEROED(offsets, a->rows + 1));
   a->offsets.data = offsets;
   memory_prefer_huge_pages(offsets, a->rows * sizeof *offsets);
-  const int64_t worthwhile = s->input->nnz / ENTRIES_PER_SHARE + 1;
-  const int threads = threads_if(worthwhile > 1);
-  shares->count = threads < MAX_SHARES ? threads : MAX_SHARES;
-  if (worthwhile < shares->count) shares->count = (int)worthwhile;
+  shares->count = count_shares(s->input->nnz);
   for (int i = 0; i <= shares->count; i++) shares->first[i] = a->rows * i / shares->count;
   run_pass(s, 0);
 
@@ -144,10 +153,7 @@ static weft_status count_rows(sorting *s) {
     offsets[row] = a->nnz;
     a->nnz += length;
   }
-  for (int64_t i = 1, row = 0; i < shares->count; i++) {
-    while (offsets[row] < a->nnz / shares->count * i) row++;
-    shares->first[i] = row;
-  }
+  balance_shares(a, shares);
   return WEFT_OK;
 }
 
@@ -162,6 +168,13 @@ static sorting begin(const input_matrix *input, matrix_variant variant, csr_matr
 weft_status host_sort(const input_matrix *input, matrix_variant variant, bool with_origins,
                       csr_matrix *sorted) {
   const input_matrix turned = variant.transposed ? input_transposed(*input) : *input;
+  const input_matrix by_columns = input_transposed(turned);
+  if (input_is_csr(&by_columns) && input->values && turned.along[AXIS_ROW].type == WEFT_I32 && !input->base) {
+    const csr_matrix a = csr_of_input(&by_columns);
+    const row_source source = rows_of(&a);
+    return host_transpose(&source, variant, with_origins, sorted);
+  }
+
   sorting s = begin(&turned, variant, sorted);
   const size_t size = value_size(sorted);
   bool has_duplicates = false;
@@ -172,7 +185,7 @@ weft_status host_sort(const input_matrix *input, matrix_variant variant, bool wi
 
   TRY(sort_rows(sorted, sorted->origins.data, sizeof(int64_t), &s.shares, &has_duplicates));
   TRY(host_allocate_scattered(sorted->nnz, size, &sorted->values));
-#pragma omp parallel for num_threads(s.shares.count)
+#pragma omp parallel for num_threads(threads_if(s.shares.count > 1))
   for (int64_t k = 0; k < sorted->nnz; k++)
     place_value(&s, host_origins(sorted)[k], (char *)sorted->values + k * size);
   return WEFT_OK;
@@ -202,4 +215,10 @@ weft_status host_sort_using_up(const input_matrix *input, int32_t **columns, cha
   }
   *columns = NULL;
   return sort_rows(sorted, sorted->values, value_size(sorted), &s.shares, has_duplicates);
+}
+
+weft_status host_sort_in_place(const csr_matrix *a) {
+  row_shares shares = {.count = count_shares(a->nnz)};
+  balance_shares(a, &shares);
+  return sort_rows(a, a->values, value_size(a), &shares, &(bool){0});
 }

@@ -15,4 +15,7 @@ weft_status host_sort(const input_matrix *input, matrix_variant variant, bool wi
 weft_status host_sort_using_up(const input_matrix *input, int32_t **columns, char **values,
                                csr_matrix *sorted, bool *has_duplicates);
 
+/* Sorts the rows of an owner that has no origins. */
+weft_status host_sort_in_place(const csr_matrix *a);
+
 #endif

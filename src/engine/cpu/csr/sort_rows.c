@@ -1,6 +1,7 @@
 #include "cpu/csr/sort_rows.h"
 
 #include "base/memory.h"
+#include "base/threads.h"
 
 enum { INSERTION_LIMIT = 24, GAP = 32 /* entries that keep two threads off one cache line */ };
 
@@ -86,7 +87,7 @@ weft_status sort_rows(const csr_matrix *a, void *payload, size_t size, const row
   TRY_OR_DONE(ALLOCATE(spare.columns, spare_at[shares->count]));
   TRY_OR_DONE(ALLOCATE(spare.payload, spare_at[shares->count] * size));
 
-#pragma omp parallel for num_threads(shares->count) reduction(| : duplicates)
+#pragma omp parallel for num_threads(threads_if(shares->count > 1)) reduction(| : duplicates)
   for (int i = 0; i < shares->count; i++)
     duplicates |= sort_share(offsets, all, size, shares->first[i], shares->first[i + 1],
                              entries_from(spare, spare_at[i], size));

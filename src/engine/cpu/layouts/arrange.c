@@ -1,18 +1,10 @@
 #include "cpu/layouts/arrange.h"
 
-#include "cpu/csr/read.h"
+/* A row that a run does not finish needs a piece too, so the run must take this many entries, and a third. */
+enum { LEAST_HEAD = 4 };
 
-static int64_t length_of(const remainder_of_row *r) { return r->entries.end - r->entries.start; }
-
-/* Lists the task's rows that have entries. */
-static int32_t list_rows(const weft_csr *csr, const task *t, remainder_of_row *rows) {
-  int32_t count = 0;
-  for (int32_t row = 0; row < t->rows; row++) {
-    rows[count] = (remainder_of_row){task_span(csr, t, row), row};
-    count += length_of(&rows[count]) > 0;
-  }
-  return count;
-}
+/* A smaller block saves nothing. */
+enum { LEAST_BLOCK_ROWS = 3, LEAST_BLOCK_SLOTS = 4 };
 
 /* Whether the task has few enough values for a dictionary, and no quicker codec would serve. */
 static bool fill_dictionary(dictionary *d, const value_array *values, const remainder_of_row *rows,
@@ -29,27 +21,81 @@ static bool fill_dictionary(dictionary *d, const value_array *values, const rema
   return d->size > 1;
 }
 
-/* Whether the row after `r` comes next in the matrix and is `r` moved one column on. */
-static bool run_goes_on(const weft_csr *csr, const remainder_of_row *r) {
-  const int64_t length = length_of(r);
-  if (r[1].row != r->row + 1 || r[1].entries.start != r->entries.end || length_of(r + 1) != length)
-    return false;
-  for (int64_t k = r->entries.start; k < r->entries.end; k++)
-    if (csr_column(csr, k + length) != csr_column(csr, k) + 1) return false;
-  return true;
+static bool follows(const remainder_of_row *first, int32_t i) { return first[i].row == first->row + i; }
+
+/* How many rows from `first` on, up to LANES, have just the same columns. */
+static int32_t block_height(const int32_t *columns, const remainder_of_row *first, int32_t count) {
+  const int64_t length = length_of(first);
+  const int32_t *own = columns + first->entries.start;
+  int32_t i = 1;
+  for (; i < count && i < LANES; i++) {
+    const int32_t *other = columns + first[i].entries.start;
+    if (*other != *own || !follows(first, i) || length_of(first + i) != length ||
+        memcmp(own, other, (size_t)length * sizeof *own) != 0)
+      break;
+  }
+  return i;
+}
+
+/* How many of its first entries, up to `most`, row i has where the first two rows lead. */
+static int slots_in_line(const int32_t *columns, const remainder_of_row *first, int32_t i, int most) {
+  const int32_t *own = columns + first->entries.start, *second = columns + first[1].entries.start;
+  const int32_t *other = columns + first[i].entries.start;
+  if (length_of(first + i) < most) most = (int)length_of(first + i);
+  int slot = 0;
+  while (slot < most && other[slot] - own[slot] == (second[slot] == own[slot] ? 0 : i)) slot++;
+  return follows(first, i) ? slot : 0;
+}
+
+static bool takes_enough(const remainder_of_row *r, int slots) {
+  return length_of(r) == slots || (slots >= LEAST_HEAD && length_of(r) < 3 * slots);
+}
+
+/* Packs a block or a run that starts at `first`, if there is one, and returns its rows. */
+static int32_t take_run(packer *p, remainder_of_row *first, int32_t count) {
+  int slots = length_of(first) < MAX_RUN_SLOTS ? (int)length_of(first) : MAX_RUN_SLOTS;
+  int32_t height = block_height(p->columns, first, count);
+  if (height >= LEAST_BLOCK_ROWS && height < LANES && slots >= LEAST_BLOCK_SLOTS && slots == length_of(first))
+    return pack_run(p, first, height, slots);
+
+  for (height = 1; height < count; height++) {
+    const int in_line = slots_in_line(p->columns, first, height, slots);
+    if (height < LANES) slots = in_line;
+    if (!in_line || in_line < slots || !takes_enough(first + height, slots)) break;
+  }
+  return height >= LANES ? pack_run(p, first, height, slots) : 0;
 }
 
 /* Packs the runs, and returns how many rows are left in the list. */
 static int32_t take_runs(packer *p, remainder_of_row *rows, int32_t count) {
   int32_t left = 0;
-  for (int32_t first = 0, end; first < count; first = end) {
-    const int64_t length = length_of(&rows[first]);
-    for (end = first + 1; end < count && length <= MAX_STEPS && run_goes_on(p->csr, &rows[end - 1]);) end++;
-    if (end - first >= LANES)
-      first += pack_run(p, (piece){rows[first].entries.start, (int32_t)length, rows[first].row}, end - first);
-    while (first < end) rows[left++] = rows[first++];
+  for (int32_t next = 0; next < count;) {
+    const bool may_start = next + 1 < count && (uint32_t)(p->columns[rows[next + 1].entries.start] -
+                                                          p->columns[rows[next].entries.start]) <= 1;
+    const int32_t end = next + (may_start ? take_run(p, rows + next, count - next) : 0);
+    do {
+      rows[left] = rows[next];
+      left += length_of(&rows[left]) > 0;
+    } while (++next < end);
   }
   return left;
+}
+
+/* Long rows that are too few to fill the lanes take turns, so that they share each stretch of x, and read it
+ * in order. */
+static void take_lone_rows(packer *p, remainder_of_row *rows, int32_t count) {
+  remainder_of_row *lone[LANES];
+  int found = 0;
+  for (remainder_of_row *r = rows; r < rows + count && found < LANES; r++)
+    if (length_of(r) >= LANES * MAX_STEPS) lone[found++] = r;
+  for (bool more = found < LANES; more;) {
+    more = false;
+    for (int i = 0; i < found; i++) {
+      if (length_of(lone[i]) < LANES * MAX_STEPS) continue;
+      pack_interleaved(p, lone[i]);
+      more = true;
+    }
+  }
 }
 
 typedef struct {
@@ -73,7 +119,8 @@ static int32_t take_full_pieces(lanes *l, remainder_of_row *rows, int32_t count,
     left = 0;
     for (remainder_of_row *r = rows; r < rows + count; r++) {
       if (length_of(r) < MAX_STEPS) {
-        short_pieces[short_count++] = (piece){r->entries.start, (int32_t)length_of(r), r->row};
+        short_pieces[short_count] = (piece){r->entries.start, (int32_t)length_of(r), r->row};
+        short_count += length_of(r) > 0;
         continue;
       }
       add_piece(l, (piece){r->entries.start, MAX_STEPS, r->row});
@@ -94,6 +141,7 @@ static void sort_longest_first(const piece *pieces, int32_t count, piece *sorted
 
 static void take_slices(packer *p, remainder_of_row *rows, int32_t count, const workspace *w) {
   lanes l = {.packer = p};
+  take_lone_rows(p, rows, count);
   const int32_t short_count = take_full_pieces(&l, rows, count, w->pieces);
   sort_longest_first(w->pieces, short_count, w->sorted);
   for (int32_t i = 0; i < short_count; i++) add_piece(&l, w->sorted[i]);
@@ -108,10 +156,10 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
     int32_t taken = 0, left = 0;
     for (remainder_of_row *r = w->rows; r < w->rows + count; r++) {
       span before = {r->entries.start, r->entries.start};
-      while (before.end < r->entries.end && csr_column(p->csr, before.end) < limit) before.end++;
+      while (before.end < r->entries.end && p->columns[before.end] < limit) before.end++;
       if (before.end > before.start) w->in_panel[taken++] = (remainder_of_row){before, r->row};
       if (before.end == r->entries.end) continue;
-      if (csr_column(p->csr, before.end) < next) next = csr_column(p->csr, before.end);
+      if (p->columns[before.end] < next) next = p->columns[before.end];
       w->rows[left++] = (remainder_of_row){{before.end, r->entries.end}, r->row};
     }
     take_slices(p, w->in_panel, taken, w);
@@ -120,20 +168,29 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
   }
 }
 
-packer arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, char *stream) {
-  packer p = {.csr = csr,
-              .values = value_array_of(csr->values, csr->value_type),
-              .stream = stream,
-              .updatable = plan->updatable};
-  int32_t count = list_rows(csr, t, w->rows);
-  if (plan->dictionaries && !plan->updatable && fill_dictionary(&w->dictionary, &p.values, w->rows, count)) {
-    p.dictionary = &w->dictionary;
-    pack_dictionary(&p);
+/* Slices take rows out of their order, which the processor cannot foresee. */
+static void prefetch_values(const value_array *values, const remainder_of_row *rows, int32_t count) {
+  for (const remainder_of_row *r = rows; r < rows + count; r++) {
+    const char *end =
+        value_address(values, length_of(r) < MAX_STEPS ? r->entries.end : r->entries.start + MAX_STEPS);
+    for (const char *at = value_address(values, r->entries.start); at < end; at += 64)
+      __builtin_prefetch(at, 0, 2);
   }
-  count = take_runs(&p, w->rows, count);
-  if (plan->panel_columns)
-    take_panels(&p, plan->panel_columns, count, w);
-  else
-    take_slices(&p, w->rows, count, w);
-  return p;
+}
+
+void arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, packer *p) {
+  int32_t count = rows_of_task(csr, t, w->rows);
+  p->dictionary = NULL;
+  p->cost = p->runs = p->slices = 0;
+  if (plan->dictionaries && !plan->updatable && fill_dictionary(&w->dictionary, &p->values, w->rows, count)) {
+    p->dictionary = &w->dictionary;
+    pack_dictionary(p);
+  }
+  count = take_runs(p, w->rows, count);
+  if (plan->panel_columns) {
+    take_panels(p, plan->panel_columns, count, w);
+  } else {
+    prefetch_values(&p->values, w->rows, count);
+    take_slices(p, w->rows, count, w);
+  }
 }

@@ -31,6 +31,8 @@ static int64_t most_parts(const weft_csr *csr, const cpu_plan *plan, int64_t row
 static int64_t band_end(const weft_csr *csr, const cpu_plan *plan, int64_t first_row) {
   const int64_t last = smaller(first_row + plan->band_rows, csr->rows);
   int64_t end = first_row + 1;
+  for (int64_t step = last - end; step > 1; step /= 2) /* past rows that surely fit */
+    if (end + step <= last && work_between(csr, first_row, end + step) <= plan->task_work) end += step;
   for (; end < last; end++) {
     const int64_t work = work_between(csr, first_row, end + 1);
     if (work > plan->task_work && work > plan->task_work * most_parts(csr, plan, end + 1 - first_row, work))
@@ -71,10 +73,13 @@ int64_t cpu_cut(const weft_csr *csr, const cpu_plan *plan, task *tasks) {
       tasks[count + part] = (task){.first_row = (int32_t)row,
                                    .rows = (int32_t)(end - row),
                                    .part = (int32_t)part,
-                                   .parts = (int32_t)parts};
+                                   .parts = (int32_t)parts,
+                                   .first_entry = csr_row_start(csr, row),
+                                   .cost_before = work_between(csr, 0, row) + work / parts * part};
     if (tasks && parts > 1 && end - row > 1) cut_columns(csr, &tasks[count]);
     count += parts;
   }
+  if (tasks) tasks[count] = (task){.first_entry = csr->nnz, .cost_before = csr->nnz + csr->rows};
   return count;
 }
 
@@ -97,8 +102,18 @@ static int64_t part_start(const weft_csr *csr, const task *t, span row, int64_t 
   return first_entry_from(csr, row, t[part - t->part].first_column);
 }
 
-span task_span(const weft_csr *csr, const task *t, int32_t row) {
-  const span whole = {csr_row_start(csr, t->first_row + row), csr_row_start(csr, t->first_row + row + 1)};
-  if (t->parts == 1) return whole;
-  return (span){part_start(csr, t, whole, t->part), part_start(csr, t, whole, t->part + 1)};
+int32_t rows_of_task(const weft_csr *csr, const task *t, remainder_of_row *rows) {
+  const weft_csr own = *csr; /* which no store can alias */
+  const int32_t first_row = t->first_row, height = t->rows, parts = t->parts;
+  int32_t count = 0;
+  span whole = {.end = t->first_entry};
+  for (int32_t row = 0; row < height; row++) {
+    whole = (span){whole.end, csr_row_start(&own, first_row + row + 1)};
+    const span entries =
+        parts == 1 ? whole
+                   : (span){part_start(csr, t, whole, t->part), part_start(csr, t, whole, t->part + 1)};
+    rows[count] = (remainder_of_row){entries, row};
+    count += entries.end > entries.start;
+  }
+  return count;
 }

@@ -8,14 +8,23 @@
 
 int64_t count_bands(const weft_csr *csr, const cpu_plan *plan);
 
-/* Returns the number of tasks and, unless `tasks` is NULL, gives each its band and part. */
+/* Returns the number of tasks and, unless `tasks` is NULL, gives each its band, its part and a first guess at
+ * its cost, and the one after them the totals. */
 int64_t cpu_cut(const weft_csr *csr, const cpu_plan *plan, task *tasks);
 
 typedef struct {
   int64_t start, end;
 } span;
 
-/* The entries of a row, counted within the band, that are this task's. */
-span task_span(const weft_csr *csr, const task *t, int32_t row);
+/* What is left of a row, which is counted within its band. */
+typedef struct {
+  span entries;
+  int32_t row;
+} remainder_of_row;
+
+static inline int64_t length_of(const remainder_of_row *r) { return r->entries.end - r->entries.start; }
+
+/* Lists the rows that have entries in this task, and returns their number. */
+int32_t rows_of_task(const weft_csr *csr, const task *t, remainder_of_row *rows);
 
 #endif

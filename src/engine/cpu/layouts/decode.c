@@ -1,113 +1,191 @@
 #include "base/threads.h"
+#include "cpu/csr/transpose.h"
 #include "cpu/layouts/encode.h"
+#include "cpu/layouts/share.h"
 #include "cpu/layouts/values.h"
+
+#define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
   value_array dictionary; /* of the task that is being read */
   int64_t *next;          /* for each row of its band: where the row's next entry goes */
-  int32_t *columns;       /* NULL: only count */
+  int32_t *columns;       /* either may be NULL; with neither and no renewal, `next` only counts */
   char *values;
   const cpu_renewal *renewal; /* in place of those two: write the stored values */
   const char *in_order;       /* its values, if they are the entries' own, in order */
 } decoder;
 
-/* `code` is the value in that codec; for a constant, the value itself. */
-static inline __attribute__((always_inline)) void put_entry(const decoder *d, int32_t row, int32_t column,
-                                                            codec c, const char *code) {
-  const size_t position = (size_t)d->next[row]++;
-  const value_format format = d->dictionary.format;
-  if (d->in_order) {
-    copy_value((char *)code, d->in_order + position * format.size, format.size);
-    return;
-  }
-  if (d->renewal)
-    feed_value(&d->renewal->feed, d->renewal->origins ? d->renewal->origins[position] : (int64_t)position,
-               (char *)code);
-  if (!d->columns) return;
-  d->columns[position] = column;
-  char *value = d->values + position * format.size;
+/* The rest is for one slot. Its lane i is entry starts[i] + step of the CSR, and `codes` its values. */
+
+static void renew_through_feed(const cpu_renewal *renewal, const int64_t *starts, int64_t step, int lanes,
+                               char *codes) {
+  for (int i = 0; i < lanes; i++)
+    feed_value(&renewal->feed, renewal->origins ? renewal->origins[starts[i] + step] : starts[i] + step,
+               codes + i * renewal->feed.to->size);
+}
+
+/* Writes LANES values in full. For a constant, `codes` is the value itself. */
+static void expand(value_array table, codec c, const char *codes, char *values) {
+  const size_t size = table.format.size;
   if (c == CODEC_SHORT || c == CODEC_NARROW)
-    lengthen(format, c, code, value);
+    lengthen(table.format, c, codes, LANES, values);
   else
-    copy_value(value, c == CODEC_DICTIONARY ? value_address(&d->dictionary, (uint8_t)*code) : code,
-               format.size);
+    for (int i = 0; i < LANES; i++)
+      copy_value(values + i * size, c == CODEC_CONSTANT ? codes : value_address(&table, (uint8_t)codes[i]),
+                 size);
 }
 
-/* Each returns the next record. They work on copies, which no store of a value can alias. */
-
-static const char *decode_run(decoder own, const char *record) {
-  const decoder *d = &own;
-  const run header = *(const run *)record, *r = &header;
-  const value_format format = d->dictionary.format;
-  const run_fields f = fields_of_run(r, r->codec, format);
-  const size_t code_bytes = codec_bytes(r->codec, format);
-  const int32_t *columns = (const int32_t *)(record + f.columns);
-  for (int32_t row = 0; row < (int32_t)r->rows; row++) {
-    const char *constant = record + f.constants;
-    const char *code = record + f.chunks + row / LANES * f.chunk_bytes + row % LANES * code_bytes;
-    for (int slot = 0; slot < r->slots; slot++) {
-      if (r->varying >> slot & 1) {
-        put_entry(d, r->first_row + row, columns[slot] + row, r->codec, code);
-        code += LANES * code_bytes;
-      } else {
-        put_entry(d, r->first_row + row, columns[slot] + row, CODEC_CONSTANT, constant);
-        constant += format.size;
-      }
-    }
+INLINE void move_values(const decoder *d, const int64_t *starts, int64_t step, int lanes, codec c,
+                        const char *codes, size_t size) {
+  if (d->values) {
+    _Alignas(double) char full[LANES * sizeof(bits)];
+    if (c != CODEC_FULL) expand(d->dictionary, c, codes, full);
+    const char *from = c == CODEC_FULL ? codes : full;
+    for (int i = 0; i < lanes; i++) memcpy(d->values + (starts[i] + step) * size, from + i * size, size);
+  } else if (d->in_order) {
+    for (int i = 0; i < lanes; i++)
+      memcpy((char *)codes + i * size, d->in_order + (starts[i] + step) * size, size);
+  } else if (d->renewal) {
+    renew_through_feed(d->renewal, starts, step, lanes, (char *)codes);
   }
+}
+
+/* `lanes` rows of a run from `row` on. */
+INLINE void decode_chunk(const decoder *d, const run *r, const run_fields *f, const char *record, int32_t row,
+                         int lanes, size_t size) {
+  const size_t slot_bytes = lanes_of_run(r) * codec_bytes(r->codec, d->dictionary.format);
+  const int32_t *columns = (const int32_t *)(record + f->columns);
+  const char *constant = record + f->constants, *codes = record + f->chunks + row / LANES * f->chunk_bytes;
+  int64_t starts[LANES];
+  for (int i = 0; i < lanes; i++) starts[i] = d->next[r->first_row + row + i];
+  for (int i = 0; i < lanes; i++) d->next[r->first_row + row + i] += r->slots;
+  for (int slot = 0; (d->columns || d->renewal) && slot < r->slots; slot++) {
+    const int32_t rise = columns[slot] >= 0, first = rise ? columns[slot] + row : ~columns[slot];
+    for (int i = 0; d->columns && i < lanes; i++) d->columns[starts[i] + slot] = first + rise * i;
+    const bool varies = slot_varies(r, slot);
+    move_values(d, starts, slot, lanes, varies ? r->codec : CODEC_CONSTANT, varies ? codes : constant, size);
+    codes += varies ? slot_bytes : 0;
+    constant += varies ? 0 : size;
+  }
+}
+
+/* This and decode_slice() return the next record. They work on copies, which no store of a value can alias.
+ */
+INLINE const char *decode_run(const decoder *d, const char *record, size_t size) {
+  const run r = *(const run *)record;
+  const run_fields f = fields_of_run(&r, r.codec, d->dictionary.format);
+  int32_t row = 0;
+  for (; row + LANES <= r.rows; row += LANES) decode_chunk(d, &r, &f, record, row, LANES, size);
+  if (row < r.rows) decode_chunk(d, &r, &f, record, row, r.rows % LANES, size);
   return record + f.end;
 }
 
-static const char *decode_slice(decoder own, const char *record) {
-  const decoder *d = &own;
-  const slice header = *(const slice *)record, *s = &header;
-  const slice_fields f = fields_of_slice(s, s->codec, s->column_bytes, d->dictionary.format);
-  const size_t code_bytes = codec_bytes(s->codec, d->dictionary.format);
-  for (int lane = 0; lane < LANES; lane++)
-    for (int slot = 0; slot < s->slots; slot++) {
-      if (slot >= s->full_slots && lane >= record[f.lanes + slot - s->full_slots]) break;
-      const char *at = record + f.slots + slot * f.slot_bytes;
-      const int32_t above = s->column_bytes == 2 ? ((const uint16_t *)at)[lane] : ((const int32_t *)at)[lane];
-      const char *code =
-          s->codec == CODEC_CONSTANT ? record + f.constant : at + LANES * s->column_bytes + lane * code_bytes;
-      put_entry(d, s->rows[lane], s->base + above, s->codec, code);
-    }
+INLINE void decode_slot(const decoder *d, const slice *s, const slice_fields *f, const char *record,
+                        const int64_t *starts, int slot, int lanes, size_t size) {
+  const char *at = record + f->slots + slot * f->slot_bytes;
+  const int32_t step = s->interleaved ? slot * LANES : slot;
+  int32_t *columns = d->columns;
+  if (columns && s->column_bytes == 2)
+    for (int i = 0; i < lanes; i++) columns[starts[i] + step] = s->base + ((const uint16_t *)at)[i];
+  else if (columns)
+    for (int i = 0; i < lanes; i++)
+      columns[starts[i] + step] = s->base + (s->column_bytes ? ((const int32_t *)at)[i] : step + i);
+  move_values(d, starts, step, lanes, s->codec,
+              s->codec == CODEC_CONSTANT ? record + f->constant : at + LANES * s->column_bytes, size);
+}
+
+INLINE const char *decode_slice(const decoder *d, const char *record, size_t size) {
+  const slice s = *(const slice *)record;
+  const slice_fields f = fields_of_slice(&s, s.codec, s.column_bytes, d->dictionary.format);
+  const uint8_t *lanes = (const uint8_t *)record + f.lanes - s.full_slots;
+  uint64_t lengths = s.full_slots * (UINT64_MAX / UINT8_MAX); /* a byte for each lane */
+  for (int slot = s.full_slots; slot < s.slots; slot++)
+    lengths += UINT64_MAX / UINT8_MAX >> 8 * (LANES - lanes[slot]);
+  int64_t starts[LANES];
+  for (int i = 0; i < LANES; i++) {
+    starts[i] = d->next[s.rows[i]];
+    d->next[s.rows[i]] += (uint8_t)(lengths >> 8 * i);
+  }
+  if (!d->columns && !d->renewal) return record + f.end;
+  for (int i = 0; s.interleaved && i < LANES; i++) starts[i] = starts[0] + i;
+  for (int slot = 0; slot < s.full_slots; slot++) decode_slot(d, &s, &f, record, starts, slot, LANES, size);
+  for (int slot = s.full_slots; slot < s.slots; slot++)
+    decode_slot(d, &s, &f, record, starts, slot, lanes[slot], size);
   return record + f.end;
+}
+
+INLINE void decode_task(const decoder *d, const task *t, size_t size) {
+  const char *at = t->stream + padded((size_t)t->dictionary_size * size);
+  for (int32_t left = t->runs; left > 0; left--) at = decode_run(d, at, size);
+  for (int32_t left = t->slices; left > 0; left--) at = decode_slice(d, at, size);
 }
 
 /* One thread reads all the parts of a band, in their order. */
-static void decode_bands(const cpu_matrix *a, int64_t *next, int32_t *columns, void *values,
-                         const cpu_renewal *renewal) {
-#pragma omp parallel for schedule(dynamic) num_threads(threads_if(a->task_count > 1))
-  for (const task *band = a->tasks; band < a->tasks + a->task_count; band++)
-    for (const task *t = band; band->part == 0 && t < band + band->parts; t++) {
-      const decoder d = {
-          value_array_of(a->streams + t->start, a->type),
-          next + t->first_row,
-          columns,
-          values,
-          renewal,
-          renewal && !renewal->origins && !renewal->feed.from.starts.data ? renewal->feed.from.values : NULL};
-      if (renewal && t == band)
-        memcpy(d.next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *next);
-      const char *at = d.dictionary.data + padded((size_t)t->dictionary_size * d.dictionary.format.size);
-      for (int32_t i = 0; i < t->runs; i++) at = decode_run(d, at);
-      for (int32_t i = 0; i < t->slices; i++) at = decode_slice(d, at);
-    }
+static void read_band(const cpu_matrix *a, const task *band, const decoder *given) {
+  decoder d = *given;
+  for (const task *t = band; t < band + band->parts; t++) {
+    d.dictionary = value_array_of(t->stream, a->type);
+#define DECODE_TASK(bytes) decode_task(&d, t, bytes)
+    WITH_CONSTANT_SIZE(d.dictionary.format.size, DECODE_TASK);
+  }
 }
 
-/* offsets[row + 1] is first the row's length, then its start, and as its entries arrive becomes its end. */
-void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *values) {
-  memset(offsets, 0, (size_t)(a->rows + 1) * sizeof *offsets);
-  decode_bands(a, offsets + 1, NULL, NULL, NULL);
-  for (int64_t row = 0, start = 0; row < a->rows; row++) {
-    const int64_t length = offsets[row + 1];
-    offsets[row + 1] = start;
+/* Puts the entries from `start` on. ends[row] is first the row's length, then its start, and as its entries
+ * arrive becomes its end. */
+static void decode_band(const cpu_matrix *a, const task *band, int64_t start, int64_t *ends, int32_t *columns,
+                        void *values) {
+  memset(ends, 0, (size_t)band->rows * sizeof *ends);
+  read_band(a, band, &(decoder){.next = ends});
+  for (int32_t row = 0; row < band->rows; row++) {
+    const int64_t length = ends[row];
+    ends[row] = start;
     start += length;
   }
-  decode_bands(a, offsets + 1, columns, values, NULL);
+  read_band(a, band, &(decoder){.next = ends, .columns = columns, .values = values});
+}
+
+void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *values) {
+  offsets[0] = 0;
+#pragma omp parallel for schedule(guided) num_threads(threads_if(a->task_count > 1))
+  for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
+    if (t->part == 0) decode_band(a, t, t->first_entry, offsets + 1 + t->first_row, columns, values);
 }
 
 void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal) {
-  decode_bands(a, renewal->scratch, NULL, NULL, renewal);
+  const bool in_order = !renewal->origins && !renewal->feed.from.starts.data;
+#pragma omp parallel for schedule(guided) num_threads(threads_if(a->task_count > 1))
+  for (const task *t = a->tasks; t < a->tasks + a->task_count; t++) {
+    if (t->part > 0) continue;
+    int64_t *next = renewal->scratch + t->first_row;
+    memcpy(next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *next);
+    read_band(a, t,
+              &(decoder){
+                  .next = next, .renewal = renewal, .in_order = in_order ? renewal->feed.from.values : NULL});
+  }
+}
+
+static int64_t entries_of(const task *band) { return band[band->parts].first_entry - band->first_entry; }
+
+static void give_bands(const void *source, int share, int shares, const transposing *pass) {
+  const cpu_matrix *a = source;
+  const task *end = a->tasks + first_task_of(a, share + 1, shares);
+  csr_matrix rows = pass->room;
+  for (const task *t = a->tasks + first_task_of(a, share, shares); t < end; t++) {
+    if (t->part > 0) continue;
+    rows.rows = t->rows;
+    host_offsets(&rows)[0] = 0;
+    decode_band(a, t, 0, host_offsets(&rows) + 1, host_columns(&rows), pass->counts ? NULL : rows.values);
+    transpose_rows(pass, &rows, t->first_row, t->first_entry);
+  }
+}
+
+weft_status cpu_decode_transposed(const cpu_matrix *a, matrix_variant variant, bool with_origins,
+                                  csr_matrix *transposed) {
+  row_source source = {.shape = csr_shape(a->rows, a->cols, a->nnz, a->type),
+                       .room_rows = a->max_band_rows,
+                       .give = give_bands,
+                       .data = a};
+  for (const task *t = a->tasks; t < a->tasks + a->task_count; t += t->parts)
+    if (entries_of(t) > source.room_entries) source.room_entries = entries_of(t);
+  return host_transpose(&source, variant, with_origins, transposed);
 }

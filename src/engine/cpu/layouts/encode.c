@@ -1,7 +1,5 @@
 #include "cpu/layouts/encode.h"
 
-#include <omp.h>
-#include <pthread.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -10,92 +8,129 @@
 #include "cpu/layouts/arrange.h"
 #include "cpu/layouts/share.h"
 
+/* The tasks that one thread encodes. They are about those that it will multiply, so it touches them first. */
+typedef struct {
+  task *first, *end;
+  packer packer;
+} share;
+
 typedef struct {
   const weft_csr *csr;
   const cpu_plan *plan;
   cpu_matrix *a;
-  int threads;
-  remainder_of_row *rows; /* two bands' worth for each thread */
+  int32_t *own_columns;   /* unless the matrix's have 32 bits and count from 0 */
+  share *shares;          /* one for each of the matrix's buffers */
+  remainder_of_row *rows; /* two bands' worth for each share */
   piece *pieces;          /* likewise */
-  census census;
+  int64_t *starts;        /* of each task's stream in its buffer */
 } encoder;
 
 static weft_status cut_tasks(encoder *e) {
   cpu_matrix *a = e->a;
   a->task_count = cpu_cut(e->csr, e->plan, NULL);
-  TRY(ALLOCATE_ZEROED(a->tasks, a->task_count + 1));
+  TRY(ALLOCATE(a->tasks, a->task_count + 1));
   cpu_cut(e->csr, e->plan, a->tasks);
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
     if (t->rows > a->max_band_rows) a->max_band_rows = t->rows;
-  e->threads = threads_if(a->task_count > 1);
-  TRY(ALLOCATE(e->rows, (int64_t)2 * e->threads * a->max_band_rows));
-  return ALLOCATE(e->pieces, (int64_t)2 * e->threads * a->max_band_rows);
+  return ALLOCATE(e->starts, a->task_count);
 }
 
-static void find_workspace(const encoder *e, workspace *w) {
-  const int64_t rows = e->a->max_band_rows;
-  w->rows = e->rows + 2 * rows * omp_get_thread_num();
-  w->in_panel = w->rows + rows;
-  w->pieces = e->pieces + 2 * rows * omp_get_thread_num();
-  w->sorted = w->pieces + rows;
+static weft_status narrow_columns(encoder *e) {
+  const weft_csr csr = *e->csr;
+  if (csr.column_type != WEFT_I64 && csr.index_base == 0) return WEFT_OK;
+  TRY(ALLOCATE(e->own_columns, csr.nnz));
+#pragma omp parallel for num_threads(threads_if(e->a->task_count > 1))
+  for (int64_t k = 0; k < csr.nnz; k++) e->own_columns[k] = csr_column(&csr, k);
+  return WEFT_OK;
 }
 
-static void add_census(census *total, const census *more) {
-  for (int c = 0; c < CODEC_COUNT; c++) total->by_codec[c] += more->by_codec[c];
-  total->in_runs += more->in_runs;
-  total->with_short_columns += more->with_short_columns;
-}
-
-static void measure_tasks(encoder *e) {
-  task *tasks = e->a->tasks;
-  const int leader = threads_processor();
-  pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
-#pragma omp parallel num_threads(e->threads)
-  {
-    threads_leave(leader);
-    workspace w;
-    census mine = {0};
-    find_workspace(e, &w);
-#pragma omp for schedule(guided) nowait
-    for (task *t = tasks; t < tasks + e->a->task_count; t++) {
-      const packer p = arrange_task(e->csr, e->plan, t, &w, NULL);
-      t->dictionary_size = p.dictionary ? p.dictionary->size : 0;
-      t->runs = p.runs;
-      t->slices = p.slices;
-      t[1].start = (int64_t)p.bytes;
-      t[1].cost_before = p.cost + t->rows;
-      add_census(&mine, &p.census);
-    }
-    pthread_mutex_lock(&adding);
-    add_census(&e->census, &mine);
-    pthread_mutex_unlock(&adding);
+/* A buffer starts with room for what CSR would take, which costs nothing until it is written. */
+static weft_status make_shares(encoder *e) {
+  cpu_matrix *a = e->a;
+  const int count = threads_if(a->task_count > 1);
+  TRY(ALLOCATE(e->rows, (int64_t)2 * count * a->max_band_rows));
+  TRY(ALLOCATE(e->pieces, (int64_t)2 * count * a->max_band_rows));
+  TRY(ALLOCATE(e->shares, count));
+  TRY(ALLOCATE_ZEROED(a->buffers, count));
+  a->buffer_count = count;
+  for (int i = 0; i < count; i++) {
+    share *s = &e->shares[i];
+    s->first = a->tasks + first_task_of(a, i, count);
+    s->end = a->tasks + first_task_of(a, i + 1, count);
+    const size_t bytes =
+        (size_t)(s->end->cost_before - s->first->cost_before) * (weft_type_size(a->type) + sizeof(int32_t));
+    a->buffers[i] = memory_allocate_large(bytes, 1);
+    if (!a->buffers[i]) return WEFT_ERROR_MEMORY;
+    s->packer = (packer){.columns = e->own_columns ? e->own_columns : e->csr->columns,
+                         .values = value_array_of(e->csr->values, a->type),
+                         .updatable = e->plan->updatable,
+                         .buffer = a->buffers[i],
+                         .capacity = bytes};
   }
-  for (task *t = tasks; t < tasks + e->a->task_count; t++) {
+  return WEFT_OK;
+}
+
+/* Leaves each task's own cost in place of the sum before it. */
+static void write_share(const encoder *e, int i) {
+  const int64_t rows = e->a->max_band_rows;
+  share *s = &e->shares[i];
+  packer p = s->packer;
+  workspace w;
+  w.rows = e->rows + 2 * rows * i;
+  w.in_panel = w.rows + rows;
+  w.pieces = e->pieces + 2 * rows * i;
+  w.sorted = w.pieces + rows;
+  for (task *t = s->first; t < s->end; t++) {
+    e->starts[t - e->a->tasks] = (int64_t)p.bytes;
+    arrange_task(e->csr, e->plan, t, &w, &p);
+    t->dictionary_size = p.dictionary ? p.dictionary->size : 0;
+    t->runs = p.runs;
+    t->slices = p.slices;
+    t->cost_before = p.cost + t->rows;
+  }
+  s->packer = p;
+  e->a->buffers[i] = p.buffer;
+}
+
+/* Gives back the room that is left over, and only then can tell the tasks where their streams are. */
+static weft_status settle_share(const encoder *e, int i) {
+  const share *s = &e->shares[i];
+  char *fitted = s->packer.ran_out ? NULL : memory_resize(e->a->buffers[i], s->packer.bytes, 1);
+  if (!fitted) return FAIL(WEFT_ERROR_MEMORY, "out of host memory for the encoded matrix");
+  e->a->buffers[i] = fitted;
+  for (task *t = s->first; t < s->end; t++) t->stream = fitted + e->starts[t - e->a->tasks];
+  return WEFT_OK;
+}
+
+static weft_status write_tasks(const encoder *e) {
+  const cpu_matrix *a = e->a;
+  const int leader = threads_processor();
+#pragma omp parallel for schedule(static) num_threads(a->buffer_count)
+  for (int i = 0; i < a->buffer_count; i++) {
+    threads_leave(leader);
+    write_share(e, i);
+  }
+  for (int i = 0; i < a->buffer_count; i++) TRY(settle_share(e, i));
+
+  int64_t cost = 0;
+  for (task *t = a->tasks; t < a->tasks + a->task_count; t++) {
     const int64_t apart = 16; /* values, so that no two parts write to one cache line */
-    t[1].start += t->start;
-    t[1].cost_before += t->cost_before;
+    cost += t->cost_before;
+    t->cost_before = cost - t->cost_before;
     t[1].partial = t->partial + (t->parts > 1 ? t->rows + apart : 0);
   }
+  a->tasks[a->task_count].cost_before = cost;
+  return WEFT_OK;
 }
 
-static void write_tasks(const encoder *e) {
-  const cpu_matrix *a = e->a;
-#pragma omp parallel num_threads(e->threads)
-  {
-    workspace w;
-    find_workspace(e, &w);
-    const int thread = omp_get_thread_num(), threads = omp_get_num_threads();
-    const task *end = a->tasks + first_task_of(a, thread + 1, threads);
-    for (const task *t = a->tasks + first_task_of(a, thread, threads); t < end; t++)
-      arrange_task(e->csr, e->plan, t, &w, a->streams + t->start);
-  }
-}
-
-static weft_status mark_empty_rows(const weft_csr *csr, cpu_matrix *a) {
-  for (int64_t row = 0; row < a->rows; row++) {
-    if (csr_row_start(csr, row + 1) > csr_row_start(csr, row)) continue;
-    if (!a->empty_rows) TRY(ALLOCATE_ZEROED(a->empty_rows, a->rows / 8 + 1));
-    a->empty_rows[row / 8] |= 1U << row % 8;
+/* Without a branch for each row, which scattered empty ones would mispredict. */
+static weft_status mark_empty_rows(weft_csr csr, cpu_matrix *a) {
+  for (int64_t first = 0; first < csr.rows; first += 8) {
+    unsigned empty = 0;
+    for (int i = 0; i < 8 && first + i < csr.rows; i++)
+      empty |= (unsigned)(csr_row_start(&csr, first + i + 1) == csr_row_start(&csr, first + i)) << i;
+    if (!a->empty_rows && empty) TRY(ALLOCATE_ZEROED(a->empty_rows, a->rows / 8 + 1));
+    if (a->empty_rows) a->empty_rows[first / 8] = (uint8_t)empty;
   }
   return WEFT_OK;
 }
@@ -105,17 +140,22 @@ static int percent(int64_t part, int64_t whole) {
 }
 
 static void describe(const encoder *e, weft_matrix_facts *facts) {
-  const census *c = &e->census;
   const int64_t nnz = e->a->nnz, tasks = e->a->task_count;
+  census all = {0};
   facts->groups = tasks;
-  facts->bytes = e->a->tasks[tasks].start + (tasks + 1) * (int64_t)sizeof(task) +
-                 (e->a->empty_rows ? e->a->rows / 8 + 1 : 0);
-  snprintf(
-      facts->encoding, sizeof facts->encoding,
-      "columns: %d%% diagonals, %d%% 16-bit; values: %d%% constant, %d%% 16-bit, %d%% float, %d%% dictionary",
-      percent(c->in_runs, nnz), percent(c->with_short_columns, nnz),
-      percent(c->by_codec[CODEC_CONSTANT], nnz), percent(c->by_codec[CODEC_SHORT], nnz),
-      percent(c->by_codec[CODEC_NARROW], nnz), percent(c->by_codec[CODEC_DICTIONARY], nnz));
+  facts->bytes = (tasks + 1) * (int64_t)sizeof(task) + (e->a->empty_rows ? e->a->rows / 8 + 1 : 0);
+  for (int i = 0; i < e->a->buffer_count; i++) {
+    const packer *p = &e->shares[i].packer;
+    facts->bytes += (int64_t)p->bytes;
+    for (int kind = 0; kind < CODEC_COUNT; kind++) all.by_codec[kind] += p->census.by_codec[kind];
+    all.in_runs += p->census.in_runs;
+    all.with_short_columns += p->census.with_short_columns;
+  }
+  snprintf(facts->encoding, sizeof facts->encoding,
+           "columns: %d%% runs, %d%% 16-bit; values: %d%% constant, %d%% 16-bit, %d%% float, %d%% dictionary",
+           percent(all.in_runs, nnz), percent(all.with_short_columns, nnz),
+           percent(all.by_codec[CODEC_CONSTANT], nnz), percent(all.by_codec[CODEC_SHORT], nnz),
+           percent(all.by_codec[CODEC_NARROW], nnz), percent(all.by_codec[CODEC_DICTIONARY], nnz));
 }
 
 weft_status cpu_encode(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **matrix,
@@ -128,17 +168,18 @@ weft_status cpu_encode(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **m
                       .cols = csr->cols,
                       .nnz = csr->nnz,
                       .prefetches = plan->prefetches};
-  TRY_OR_DONE(mark_empty_rows(csr, e.a));
+  TRY_OR_DONE(mark_empty_rows(*csr, e.a));
   TRY_OR_DONE(cut_tasks(&e));
-  measure_tasks(&e);
-  const size_t bytes = (size_t)e.a->tasks[e.a->task_count].start;
-  TRY_OR_DONE(ALLOCATE(e.a->streams, bytes));
-  memory_prefer_huge_pages(e.a->streams, bytes);
-  write_tasks(&e);
+  TRY_OR_DONE(narrow_columns(&e));
+  TRY_OR_DONE(make_shares(&e));
+  TRY_OR_DONE(write_tasks(&e));
   describe(&e, facts);
   *matrix = e.a;
 done:
   if (status != WEFT_OK) cpu_release(e.a);
+  free(e.own_columns);
+  free(e.shares);
+  free(e.starts);
   free(e.rows);
   free(e.pieces);
   return status;
@@ -147,7 +188,8 @@ done:
 void cpu_release(cpu_matrix *a) {
   if (!a) return;
   free(a->tasks);
-  free(a->streams);
+  for (int i = 0; i < a->buffer_count; i++) free(a->buffers[i]);
+  free((void *)a->buffers);
   free(a->empty_rows);
   free(a);
 }

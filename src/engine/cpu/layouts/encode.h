@@ -1,4 +1,4 @@
-/* From CSR to the layout of layout.h, and back. */
+/* From CSR to the layout of slices.h, and back. */
 #ifndef WEFT_CPU_LAYOUTS_ENCODE_H
 #define WEFT_CPU_LAYOUTS_ENCODE_H
 
@@ -15,6 +15,10 @@ void cpu_release(cpu_matrix *a);
 /* Fills rows + 1 offsets, nnz columns and nnz values, counting from 0. Each value has its original bits, and
  * each row its original order. */
 void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *values);
+
+/* What host_sort() makes of the decoded matrix for a transposed variant, without that ever being whole. */
+weft_status cpu_decode_transposed(const cpu_matrix *a, matrix_variant variant, bool with_origins,
+                                  csr_matrix *transposed);
 
 typedef struct {
   value_feed feed;

@@ -19,8 +19,9 @@ typedef struct cpu_layout {
   weft_status (*encode)(cpu_encoding *self, const encode_request *request, encoded_matrix *encoded);
   void (*release)(cpu_encoding *self);
 
-  /* As it was encoded, and the entries' origins if it has them. NULL if it is only ever derived. */
-  weft_status (*decode)(const cpu_encoding *self, csr_matrix *decoded, const int64_t **origins);
+  /* As the back end's. NULL if it is only ever derived. */
+  weft_status (*decode)(const cpu_encoding *self, matrix_variant variant, row_order order, bool with_origins,
+                        csr_matrix *decoded);
   void (*refresh)(const cpu_encoding *self, const value_feed *feed);
 
   /* One engine's scratch. Both are NULL if it needs none. */

@@ -16,6 +16,9 @@ enum { APART = 128 };
 /* A thread that has finished its own tasks helps so many others with theirs. */
 enum { NEIGHBOURS = 3 };
 
+/* Less than this is done sooner than two threads wake. */
+enum { PARALLEL_COST = 16384 };
+
 typedef struct {
   atomic_llong taken; /* of this thread's tasks, by anyone */
   void *sums;         /* for one band; NULL until the thread has touched them */
@@ -28,6 +31,7 @@ struct cpu_binding {
   const cpu_kernels *kernels;
   size_t value_bytes, band_bytes;
   int max_threads;
+  bool backwards; /* every other multiply is, to start with the tasks that the caches still hold */
   worker *workers;
   char *band_sums, *partial_sums;
 };
@@ -50,7 +54,7 @@ weft_status cpu_bind(const cpu_matrix *a, const isa *with, cpu_binding **binding
                      .value_bytes = value_bytes,
                      .band_bytes = ((size_t)a->max_band_rows * value_bytes / APART + 2) * APART,
                      .max_threads = threads > processors ? threads : processors};
-  if (!is_worth_threads(a)) b->max_threads = 1;
+  if (a->task_count < 2 || cost_of(a) < PARALLEL_COST) b->max_threads = 1;
   const weft_status status = make_scratch(b);
   if (status == WEFT_OK)
     *binding = b;
@@ -72,9 +76,9 @@ static char *partial_sums(const cpu_binding *b, const task *t, int64_t row) {
 
 /* In most square matrices, the next band is the first to read the stretch of x beside its rows. */
 static upcoming upcoming_after(const cpu_binding *b, const product *work, const task *t) {
-  const int64_t next = (int64_t)t->first_row + t->rows;
+  const int64_t next = (int64_t)t->first_row + (b->backwards ? -t->rows : t->rows);
   const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
-  if (b->a->rows != b->a->cols || next + t->rows > b->a->cols) return (upcoming){y, y};
+  if (b->a->rows != b->a->cols || next < 0 || next + t->rows > b->a->cols) return (upcoming){y, y};
   return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
 }
 
@@ -96,7 +100,7 @@ static void run_task(const cpu_binding *b, const product *work, const task *t, v
   void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
   if (work->x) {
     const upcoming soon = upcoming_after(b, work, t);
-    b->kernels->accumulate(t, b->a->streams + t->start, work->x, sums, b->a->prefetches ? &soon : NULL);
+    b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? &soon : NULL);
   }
   if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
 }
@@ -114,8 +118,8 @@ static void join_parts(const cpu_binding *b, const product *work, const task *t)
 
 static void run_tasks_of(const cpu_binding *b, const product *work, int owner, int threads, void *sums) {
   const int64_t first = first_task_of(b->a, owner, threads), end = first_task_of(b->a, owner + 1, threads);
-  for (int64_t i; (i = first + atomic_fetch_add(&b->workers[owner].taken, 1)) < end;)
-    run_task(b, work, &b->a->tasks[i], sums);
+  for (int64_t i; (i = atomic_fetch_add(&b->workers[owner].taken, 1)) < end - first;)
+    run_task(b, work, &b->a->tasks[b->backwards ? end - 1 - i : first + i], sums);
 }
 
 static void run_thread(const cpu_binding *b, const product *work, int thread, int threads) {
@@ -145,8 +149,8 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
   product used = *work;
   if (scalar_is_zero(binding->a->type, work->alpha)) used.x = NULL;
 
-  /* A team is the usual size or none: OpenMP ends and restarts threads when the size changes. */
-  const int threads = smaller(binding->max_threads, threads_if(binding->max_threads > 1));
+  const int threads = smaller(binding->max_threads, threads_for(cost_of(binding->a), PARALLEL_COST));
+  binding->backwards = !binding->backwards;
   forks_defer(); /* until the sums are zero again */
   for (int i = 0; i < threads; i++)
     atomic_store_explicit(&binding->workers[i].taken, 0, memory_order_relaxed);

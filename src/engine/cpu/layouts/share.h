@@ -4,17 +4,13 @@
 
 #include "cpu/layouts/slices.h"
 
-/* A cost is about the time of one gathered entry. Less than this is done sooner than threads wake. */
-enum { PARALLEL_COST = 16384 };
-
-static inline bool is_worth_threads(const cpu_matrix *a) {
-  return a->task_count > 1 && a->tasks[a->task_count].cost_before >= PARALLEL_COST;
-}
+/* A cost is about the time of one gathered entry. */
+static inline int64_t cost_of(const cpu_matrix *a) { return a->tasks[a->task_count].cost_before; }
 
 /* A thread's tasks run from its first to the next thread's. */
 static inline int64_t first_task_of(const cpu_matrix *a, int thread, int threads) {
   if (thread == threads) return a->task_count;
-  const int64_t wanted = a->tasks[a->task_count].cost_before / threads * thread;
+  const int64_t wanted = cost_of(a) / threads * thread;
   int64_t low = 0, high = a->task_count;
   while (low < high) {
     const int64_t middle = (low + high) / 2;

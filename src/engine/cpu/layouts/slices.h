@@ -5,15 +5,21 @@
  * row of its band, and a stream of runs and then slices that add to those sums. Read in that order, and
  * part after part, each row's entries come as the user gave them.
  *
- * A slice multiplies up to LANES pieces of rows side by side, longest first, one entry of each a slot:
+ * A slice multiplies up to LANES pieces of rows side by side, longest first, one entry of each a slot. Or it
+ * is interleaved: its slots, lane by lane, are consecutive entries of one long row.
  *
  *   slice | the lanes in use, a byte for each ragged slot | the value, if constant | slot | slot | ...
- *   slot = columns[LANES], as 16 or 32 bits above `base` | values[LANES], in the codec
+ *   slot = columns[LANES], as 16 or 32 bits above `base`, or none if they count up from it | values[LANES]
  *
- * A run is consecutive rows with the same diagonals, so it reads x without indices:
+ * A run is the first entries of consecutive rows. Each of its slots is a diagonal, or one column for all the
+ * rows, so it reads x without an index for each entry:
  *
- *   run | the first row's columns[slots] | a value for each constant diagonal | chunk | chunk | ...
- *   chunk = values[LANES] of LANES rows, in the codec, for each diagonal that varies
+ *   run | the first row's columns[slots], as ~column if it is one column | a value for each constant slot |
+ *   chunk | chunk | ...
+ *   chunk = values[LANES] of LANES rows, in the codec, for each slot that varies
+ *
+ * A run of fewer than LANES rows is a block, such as the unknowns of one node make. Its rows have the same
+ * columns and no others, and its one chunk has values[rows], in full, for every slot.
  *
  * Each of these fields is padded to a multiple of 8 bytes. */
 #ifndef WEFT_CPU_LAYOUTS_SLICES_H
@@ -21,7 +27,7 @@
 
 #include "base/precision.h"
 
-enum { LANES = 8, MAX_STEPS = 64, DICTIONARY_SIZE = 256 };
+enum { LANES = 8, MAX_STEPS = 64, MAX_RUN_SLOTS = 4096, DICTIONARY_SIZE = 256 };
 
 /* All are exact. The encoder takes the first that fits. */
 typedef enum {
@@ -35,25 +41,40 @@ typedef enum {
 
 typedef struct {
   uint8_t codec;
-  uint8_t column_bytes : 7, consecutive : 1; /* whether each row is the one after the last */
+  uint8_t column_bytes : 6, interleaved : 1, consecutive : 1; /* whether each row is the one after the last */
   uint8_t slots, full_slots; /* the longest and the shortest piece: the slots between are ragged */
   int32_t base;
   uint16_t rows[LANES]; /* within the band */
 } slice;
 
 typedef struct {
-  uint8_t codec, slots;
+  uint32_t codec : 8, rows : 24; /* but in a block, a multiple of LANES unless the codec is constant */
+  uint16_t slots;
   uint16_t first_row; /* within the band */
-  uint32_t rows;      /* at least LANES, and a multiple of that unless the codec is constant */
-  uint64_t varying;   /* a bit for each diagonal that is not constant */
+  int64_t varying;    /* a bit for each slot that is not constant; the last stands for all later ones too */
 } run;
+
+enum { LAST_VARYING_BIT = 63 };
+
+static inline bool slot_varies(const run *r, int slot) {
+  return r->varying >> (slot < LAST_VARYING_BIT ? slot : LAST_VARYING_BIT) & 1;
+}
+
+static inline size_t varying_slots(const run *r) {
+  const int later = r->varying < 0 ? r->slots - 1 - LAST_VARYING_BIT : 0;
+  return (size_t)__builtin_popcountll((uint64_t)r->varying) + (size_t)later;
+}
+
+/* The rows of a chunk. */
+static inline int lanes_of_run(const run *r) { return r->rows < LANES ? (int)r->rows : LANES; }
 
 typedef struct {
   int32_t first_row, rows; /* the band */
   int32_t part, parts;
   int32_t first_column; /* of its part, if the band has several rows */
   int32_t dictionary_size, runs, slices;
-  int64_t start;       /* of its stream, in bytes */
+  int64_t first_entry; /* of the band, in the CSR */
+  char *stream;
   int64_t cost_before; /* of all earlier tasks, by which threads share them out */
   int64_t partial;     /* if parts > 1, where its sums wait for the other parts' */
 } task;
@@ -62,10 +83,11 @@ typedef struct {
   weft_type type;
   int64_t rows, cols, nnz;
   int64_t task_count;
-  task *tasks; /* and one more, whose `start`, `cost_before` and `partial` are the totals */
+  task *tasks; /* and one more, whose `first_entry`, `cost_before` and `partial` are the totals */
   int32_t max_band_rows;
   bool prefetches;
-  char *streams;
+  int buffer_count;
+  char **buffers;      /* each with the streams that one thread wrote */
   uint8_t *empty_rows; /* a bit for each row, or NULL if none is empty */
 } cpu_matrix;
 
@@ -117,11 +139,11 @@ typedef struct {
 } run_fields;
 
 static inline run_fields fields_of_run(const run *r, codec c, value_format format) {
-  const size_t varying = c == CODEC_CONSTANT ? 0 : (size_t)__builtin_popcountll(r->varying);
-  run_fields f = {.columns = sizeof *r, .chunk_bytes = varying * LANES * codec_bytes(c, format)};
+  const size_t varying = c == CODEC_CONSTANT ? 0 : varying_slots(r);
+  run_fields f = {.columns = sizeof *r, .chunk_bytes = varying * lanes_of_run(r) * codec_bytes(c, format)};
   f.constants = f.columns + padded(r->slots * sizeof(int32_t));
   f.chunks = f.constants + padded((r->slots - varying) * format.size);
-  f.end = f.chunks + r->rows / LANES * f.chunk_bytes;
+  f.end = f.chunks + (r->rows < LANES ? padded(f.chunk_bytes) : r->rows / LANES * f.chunk_bytes);
   return f;
 }
 

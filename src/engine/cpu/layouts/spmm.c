@@ -35,19 +35,6 @@ typedef struct {
 
 static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
-/* Blocks have equal work, in which a row counts as one entry. */
-static int64_t first_row_of(const csr_matrix *a, int64_t block) {
-  int64_t low = 0, high = a->rows;
-  while (low < high) {
-    const int64_t middle = (low + high) / 2;
-    if (host_offsets(a)[middle] + middle < block * BLOCK_WORK)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 /* X is row-major, and Y in the order that `work` says. */
 static void multiply_block(const job *j, const product *work, int64_t first, int64_t end) {
   const bool prefetches = j->a->cols * work->columns * (int64_t)j->size > NEAR_BYTES;
@@ -75,10 +62,10 @@ static void multiply_blocks(const job *j, const product *work) {
   const int64_t turns = smaller(blocks, (int64_t)TURNS_PER_THREAD * omp_get_num_threads());
 #pragma omp for schedule(dynamic)
   for (int64_t turn = 0; turn < turns; turn++) {
-    int64_t block = blocks * turn / turns, row = first_row_of(j->a, block);
+    int64_t block = blocks * turn / turns, row = host_row_at(j->a, block * BLOCK_WORK);
     while (block++ < blocks * (turn + 1) / turns) {
       const int64_t first = row;
-      row = first_row_of(j->a, block);
+      row = host_row_at(j->a, block * BLOCK_WORK);
       multiply_block(j, work, first, row);
     }
   }
@@ -95,7 +82,8 @@ static void multiply_by_panels(const job *j, const product *work) {
     if (work->x && some.columns > 1) {
 #pragma omp for schedule(static)
       for (int64_t row = 0; row < height; row += TILE_ROWS)
-        j->kernels->transpose(j->panel + row * some.ldx * j->size, some.ldx, (const char *)some.x + row * j->size,
+        j->kernels->transpose(j->panel + row * some.ldx * j->size, some.ldx,
+                              (const char *)some.x + row * j->size,
                               (dense_runs){some.columns, smaller(height - row, TILE_ROWS), work->ldx});
       some.x = j->panel;
     }
@@ -108,7 +96,7 @@ void cpu_multiply_columns(const csr_matrix *a, const isa *with, void *panel, con
   product used = *work;
   if (scalar_is_zero(a->type, work->alpha)) used.x = NULL;
   const int leader = threads_processor();
-#pragma omp parallel num_threads(threads_if(a->nnz + a->rows >= PARALLEL_PRODUCTS / (work->columns + 2)))
+#pragma omp parallel num_threads(threads_for(a->nnz + a->rows, PARALLEL_PRODUCTS / (work->columns + 2)))
   {
     threads_leave(leader);
     femode_t programs_mode; /* which may flush to zero, or round another way */
@@ -156,5 +144,7 @@ static void refresh(const cpu_encoding *common, const value_feed *feed) {
 const cpu_layout cpu_spmm_layout = {.bytes = sizeof(plain_matrix),
                                     .encode = encode,
                                     .release = release,
-                                    .refresh = refresh, .bind = bind, .unbind = free,
+                                    .refresh = refresh,
+                                    .bind = bind,
+                                    .unbind = free,
                                     .multiply = multiply};

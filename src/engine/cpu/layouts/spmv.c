@@ -57,15 +57,28 @@ static void release(cpu_encoding *common) {
   free(self->scratch);
 }
 
-static weft_status decode(const cpu_encoding *common, csr_matrix *decoded, const int64_t **origins) {
-  const sliced_matrix *self = (const sliced_matrix *)common;
-  const cpu_matrix *a = self->slices;
+static weft_status decode_rows(const cpu_matrix *a, matrix_variant variant, row_order order,
+                               bool with_origins, csr_matrix *decoded) {
   *decoded = host_csr(a->rows, a->cols, a->nnz, a->type);
-  *origins = self->origins;
-  TRY(host_allocate_scattered(a->rows + 1, sizeof(int64_t), &decoded->offsets.data));
-  TRY(host_allocate_scattered(a->nnz, sizeof(int32_t), &decoded->columns.data));
-  TRY(host_allocate_scattered(a->nnz, value_size(decoded), &decoded->values));
+  TRY(host_allocate(decoded));
   cpu_decode(a, host_offsets(decoded), host_columns(decoded), decoded->values);
+  if (order == ROWS_AS_ENCODED) return WEFT_OK;
+  if (variant.type == a->type && !variant.conjugated && !with_origins) return host_sort_in_place(decoded);
+  csr_matrix unsorted = *decoded;
+  const input_matrix input = input_of(&unsorted);
+  const weft_status status = host_sort(&input, variant, with_origins, decoded);
+  csr_free(&unsorted);
+  return status;
+}
+
+/* Sorting gives origins in what it sorted, which has origins of its own. */
+static weft_status decode(const cpu_encoding *common, matrix_variant variant, row_order order,
+                          bool with_origins, csr_matrix *decoded) {
+  const sliced_matrix *self = (const sliced_matrix *)common;
+  TRY(variant.transposed ? cpu_decode_transposed(self->slices, variant, with_origins, decoded)
+                         : decode_rows(self->slices, variant, order, with_origins, decoded));
+  for (int64_t k = 0; host_origins(decoded) && self->origins && k < decoded->nnz; k++)
+    host_origins(decoded)[k] = self->origins[host_origins(decoded)[k]];
   return WEFT_OK;
 }
 

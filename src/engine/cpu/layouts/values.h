@@ -42,53 +42,14 @@ static inline bool same_bits(bits a, bits b) { return a.words[0] == b.words[0] &
 
 /* The first of CODEC_SHORT, CODEC_NARROW and CODEC_FULL that keeps all these values. A double is narrowed
  * only if it is zero or a normal float, which converts exactly in any floating-point mode. */
-static inline codec shortest_codec(const value_array *values, int64_t start, int64_t count) {
-  const uint64_t past_float = (UINT64_C(1) << 29) - 1, past_short = (UINT64_C(1) << 45) - 1;
-  const char *parts = value_address(values, start);
-  uint64_t used = 0;
-  for (size_t i = 0; i < (size_t)count * values->format.parts; i++) {
-    uint64_t word = 0;
-    if (has_doubles(values->format)) {
-      memcpy(&word, parts + i * sizeof(double), sizeof(double));
-      const uint64_t exponent = word >> 52 & 0x7FF;
-      if (word & past_float || (word << 1 && (exponent < 1023 - 126 || exponent > 1023 + 127)))
-        return CODEC_FULL;
-    } else {
-      memcpy(&word, parts + i * sizeof(float), sizeof(float));
-      if (word & UINT16_MAX) return CODEC_FULL;
-      word = 0;
-    }
-    used |= word;
-  }
-  return used & past_short ? CODEC_NARROW : CODEC_SHORT;
-}
+codec shortest_codec(const value_array *values, int64_t start, int64_t count);
 
-/* Writes a value in CODEC_SHORT or CODEC_NARROW. */
-static inline void shorten(value_format format, codec c, const char *value, char *code) {
-  for (size_t i = 0; i < format.parts; i++) {
-    uint32_t word;
-    if (has_doubles(format))
-      memcpy(&word, &(float){(float)((const double *)value)[i]}, sizeof word);
-    else
-      memcpy(&word, value + i * sizeof word, sizeof word);
-    if (c == CODEC_SHORT)
-      ((uint16_t *)code)[i] = (uint16_t)(word >> 16);
-    else
-      memcpy(code + i * sizeof word, &word, sizeof word);
-  }
-}
+/* Writes `count` values in CODEC_SHORT or CODEC_NARROW, and reads them back. */
+void shorten(value_format format, codec c, const char *values, size_t count, char *codes);
+void lengthen(value_format format, codec c, const char *codes, size_t count, char *values);
 
-/* The inverse of shorten(). */
-static inline void lengthen(value_format format, codec c, const char *code, char *value) {
-  for (size_t i = 0; i < format.parts; i++) {
-    const float part =
-        c == CODEC_SHORT ? float_of_short(((const uint16_t *)code)[i]) : ((const float *)code)[i];
-    if (has_doubles(format))
-      ((double *)value)[i] = part;
-    else
-      ((float *)value)[i] = part;
-  }
-}
+/* Evaluates CALL(size) with the size as a constant, so that the copy of a value is one move. */
+#define WITH_CONSTANT_SIZE(size, CALL) ((size) == 8 ? CALL(8) : (size) == 4 ? CALL(4) : CALL(16))
 
 enum { DICTIONARY_SLOT_BITS = 10, DICTIONARY_SLOTS = 1 << DICTIONARY_SLOT_BITS };
 

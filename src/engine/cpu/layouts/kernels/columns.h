@@ -3,8 +3,8 @@
 #ifndef WEFT_CPU_LAYOUTS_KERNELS_COLUMNS_H
 #define WEFT_CPU_LAYOUTS_KERNELS_COLUMNS_H
 
+#include "base/backend.h"
 #include "cpu/csr/host.h"
-#include "cpu/layouts/kernels/kernels.h"
 #include "cpu/layouts/kernels/vector.h"
 
 enum { MOST_SUMS = 8, PREFETCH_ENTRIES = 16 };

@@ -38,7 +38,7 @@ INLINE vector decode(const operands *o, codec c, const void *values, int v) {
 INLINE vector term(const operands *o, codec c, vector constant, const value *x, const char *slot,
                    size_t column_bytes, int v) {
   const vector values = c == CODEC_CONSTANT ? constant : decode(o, c, slot + LANES * column_bytes, v);
-  return times(values, gather(x, slot, column_bytes, v));
+  return times(values, column_bytes ? gather(x, slot, column_bytes, v) : load(x, v));
 }
 
 INLINE void add_to_rows(const operands *o, const slice *s, const vector sums[VECTORS]) {
@@ -55,7 +55,7 @@ INLINE void add_to_rows(const operands *o, const slice *s, const vector sums[VEC
 /* Each function that multiplies a record returns the next. */
 
 INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c, size_t column_bytes) {
-  const int full_slots = s->full_slots, ragged_slots = s->slots - full_slots;
+  const int full_slots = s->full_slots, ragged_slots = column_bytes ? s->slots - full_slots : 0;
   const slice_fields f = fields_of_slice(s, c, column_bytes, format);
   const uint8_t *lanes = (const uint8_t *)s + f.lanes;
   const char *at = (const char *)s + f.slots;
@@ -67,6 +67,7 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
   for (int slot = 0; slot < full_slots; slot++, at += f.slot_bytes) {
     prefetch(o, at + PREFETCH_BYTES, f.slot_bytes);
     UNROLL for (int v = 0; v < VECTORS; v++) { sums[v] += term(o, c, constant, x, at, column_bytes, v); }
+    if (!column_bytes) x += LANES;
   }
   for (int slot = 0; slot < ragged_slots; slot++, at += f.slot_bytes) {
     prefetch(o, at + PREFETCH_BYTES, f.slot_bytes);
@@ -79,10 +80,11 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
 }
 
 INLINE const char *multiply_slice(const operands *o, const slice *s, codec c) {
-  return s->column_bytes == 2 ? multiply_slice_as(o, s, c, 2) : multiply_slice_as(o, s, c, 4);
+  if (s->column_bytes == 2) return multiply_slice_as(o, s, c, 2);
+  return s->column_bytes ? multiply_slice_as(o, s, c, 4) : multiply_slice_as(o, s, c, 0);
 }
 
-/* No other record has these rows, so it stores their sums, and may do so twice. */
+/* No earlier record has these rows, so it stores their sums, and may do so twice. */
 INLINE void multiply_chunks(const operands *o, const run *r, const run_fields *f, codec c, size_t row,
                             int chunks) {
   const size_t slot_bytes = LANES * codec_bytes(c, format);
@@ -92,28 +94,68 @@ INLINE void multiply_chunks(const operands *o, const run *r, const run_fields *f
   const value *constant = (const value *)((const char *)r + f->constants);
   value *stored = o->sums + r->first_row + row;
   vector sums[CHUNKS * VECTORS] = {0};
-  uint64_t varying = r->varying;
+  int64_t varying = r->varying;
   prefetch(o, o->y + r->first_row + row, chunks * LANES * sizeof(value));
   for (int slot = 0; slot < r->slots; slot++, varying >>= 1) {
-    const value *x = o->x + row + columns[slot];
+    vector x[CHUNKS * VECTORS];
+    if (__builtin_expect(columns[slot] >= 0, true)) {
+      UNROLL for (int v = 0; v < chunks * VECTORS; v++) { x[v] = load(o->x + row + columns[slot], v); }
+    } else {
+      UNROLL for (int v = 0; v < chunks * VECTORS; v++) { x[v] = broadcast(o->x + ~columns[slot]); }
+    }
     if (c != CODEC_CONSTANT && varying & 1) {
       prefetch(o, ahead, chunks * slot_bytes);
       UNROLL for (int v = 0; v < chunks * VECTORS; v++) {
-        sums[v] += times(decode(o, c, at + v / VECTORS * f->chunk_bytes, v % VECTORS), load(x, v));
+        sums[v] += times(decode(o, c, at + v / VECTORS * f->chunk_bytes, v % VECTORS), x[v]);
       }
       at += slot_bytes;
       ahead += chunks * slot_bytes;
     } else {
       const vector same = broadcast(constant++);
-      UNROLL for (int v = 0; v < chunks * VECTORS; v++) { sums[v] += times(same, load(x, v)); }
+      UNROLL for (int v = 0; v < chunks * VECTORS; v++) { sums[v] += times(same, x[v]); }
     }
   }
   UNROLL for (int v = 0; v < chunks * VECTORS; v++) { store(stored, v, sums[v]); }
 }
 
+/* The parts of vector `v` that `rows` lanes fill. */
+INLINE int filled_parts(int rows, int v) {
+  const int left = rows * PARTS - v * WIDTH;
+  return left < 0 ? 0 : left < WIDTH ? left : WIDTH;
+}
+
+INLINE void add_block_slot(vector sums[VECTORS], const value *values, int rows, const value *x) {
+  UNROLL for (int v = 0; v < VECTORS; v++) {
+    if (v == 0 || filled_parts(rows, v))
+      sums[v] += times(load_first((const part *)values + v * WIDTH, filled_parts(rows, v)), broadcast(x));
+  }
+}
+
+/* Even and odd slots have sums of their own, to hide the latency of an add. */
+INLINE void multiply_block(const operands *o, const run *r, const run_fields *f) {
+  const int rows = r->rows;
+  const int32_t *column = (const int32_t *)((const char *)r + f->columns), *end = column + r->slots;
+  const value *values = (const value *)((const char *)r + f->chunks);
+  vector even[VECTORS] = {0}, odd[VECTORS] = {0};
+  for (; column + 1 < end; column += 2, values += 2 * rows) {
+    prefetch(o, (const char *)values + PREFETCH_BYTES, 2 * LANES * sizeof(value));
+    add_block_slot(even, values, rows, o->x + ~column[0]);
+    add_block_slot(odd, values + rows, rows, o->x + ~column[1]);
+  }
+  if (column < end) add_block_slot(even, values, rows, o->x + ~*column);
+  UNROLL for (int v = 0; v < VECTORS; v++) {
+    if (filled_parts(rows, v))
+      store_first((part *)(o->sums + r->first_row) + v * WIDTH, filled_parts(rows, v), even[v] + odd[v]);
+  }
+}
+
 INLINE const char *multiply_run(const operands *o, const run *r, codec c) {
   const run_fields f = fields_of_run(r, c, format);
   const size_t rows = r->rows;
+  if (c == CODEC_FULL && rows < LANES) {
+    multiply_block(o, r, &f);
+    return (const char *)r + f.end;
+  }
   size_t row = 0;
   /* Full values come from memory faster when they are read in their order. */
   if (c != CODEC_FULL || !o->prefetches)
@@ -147,11 +189,11 @@ INLINE void accumulate_with(const operands *o, const task *t) {
   }
 }
 
-static void accumulate(const task *t, const char *stream, const void *x, void *sums, const upcoming *soon) {
+static void accumulate(const task *t, const void *x, void *sums, const upcoming *soon) {
   if (soon)
-    accumulate_with(&(operands){x, (const value *)stream, sums, true, soon->y, soon->x}, t);
+    accumulate_with(&(operands){x, (const value *)t->stream, sums, true, soon->y, soon->x}, t);
   else
-    accumulate_with(&(operands){x, (const value *)stream, sums, false, sums, sums}, t);
+    accumulate_with(&(operands){x, (const value *)t->stream, sums, false, sums, sums}, t);
 }
 
 static void merge(void *sums, void *others, int64_t count) {

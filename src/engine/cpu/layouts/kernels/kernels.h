@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
   /* Adds the task's products to `sums`, which has a value for each row of its band. Unless `soon` is NULL it
    * prefetches those stretches and its own stream, which pays only if they are not in a cache. */
-  void (*accumulate)(const task *t, const char *stream, const void *x, void *sums, const upcoming *soon);
+  void (*accumulate)(const task *t, const void *x, void *sums, const upcoming *soon);
 
   /* Adds `others` to `sums`, and leaves `others` zero. */
   void (*merge)(void *sums, void *others, int64_t count);
@@ -24,7 +24,8 @@ typedef struct {
 
   /* Rows `first` to `end` of a row-major product of several columns, of which `work->y` points at the first.
    * Without `work->x`, the rows count as empty. */
-  void (*multiply_rows)(const csr_matrix *a, int64_t first, int64_t end, const product *work, bool prefetches);
+  void (*multiply_rows)(const csr_matrix *a, int64_t first, int64_t end, const product *work,
+                        bool prefetches);
 
   /* to[j][i] = from[i][j], for a block that fits in the nearest cache. */
   void (*transpose)(void *to, int64_t to_stride, const void *from, dense_runs runs);
