@@ -1,10 +1,11 @@
 /* Tiles, for scattered columns. A block keeps a tile's sums in shared memory and takes its entries nearly in
  * the order of their columns, so that a warp's reads of x fall in few cache lines.
  *
- * A row is dealt out to accumulators of at most rounds / 2 entries each, and a tile is a range of
- * accumulators. Its entries are taken in rounds, with a barrier between them. An entry belongs to the round
- * of its share of the columns, or to the nearest one after its accumulator's previous entry. So no round adds
- * to an accumulator twice: there are no atomics, and the order within a round does not change the result.
+ * A row is dealt out to accumulators of at most rounds / 2 entries each, unless all rows are short enough for
+ * one. A tile is a range of accumulators. Its entries are taken in rounds, with a barrier between them. An
+ * entry belongs to the round of its share of the columns, or to the nearest one after its accumulator's
+ * previous entry. So no round adds to an accumulator twice: there are no atomics, and the order within a
+ * round does not change the result.
  *
  *                    columns ->
  *   accumulator 0    a . . b | . . . . | . c . .      round 0: a e

@@ -31,9 +31,9 @@ static tiling tiling_for(const planner *p) {
   t.waves = waves_for(p, p->rows - (double)p->matrix->empty_rows, t.accumulators);
   t.entries = fmax(1, p->nnz / t.waves / p->limits->multiprocessors);
   t.rounds = (int)fmin(MOST_ROUNDS, fmax(LEAST_ROUNDS, t.entries / ROUND_ENTRIES));
-  t.undivided =
-      longest <= fmax(LEAST_ROUNDS, UNDIVIDED_FILL * t.rounds) &&
-      (p->x_bytes < L2_KEEPS * p->limits->l2_bytes || waves_for(p, p->rows, t.accumulators) == t.waves);
+  const double spare_waves = p->x_bytes < L2_KEEPS * p->limits->l2_bytes;
+  t.undivided = longest <= fmax(LEAST_ROUNDS, UNDIVIDED_FILL * t.rounds) &&
+                waves_for(p, p->rows, t.accumulators) <= t.waves + spare_waves;
   t.whole_rows = t.undivided || longest <= fmin(t.accumulators, WHOLE_ROW_SHARE * t.entries);
   if (t.undivided)
     t.rounds =

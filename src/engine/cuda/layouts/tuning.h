@@ -41,7 +41,7 @@ TUNED SEGMENT_LAUNCHES = 2.4;
 TUNED TEXTURE_L2_SHARE = 0.6; /* a texture pays if this much of the L2 cache's time exceeds the memory's */
 
 /* Segments: the encoding */
-TUNED SPILLS_ALLOWED = 0.3; /* of the groups: a spilled one is as large as a full one, and waits twice */
+TUNED SPILLS_ALLOWED = 0.3; /* of the groups: a spilled one is larger than a full one, and waits twice */
 TUNED WHOLE_ROW_PADDING = 0.04;
 TUNED HUGE_L2_SIZES = 20, HUGE_PADDING = 0.09; /* finalizing costs more once y has left the L2 cache */
 TUNED ENTRIES_AN_EMPTY_ROW = 12;               /* with fewer, the other rows are listed */
@@ -54,7 +54,7 @@ TUNED SMALL_PADDING = 0.3; /* to keep rows within a group */
 /* Segments: a large matrix */
 TUNED HEAVY_Y_SHARE = 0.15; /* of the bytes */
 TUNED LONG_ROW_TURNS = 5, BRIEF_TURNS = 2;
-TUNED FAR_WARPS = 8;
+TUNED FAR_WARPS = 8; /* of a block, where x outgrows the L2 cache */
 
 /* Slices: the estimate */
 TUNED NEAR_CODE_BYTES = 2, FAR_CODE_BYTES = 4;
@@ -116,9 +116,9 @@ TUNED TILE_CYCLES_A_ROW = 1.2, TILE_CYCLES_AN_UNDIVIDED_ROW = 0.7;
 TUNED UNEVEN_TILES = 0.66;    /* of those cycles, for entries that share a line of x */
 TUNED WHOLE_ROW_SHARE = 0.02; /* of a tile's entries: tiles are cut between rows if none is longer */
 TUNED UNDIVIDED_FILL = 0.67;  /* of the rounds, that a row with one accumulator may take */
-TUNED UNDIVIDED_ROUND_ENTRIES = 2048,
-      UNDIVIDED_ROUNDS = 8; /* for each entry of such a row, so that few wait */
-TUNED WAVE_READS = 0.2;     /* of x, that each further wave makes from memory */
+TUNED UNDIVIDED_ROUNDS = 8;   /* for each entry of such a row, so that few wait */
+TUNED UNDIVIDED_ROUND_ENTRIES = 2048;
+TUNED WAVE_READS = 0.2; /* of x, that each further wave makes from memory */
 TUNED TILE_MEMORY_COST = 1.1;
 TUNED FAR_TILE_BYTES_ALLOWED = 1.6; /* where x does not stay in the L2 cache, so that tiles gain most */
 TUNED TILE_LAUNCHES = 3.7, FINALIZED_TILE_LAUNCHES = 6.4;
