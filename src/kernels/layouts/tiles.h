@@ -32,7 +32,7 @@ enum {
   TILE_SORT_THREADS = 512
 };
 
-SHARED_FUNCTION int tile_threads(int value_bytes) { return value_bytes > 8 ? 768 : 1024; }
+SHARED_FUNCTION int tile_threads(int value_bytes) { return value_bytes > 8 ? 640 : 1024; }
 
 typedef struct {
   int32_t row, accumulator, group;
