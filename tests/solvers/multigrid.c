@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "problem.h"
 #include "systems.h"
 
@@ -152,6 +153,7 @@ TEST(multigrid_gives_the_same_bits_whatever_the_threads) {
   number *first = NULL;
   for (int run = 0; run < 2; run++) {
     omp_set_num_threads(1 + 2 * run);
+    threads_assume_cores(3);
     problem p = problem_open(WEFT_F64,
                              sample_diffusion((diffusion){.side = side(), .contrast = 100, .wind = 1}), amg);
     solves_within(&p, 20);
@@ -163,6 +165,7 @@ TEST(multigrid_gives_the_same_bits_whatever_the_threads) {
   }
   free(first);
   omp_set_num_threads(threads);
+  threads_assume_cores(0);
 }
 
 TEST(multigrid_solves_sizes_from_nothing_on_and_matrices_that_need_no_levels) {

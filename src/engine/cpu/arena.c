@@ -62,9 +62,7 @@ static weft_status sort(backend_engine *engine, const int32_t *keys, int32_t len
 static weft_status allocate_csr(backend_engine *engine, csr_matrix *a) {
   (void)engine;
   *a = host_csr(a->rows, a->cols, a->nnz, a->type);
-  TRY(host_allocate_scattered(a->rows + 1, sizeof(int64_t), &a->offsets.data));
-  TRY(host_allocate_scattered(a->nnz, sizeof(int32_t), &a->columns.data));
-  return host_allocate_scattered(a->nnz, value_size(a), &a->values);
+  return host_allocate(a);
 }
 
 static weft_status keep(backend_engine *engine, counted *object) {

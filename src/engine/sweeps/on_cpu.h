@@ -92,7 +92,7 @@ static inline void sweep_pieces(const sweep_frame *frame, int at_a_time, const n
   }
 
 #define IN_PARALLEL                                                                                          \
-  _Pragma("omp parallel for schedule(static) num_threads(threads_if(a->frame.length >= PARALLEL_ROWS))")
+  _Pragma("omp parallel for schedule(static) num_threads(threads_for(a->frame.length, PARALLEL_ROWS))")
 
 #define ROW_SWEEP(file, name, row)                                                                           \
   void JOIN(name##_, PRECISION)(const void *untyped) {                                                       \
