@@ -2,6 +2,7 @@
 
 import argparse
 import ctypes
+import os
 import time
 from collections.abc import Callable, Iterator
 from ctypes import byref, c_double, c_int, c_int64, c_size_t, c_void_p
@@ -100,6 +101,8 @@ def main() -> None:
     def clock() -> float:
         if on_gpu:
             cupy.cuda.runtime.deviceSynchronize()
+        elif os.environ.get("OMP_NUM_THREADS") == "1":
+            return time.process_time()  # which other programs disturb less
         return time.perf_counter()
 
     def fastest(work: Callable[[], Any], times: int) -> tuple[float, Any]:
