@@ -12,7 +12,9 @@ typedef struct {
 #ifdef PRECISION
 SWEEP_FUNCTION void from_diagonal(const arguments *v, int64_t row) {
   const double size = magnitude(entry_at(&v->a, row, row));
-  v->floors[row] = v->epsilon * size;
+  const double terms =
+      (double)(row_start(&v->a, row + 1) - row_start(&v->a, row)); /* that the diagonal may be a sum of */
+  v->floors[row] = (v->epsilon + terms * DBL_EPSILON) * size;
   if (size == 0) return;
   keep_most(&v->range[0], ~bits_of_double(size));
   keep_most(&v->range[1], bits_of_double(size));
