@@ -36,7 +36,7 @@ def test_a_triangle_solves_for_vectors_and_blocks(place, dtype):
 @pytest.mark.parametrize("lower, unit, trans", [(True, False, "C"), (False, True, "N"), (False, False, "T")])
 def test_each_triangle_of_each_form_and_its_new_values(place, form, lower, unit, trans):
     def source(a):
-        return place.matrix(a.T.tocsr()).T if form == "weft" else place.sparse(shuffled(a, form))
+        return place.matrix(a.T.tocsr()).T if form == "weft" else place.sparse(shuffled(a, form, halves=True))
 
     def triangle(a):
         dense = (np.tril if lower else np.triu)(a.toarray())

@@ -60,6 +60,17 @@ weft_status store_take(weft_engine *engine, array_store *store, size_t bytes, vo
   return take(engine, &store->kept, bytes, block);
 }
 
+static weft_status store_indices(weft_engine *engine, array_store *store, index_array *array, int64_t count) {
+  const void *from = array->data;
+  TRY(store_take(engine, store, indices_bytes(array, count), &array->data));
+  return engine_copy(engine, array->data, from, indices_bytes(array, count));
+}
+
+weft_status store_pattern(weft_engine *engine, array_store *store, csr_matrix *view) {
+  TRY(store_indices(engine, store, &view->offsets, view->rows + 1));
+  return store_indices(engine, store, &view->columns, view->nnz);
+}
+
 void csr_drop(weft_engine *engine, csr_matrix *a) {
   if (a->release) (void)engine->device.table->synchronize(engine->backend);
   csr_free(a);

@@ -70,6 +70,9 @@ weft_status store_create(weft_engine *engine, array_store **made);
   store_take(engine, store, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
 weft_status store_take(weft_engine *engine, array_store *store, size_t bytes, void **block);
 
+/* Points a view's offsets and columns at copies in the store. */
+weft_status store_pattern(weft_engine *engine, array_store *store, csr_matrix *view);
+
 /* NULL does nothing. */
 static inline void store_release(array_store *store) {
   if (store) counted_release(&store->owners);

@@ -101,12 +101,6 @@ typedef struct {
   const weft_triangular_options *options;
 } request;
 
-static weft_status keep_copy(weft_engine *engine, array_store *store, index_array *array, int64_t count) {
-  const void *given = array->data;
-  TRY(store_take(engine, store, indices_bytes(array, count), &array->data));
-  return engine_copy(engine, array->data, given, indices_bytes(array, count));
-}
-
 /* Of arrays that are in order already only the pattern is copied: the values serve where they are. */
 static weft_status take_input(weft_engine *engine, factors *self, const request *asked) {
   csr_matrix view = csr_of_input(asked->input);
@@ -115,8 +109,7 @@ static weft_status take_input(weft_engine *engine, factors *self, const request 
   if (asked->within_reach && !self->op)
     TRY(engine->device.table->algebra->inspect(engine->backend, &view, &is_canonical));
   if (!is_canonical) return sorted_csr(engine, *asked->input, self->op, true, &self->entries);
-  TRY(keep_copy(engine, self->chain.store, &view.offsets, view.rows + 1));
-  TRY(keep_copy(engine, self->chain.store, &view.columns, view.nnz));
+  TRY(store_pattern(engine, self->chain.store, &view));
   self->entries = view;
   return WEFT_OK;
 }

@@ -22,24 +22,12 @@ void coarsening_drop(weft_engine *engine, coarsening *made) {
   csr_drop(engine, &made->coarse);
 }
 
-static weft_status keep_indices(weft_engine *engine, array_store *store, index_array *array, int64_t count) {
-  const void *from = array->data;
-  TRY(store_take(engine, store, indices_bytes(array, count), &array->data));
-  return engine_copy(engine, array->data, from, indices_bytes(array, count));
-}
-
-static weft_status keep_pattern(weft_engine *engine, array_store *store, const csr_matrix *a,
-                                csr_matrix *kept) {
-  *kept = csr_view_of(a);
-  kept->values = NULL;
-  TRY(keep_indices(engine, store, &kept->offsets, a->rows + 1));
-  return keep_indices(engine, store, &kept->columns, a->nnz);
-}
-
 weft_status keep_patterns(weft_engine *engine, array_store *store, const coarsening *made,
                           product_patterns *kept) {
-  TRY(keep_pattern(engine, store, &made->ap, &kept->ap));
-  return keep_pattern(engine, store, &made->coarse, &kept->coarse);
+  *kept = (product_patterns){csr_view_of(&made->ap), csr_view_of(&made->coarse)};
+  kept->ap.values = kept->coarse.values = NULL;
+  TRY(store_pattern(engine, store, &kept->ap));
+  return store_pattern(engine, store, &kept->coarse);
 }
 
 static weft_status multiply_again(arena *scratch, const csr_matrix *a, const product_patterns *known,
