@@ -18,7 +18,6 @@ import scipy.sparse
 
 CASES = ("by rows", "by columns", "shuffled", "symmetric", "npz", "npz, stored")
 ENTRIES_A_ROW = 20
-RUNS = 3
 
 Result = TypeVar("Result")
 
@@ -43,20 +42,20 @@ def memory(field: str) -> int:
     return 1024 * int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0])
 
 
-def read_with_weft(library: Path, path: Path) -> tuple[float, float]:
+def read_with_weft(library: Path, path: Path, clock: Callable[[], float]) -> tuple[float, float]:
     """Seconds, and the peak memory over the bytes of the CSR."""
     weft = ctypes.CDLL(str(library))
     market = (ctypes.c_int64 * 64)()  # room for a weft_market, which begins with rows, cols and nnz
-    before, start = memory("VmRSS"), time.perf_counter()
+    before, start = memory("VmRSS"), clock()
     if weft.weft_market_read(bytes(path), None, market):
         raise RuntimeError(f"cannot read {path}")
-    return time.perf_counter() - start, (memory("VmHWM") - before) / (4 * market[0] + 12 * market[2])
+    return clock() - start, (memory("VmHWM") - before) / (4 * market[0] + 12 * market[2])
 
 
-def read_with_scipy(path: Path, case: str) -> float:
-    start = time.perf_counter()
+def read_with_scipy(path: Path, case: str, clock: Callable[[], float]) -> float:
+    start = clock()
     matrix = (scipy.sparse.load_npz if case.startswith("npz") else scipy.io.mmread)(path).tocsr()
-    seconds = time.perf_counter() - start
+    seconds = clock() - start
     del matrix
     return seconds
 
@@ -71,16 +70,19 @@ def main() -> None:
     parser.add_argument("library", type=Path, help="libweft.so")
     parser.add_argument("--entries", type=int, default=50_000_000)
     parser.add_argument("--only", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--cpu-time", action="store_true", help="count the process's time, not the wall clock's")
+    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
-    print(f"SciPy {scipy.__version__}; the best of {RUNS} interleaved runs")
+    clock = time.process_time if args.cpu_time else time.perf_counter
+    print(f"SciPy {scipy.__version__}; the best of {args.runs} interleaved runs")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "a.mtx"
         for case in args.only:
             write_matrix(path, args.entries, case)
             ours, theirs = [], []
-            for _ in range(RUNS):
-                ours.append(in_fresh_process(read_with_weft, args.library.resolve(), path))
-                theirs.append(in_fresh_process(read_with_scipy, path, case))
+            for _ in range(args.runs):
+                ours.append(in_fresh_process(read_with_weft, args.library.resolve(), path, clock))
+                theirs.append(in_fresh_process(read_with_scipy, path, case, clock))
             seconds, peak = min(ours)
             print(f"{case:12}Weft {seconds:.2f} s, peak {peak:.2f} x CSR; SciPy {min(theirs):.2f} s", flush=True)
 

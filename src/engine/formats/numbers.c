@@ -7,22 +7,17 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
-enum { GROWTH = 8, LEAST_CAPACITY = 1 << 12, CHUNK_BYTES = 1 << 15, STRETCH = 1 << 20, PAGE_BYTES = 4096 };
+enum { GROWTH = 64, LEAST_CAPACITY = 1 << 12, CHUNK_BYTES = 1 << 15, STRETCH = 1 << 20, PAGE_BYTES = 4096 };
 
 int64_t number_at(const void *bytes, number_format format) {
   uint64_t bits = 0;
-  if (format.bytes == 8)
-    memcpy(&bits, bytes, 8);
-  else if (format.bytes == 4)
-    memcpy(&bits, bytes, 4);
-  else
-    memcpy(&bits, bytes, (size_t)format.bytes);
+  memcpy(&bits, bytes, (size_t)format.bytes);
   const int spare = 64 - 8 * format.bytes;
   const uint64_t high = format.big_endian ? be64toh(bits) : le64toh(bits) << spare;
   return format.kind == 'i' ? (int64_t)high >> spare : (int64_t)(high >> spare);
 }
 
-static double real_at(const void *bytes, number_format format) {
+static inline double real_at(const void *bytes, number_format format) {
   const int64_t bits = number_at(bytes, format);
   if (format.kind != 'f') return format.kind == 'u' ? (double)(uint64_t)bits : (double)bits;
   const uint32_t low = (uint32_t)bits;
@@ -33,7 +28,8 @@ static double real_at(const void *bytes, number_format format) {
   return format.bytes == sizeof single ? single : full;
 }
 
-static weft_status convert(const char *bytes, number_format format, int64_t count, const numbers *array) {
+__attribute__((always_inline)) static inline weft_status convert_each(const char *bytes, number_format format,
+                                                                      int64_t count, const numbers *array) {
   for (int64_t i = 0, place = array->count; i < count; i++, place++, bytes += format.bytes) {
     if (array->type == WEFT_F64) {
       ((double *)array->data)[place] = real_at(bytes, format);
@@ -50,6 +46,15 @@ static weft_status convert(const char *bytes, number_format format, int64_t coun
   return WEFT_OK;
 }
 
+/* With a constant size, each number is one load. */
+static weft_status convert(const char *bytes, number_format format, int64_t count, numbers array) {
+  if (format.bytes == 4)
+    return convert_each(bytes, (number_format){format.kind, 4, format.big_endian}, count, &array);
+  if (format.bytes == 8)
+    return convert_each(bytes, (number_format){format.kind, 8, format.big_endian}, count, &array);
+  return convert_each(bytes, format, count, &array);
+}
+
 static weft_status fill(stream *s, number_format format, int64_t end, numbers *array) {
   const size_t size = weft_type_size(array->type);
   const bool as_they_are = format.kind == (array->type == WEFT_F64 ? 'f' : 'i') &&
@@ -60,7 +65,7 @@ static weft_status fill(stream *s, number_format format, int64_t end, numbers *a
     const int64_t count = as_they_are || left < most ? left : most;
     TRY(stream_need(s, as_they_are ? (char *)array->data + array->count * size : chunk,
                     (size_t)count * format.bytes, array->what));
-    if (!as_they_are) TRY(convert(chunk, format, count, array));
+    if (!as_they_are) TRY(convert(chunk, format, count, *array));
     array->count += count;
   }
   return WEFT_OK;
@@ -88,7 +93,7 @@ static weft_status fill_in_stretches(stream *s, number_format format, int64_t ca
   return status;
 }
 
-/* A new block and a copy, since realloc cannot move huge pages. The copies add up to a seventh. */
+/* A new block and a copy, since realloc cannot move huge pages. The copies add up to a 63rd. */
 static weft_status grow(numbers *array, int64_t capacity) {
   const size_t size = weft_type_size(array->type);
   void *larger = memory_allocate((size_t)capacity, size);

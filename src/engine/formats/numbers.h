@@ -22,7 +22,7 @@ typedef struct {
 /* The value of one integer. */
 int64_t number_at(const void *bytes, number_format format);
 
-/* Appends `count` numbers. Whatever that is, the array is at most eight times what the stream has given. */
+/* Appends `count` numbers. Whatever that is, the array is at most 64 times what the stream has given. */
 weft_status numbers_read(stream *s, number_format format, int64_t count, const read_request *request,
                          numbers *array);
 
