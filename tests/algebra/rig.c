@@ -167,7 +167,7 @@ static number term_of(weft_type type, number a, number b) {
 }
 
 sample product_of(weft_type type, const sample *a, const sample *b) {
-  sample terms = {.rows = a->rows, .cols = b->cols};
+  sample c = {.rows = a->rows, .cols = b->cols}, terms = {0};
   int64_t *starts = test_allocate(b->rows + 1, sizeof *starts);
   for (int64_t k = 0; k < b->nnz; k++) starts[b->entries[k].row + 1]++;
   for (int64_t row = 0; row < b->rows; row++) starts[row + 1] += starts[row];
@@ -175,9 +175,15 @@ sample product_of(weft_type type, const sample *a, const sample *b) {
     const sample_entry x = a->entries[k];
     for (int64_t j = starts[x.column]; j < starts[x.column + 1]; j++)
       sample_add(&terms, x.row, b->entries[j].column, term_of(type, x.value, b->entries[j].value));
+    if (k + 1 < a->nnz && a->entries[k + 1].row == x.row) continue;
+    terms = canonical(type, terms);
+    for (int64_t j = 0; j < terms.nnz; j++)
+      sample_add(&c, x.row, terms.entries[j].column, terms.entries[j].value);
+    terms.nnz = 0;
   }
   free(starts);
-  return canonical(type, terms);
+  sample_free(&terms);
+  return c;
 }
 
 buffer numbers_in(place where, weft_type type, const number *values, int64_t count) {

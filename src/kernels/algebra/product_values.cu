@@ -3,7 +3,7 @@
 
 /* A warp's rows go by way of shared memory, as far as they fit, so that it writes whole sectors. That also
  * writes over the rows between them that are not short, whose kernels come later. */
-KERNEL(merge_short_rows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 3 : 5, const GRID_CONSTANT product_plan p) {
+KERNEL(merge_short_rows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 3 : 4, const GRID_CONSTANT product_plan p) {
   const int places = staged_place(p.staged);
   const unsigned values = warp_in_block() * places * SCALAR_BYTES;
   const unsigned columns = (block_warps() * SCALAR_BYTES + warp_in_block() * unsigned(sizeof(int))) * places;
@@ -19,10 +19,19 @@ KERNEL(merge_short_rows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 3 : 5, const GRID_C
 #pragma unroll
   for (int k = 0; k < SHORT_ENTRIES; k++)
     load_if(heads.next[k] < heads.end[k], values_of_heads[k], values_of(p.b) + heads.next[k]);
+  const int count = int(smaller<int64_t>(from_lane(start + c.length, WARP - 1) - first, p.staged));
+  if (!p.is_new) {
+    for (int i = lane_id(); i < count; i += WARP)
+      shared_at<int>(columns, staged_place(i)) = columns_of(p.c)[first + i];
+    __syncwarp();
+  }
 
 #pragma unroll 1
   for (int i = 0; i < length; i++) {
-    const int column = p.is_new ? heads.least() : columns_of(p.c)[start + i];
+    int column = heads.least();
+    if (!p.is_new)
+      column =
+          own + i < p.staged ? shared_at<int>(columns, staged_place(own + i)) : columns_of(p.c)[start + i];
     scalar sum = {};
     heads.each([&](int k) {
       if (heads.column[k] == column) sum = sum + term_of(factors[k], values_of_heads[k]);
@@ -40,7 +49,6 @@ KERNEL(merge_short_rows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 3 : 5, const GRID_C
     }
   }
   __syncwarp();
-  const int count = int(smaller<int64_t>(from_lane(start + c.length, WARP - 1) - first, p.staged));
   for (int i = lane_id(); i < count; i += WARP) {
     if (p.is_new) columns_of(p.c)[first + i] = shared_at<int>(columns, staged_place(i));
     values_of(p.c)[first + i] = shared_at<scalar>(values, staged_place(i));

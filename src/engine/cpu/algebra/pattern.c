@@ -27,9 +27,12 @@ static int32_t cluster_columns(const int32_t *columns, int64_t length, column_cl
 bool row_is_shifted(const csr_matrix *a, int64_t row, int shift) {
   const int64_t start = index_in(&a->offsets, row), length = index_in(&a->offsets, row + 1) - start;
   if (!row || start - index_in(&a->offsets, row - 1) != length) return false;
-  for (int64_t k = start; k < start + length; k++)
-    if (host_columns(a)[k] != host_columns(a)[k - length] + shift) return false;
-  return true;
+  if (!length) return true;
+  const int32_t *columns = host_columns(a) + start;
+  int32_t differences = *columns ^ (columns[-length] + shift);
+  if (differences) return false;
+  for (int64_t k = 1; k < length; k++) differences |= columns[k] ^ (columns[k - length] + shift);
+  return !differences;
 }
 
 weft_status cluster_rows(const csr_matrix *b, int threads, clustered_rows *made) {
