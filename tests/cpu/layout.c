@@ -19,10 +19,14 @@
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 static const cpu_plan plans[] = {
-    {.band_rows = 2048, .task_work = 4096},
+    {.band_rows = 2048, .task_work = 4096, .forecasts = true},
     {.band_rows = 50, .task_work = 300, .dictionaries = true, .prefetches = true},
     {.band_rows = 24, .task_work = 500, .panel_columns = 64, .dictionaries = true},
-    {.band_rows = 65536, .task_work = 1 << 20, .panel_columns = 40000, .prefetches = true}};
+    {.band_rows = 65536,
+     .task_work = 1 << 20,
+     .panel_columns = 40000,
+     .prefetches = true,
+     .forecasts = true}};
 
 static int by_position(const void *a, const void *b) {
   const sample_entry *p = a, *q = b;
@@ -30,10 +34,11 @@ static int by_position(const void *a, const void *b) {
                           : (p->column > q->column) - (p->column < q->column);
 }
 
-/* A dense first row and column, a diagonal, and in every third row one more entry. */
+/* A first row that is dense and then half so, a dense first column, a diagonal, and in every third row one
+ * more entry. */
 static sample arrow(int64_t order) {
   sample a = {.rows = 60, .cols = order};
-  for (int64_t column = 0; column < order; column++) sample_add(&a, 0, column, 1);
+  for (int64_t column = 0; column < order; column += 1 + (column > order / 5)) sample_add(&a, 0, column, 1);
   for (int64_t row = 1; row < a.rows; row++) {
     for (int64_t k = 0; k < 4; k++) sample_add(&a, row, k ? row + 100 * k : 0, 1);
     if (row % 3 == 0) sample_add(&a, row, row * row % order, 1);
@@ -66,7 +71,7 @@ static sample pattern(int which) {
   case 2: return sample_skewed(500, 100000, 1);
   case 3: return sample_of_lengths(40, 300, lengths, COUNT(lengths), 2);
   case 4: return (sample){.rows = 70, .cols = 3};
-  case 5: return arrow(1100);
+  case 5: return arrow(5600);
   case 6: return band(19, 70);
   case 7: return nodes(11);
   default: {
@@ -325,7 +330,7 @@ TEST(structure_saves_bytes) {
   takes_at_most(facts_of(sample_blocks(3000, 3, 1)), 10.5);
   takes_at_most(facts_of(sample_blocks(1000, 6, 1)), 9.2);
   takes_at_most(facts_of(band(2000, 100)), 0.5);
-  takes_at_most(facts_of(arrow(50000)), 0.5);
+  takes_at_most(facts_of(arrow(50000)), 1.7);
 }
 
 /* Nine entries in ten lie in the first panel. */

@@ -81,23 +81,6 @@ static int32_t take_runs(packer *p, remainder_of_row *rows, int32_t count) {
   return left;
 }
 
-/* Long rows that are too few to fill the lanes take turns, so that they share each stretch of x, and read it
- * in order. */
-static void take_lone_rows(packer *p, remainder_of_row *rows, int32_t count) {
-  remainder_of_row *lone[LANES];
-  int found = 0;
-  for (remainder_of_row *r = rows; r < rows + count && found < LANES; r++)
-    if (length_of(r) >= LANES * MAX_STEPS) lone[found++] = r;
-  for (bool more = found < LANES; more;) {
-    more = false;
-    for (int i = 0; i < found; i++) {
-      if (length_of(lone[i]) < LANES * MAX_STEPS) continue;
-      pack_interleaved(p, lone[i]);
-      more = true;
-    }
-  }
-}
-
 typedef struct {
   packer *packer;
   piece pieces[LANES];
@@ -117,6 +100,7 @@ static int32_t take_full_pieces(lanes *l, remainder_of_row *rows, int32_t count,
   int32_t short_count = 0;
   for (int32_t left; count > 0; count = left) {
     left = 0;
+    if (count == 1 && l->count == 0 && l->packer->forecasts) pack_forecast_ahead(l->packer, rows);
     for (remainder_of_row *r = rows; r < rows + count; r++) {
       if (length_of(r) < MAX_STEPS) {
         short_pieces[short_count] = (piece){r->entries.start, (int32_t)length_of(r), r->row};
@@ -141,7 +125,9 @@ static void sort_longest_first(const piece *pieces, int32_t count, piece *sorted
 
 static void take_slices(packer *p, remainder_of_row *rows, int32_t count, const workspace *w) {
   lanes l = {.packer = p};
-  take_lone_rows(p, rows, count);
+  for (remainder_of_row *r = rows; r < rows + count; r++)
+    if (length_of(r) >= SLICE_ENTRIES) pack_dense(p, r);
+  if (p->forecasts && count > 1) pack_forecast(p, rows, count);
   const int32_t short_count = take_full_pieces(&l, rows, count, w->pieces);
   sort_longest_first(w->pieces, short_count, w->sorted);
   for (int32_t i = 0; i < short_count; i++) add_piece(&l, w->sorted[i]);
@@ -173,7 +159,7 @@ static void prefetch_values(const value_array *values, const remainder_of_row *r
   for (const remainder_of_row *r = rows; r < rows + count; r++) {
     const char *end =
         value_address(values, length_of(r) < MAX_STEPS ? r->entries.end : r->entries.start + MAX_STEPS);
-    for (const char *at = value_address(values, r->entries.start); at < end; at += 64)
+    for (const char *at = value_address(values, r->entries.start); at < end; at += CACHE_LINE)
       __builtin_prefetch(at, 0, 2);
   }
 }

@@ -83,7 +83,7 @@ INLINE const char *decode_run(const decoder *d, const char *record, size_t size)
 INLINE void decode_slot(const decoder *d, const slice *s, const slice_fields *f, const char *record,
                         const int64_t *starts, int slot, int lanes, size_t size) {
   const char *at = record + f->slots + slot * f->slot_bytes;
-  const int32_t step = s->interleaved ? slot * LANES : slot;
+  const int32_t step = s->column_bytes ? slot : slot * LANES;
   int32_t *columns = d->columns;
   if (columns && s->column_bytes == 2)
     for (int i = 0; i < lanes; i++) columns[starts[i] + step] = s->base + ((const uint16_t *)at)[i];
@@ -107,7 +107,7 @@ INLINE const char *decode_slice(const decoder *d, const char *record, size_t siz
     d->next[s.rows[i]] += (uint8_t)(lengths >> 8 * i);
   }
   if (!d->columns && !d->renewal) return record + f.end;
-  for (int i = 0; s.interleaved && i < LANES; i++) starts[i] = starts[0] + i;
+  for (int i = 0; !s.column_bytes && i < LANES; i++) starts[i] = starts[0] + i;
   for (int slot = 0; slot < s.full_slots; slot++) decode_slot(d, &s, &f, record, starts, slot, LANES, size);
   for (int slot = s.full_slots; slot < s.slots; slot++)
     decode_slot(d, &s, &f, record, starts, slot, lanes[slot], size);
@@ -117,7 +117,8 @@ INLINE const char *decode_slice(const decoder *d, const char *record, size_t siz
 INLINE void decode_task(const decoder *d, const task *t, size_t size) {
   const char *at = t->stream + padded((size_t)t->dictionary_size * size);
   for (int32_t left = t->runs; left > 0; left--) at = decode_run(d, at, size);
-  for (int32_t left = t->slices; left > 0; left--) at = decode_slice(d, at, size);
+  for (int32_t left = t->slices; left > 0; left--)
+    at = *at == CODEC_COUNT ? at + forecast_bytes((const forecast *)at) : decode_slice(d, at, size);
 }
 
 /* One thread reads all the parts of a band, in their order. */

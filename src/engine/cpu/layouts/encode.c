@@ -64,6 +64,7 @@ static weft_status make_shares(encoder *e) {
     s->packer = (packer){.columns = e->own_columns ? e->own_columns : e->csr->columns,
                          .values = value_array_of(e->csr->values, a->type),
                          .updatable = e->plan->updatable,
+                         .forecasts = e->plan->forecasts,
                          .buffer = a->buffers[i],
                          .capacity = bytes};
   }

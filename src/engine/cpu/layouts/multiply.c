@@ -74,14 +74,6 @@ static char *partial_sums(const cpu_binding *b, const task *t, int64_t row) {
   return b->partial_sums + (size_t)(t->partial + row) * b->value_bytes;
 }
 
-/* In most square matrices, the next band is the first to read the stretch of x beside its rows. */
-static upcoming upcoming_after(const cpu_binding *b, const product *work, const task *t) {
-  const int64_t next = (int64_t)t->first_row + (b->backwards ? -t->rows : t->rows);
-  const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
-  if (b->a->rows != b->a->cols || next < 0 || next + t->rows > b->a->cols) return (upcoming){y, y};
-  return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
-}
-
 /* An alpha that is not finite stays out of the empty rows. */
 static void finish(const cpu_binding *b, const product *work, int64_t first_row, char *sums, int64_t count) {
   static const double zero[2];
@@ -98,10 +90,8 @@ static void finish(const cpu_binding *b, const product *work, int64_t first_row,
 
 static void run_task(const cpu_binding *b, const product *work, const task *t, void *band_sums) {
   void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
-  if (work->x) {
-    const upcoming soon = upcoming_after(b, work, t);
-    b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? &soon : NULL);
-  }
+  const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
+  if (work->x) b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? y : NULL);
   if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   const int32_t *columns; /* counting from 0 */
   value_array values;
-  bool updatable;
+  bool updatable, forecasts;
   char *buffer; /* it grows as needed, and so may move */
   size_t bytes, capacity;
   bool ran_out; /* of memory, so that records are missing */
@@ -40,10 +40,36 @@ void pack_dictionary(packer *p);
  * many as it can, and returns how many. It takes no block whose values have a shorter codec. */
 int32_t pack_run(packer *p, remainder_of_row *rows, int32_t count, int slots);
 
+/* Lists the stretches of x that these rows read, unless they read too few lines more than once. */
+void pack_forecast(packer *p, const remainder_of_row *rows, int32_t count);
+
+/* Lists what a sorted row will read two slices from now, if it has them to itself. */
+void pack_forecast_ahead(packer *p, const remainder_of_row *r);
+
 /* Takes 1 to LANES pieces, longest first. */
 void pack_slice(packer *p, const piece *pieces, int count);
 
-/* Takes the next LANES * MAX_STEPS entries of a row. */
-void pack_interleaved(packer *p, remainder_of_row *r);
+/* Takes dense slices from the start of a row, for as long as it has them. */
+void pack_dense(packer *p, remainder_of_row *r);
+
+/* The rest is for those. */
+
+/* The next bytes of the stream, or NULL if there is no memory for them. */
+char *pack_claim(packer *p, size_t bytes);
+
+static inline codec or_dictionary(const packer *p, codec c) {
+  return c == CODEC_FULL && p->dictionary ? CODEC_DICTIONARY : c;
+}
+
+/* Writes LANES values in a codec that is not constant. */
+static inline void put_values(const packer *p, codec c, const char *values, size_t size, char *to) {
+  const value_array from = {values, {size, p->values.format.parts}};
+  if (c == CODEC_FULL)
+    memcpy(to, values, LANES * size);
+  else if (c == CODEC_DICTIONARY)
+    for (int i = 0; i < LANES; i++) to[i] = (char)dictionary_code(p->dictionary, value_at(&from, i));
+  else
+    shorten(from.format, c, values, LANES, to);
+}
 
 #endif

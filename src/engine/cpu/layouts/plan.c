@@ -6,7 +6,7 @@
 #include "cpu/layouts/cut.h"
 
 /* The smallest caches that are common, in bytes. */
-enum { LINE = 64, L1 = 32 << 10, L2 = 512 << 10, L3 = 16 << 20 };
+enum { LINE = CACHE_LINE, L1 = 32 << 10, L2 = 512 << 10, L3 = 16 << 20 };
 
 enum { SAMPLES = 8, SAMPLE_ENTRIES = 8 * L2 / LINE };
 
@@ -21,6 +21,7 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
 static cpu_plan plan_slices(const weft_csr *csr, int64_t size) {
   return (cpu_plan){.band_rows = (int32_t)(L1 / 2 / size),
                     .task_work = clamp((csr->rows + csr->nnz) / 64, 4096, 32768),
+                    .forecasts = csr->cols * size > 2 * L2,
                     .dictionaries = csr->nnz * size > L3 && size > 4,
                     .prefetches = csr->nnz * (size + 2) + (csr->rows + csr->cols) * size > L3};
 }

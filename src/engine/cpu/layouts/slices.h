@@ -5,11 +5,12 @@
  * row of its band, and a stream of runs and then slices that add to those sums. Read in that order, and
  * part after part, each row's entries come as the user gave them.
  *
- * A slice multiplies up to LANES pieces of rows side by side, longest first, one entry of each a slot. Or it
- * is interleaved: its slots, lane by lane, are consecutive entries of one long row.
+ * A slice multiplies up to LANES pieces of rows side by side, longest first, one entry of each a slot. A
+ * dense slice is instead consecutive entries of one row, in columns that count up from `base`, and stores
+ * none of those.
  *
  *   slice | the lanes in use, a byte for each ragged slot | the value, if constant | slot | slot | ...
- *   slot = columns[LANES], as 16 or 32 bits above `base`, or none if they count up from it | values[LANES]
+ *   slot = columns[LANES], as 16 or 32 bits above `base` | values[LANES], in the codec
  *
  * A run is the first entries of consecutive rows. Each of its slots is a diagonal, or one column for all the
  * rows, so it reads x without an index for each entry:
@@ -18,8 +19,13 @@
  *   chunk | chunk | ...
  *   chunk = values[LANES] of LANES rows, in the codec, for each slot that varies
  *
- * A run of fewer than LANES rows is a block, such as the unknowns of one node make. Its rows have the same
+ * A run of 3 to 7 rows is a block, such as the unknowns of one node make. Its rows have the same
  * columns and no others, and its one chunk has values[rows], in full, for every slot.
+ *
+ * Slices read x in an order that the processor cannot foresee. Where x is large, a forecast comes before
+ * them, and lists the stretches that they will read. It counts as a slice:
+ *
+ *   forecast | x_lines | x_lines | ...
  *
  * Each of these fields is padded to a multiple of 8 bytes. */
 #ifndef WEFT_CPU_LAYOUTS_SLICES_H
@@ -27,7 +33,14 @@
 
 #include "base/precision.h"
 
-enum { LANES = 8, MAX_STEPS = 64, MAX_RUN_SLOTS = 4096, DICTIONARY_SIZE = 256 };
+enum { CACHE_LINE = 64 };
+enum {
+  LANES = 8,
+  MAX_STEPS = 64,
+  SLICE_ENTRIES = LANES * MAX_STEPS,
+  MAX_RUN_SLOTS = 4096,
+  DICTIONARY_SIZE = 256
+};
 
 /* All are exact. The encoder takes the first that fits. */
 typedef enum {
@@ -41,7 +54,7 @@ typedef enum {
 
 typedef struct {
   uint8_t codec;
-  uint8_t column_bytes : 6, interleaved : 1, consecutive : 1; /* whether each row is the one after the last */
+  uint8_t column_bytes : 7, consecutive : 1; /* whether each row is the one after the last */
   uint8_t slots, full_slots; /* the longest and the shortest piece: the slots between are ragged */
   int32_t base;
   uint16_t rows[LANES]; /* within the band */
@@ -53,6 +66,17 @@ typedef struct {
   uint16_t first_row; /* within the band */
   int64_t varying;    /* a bit for each slot that is not constant; the last stands for all later ones too */
 } run;
+
+typedef struct {
+  uint8_t codec; /* CODEC_COUNT */
+  uint32_t stretches;
+} forecast;
+
+typedef struct {
+  int32_t first_column, lines;
+} x_lines;
+
+static inline size_t forecast_bytes(const forecast *f) { return sizeof *f + f->stretches * sizeof(x_lines); }
 
 enum { LAST_VARYING_BIT = 63 };
 
@@ -153,6 +177,7 @@ typedef struct {
   int64_t task_work;             /* rows and entries in a task, about */
   int32_t panel_columns;         /* a task sweeps x a panel at a time; 0 for no panels */
   bool dictionaries, prefetches; /* both pay only if the matrix comes from memory */
+  bool forecasts;                /* they pay only if x does not stay in the nearer caches */
   bool updatable;                /* each value is stored in full, in a place of its own */
 } cpu_plan;
 

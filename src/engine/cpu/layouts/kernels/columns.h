@@ -7,7 +7,7 @@
 #include "cpu/csr/host.h"
 #include "cpu/layouts/kernels/vector.h"
 
-enum { MOST_SUMS = 8, PREFETCH_ENTRIES = 16 };
+enum { MOST_SUMS = 8, PREFETCH_ENTRIES = 32 };
 
 /* Some columns of some rows: whole vectors, and then one of `last_parts` parts. */
 typedef struct {
@@ -33,7 +33,8 @@ INLINE void multiply_strip(const strip *s, int vectors) {
     const int64_t start = s->offsets[row], end = s->offsets[row + 1];
     if (s->x && start < end) {
       for (int64_t k = start; k < end; k++) {
-        if (k < s->prefetch_end) {
+        /* With one line an entry, the processor looks far enough ahead by itself. */
+        if (vectors * VECTOR_BYTES > CACHE_LINE && k < s->prefetch_end) {
           const char *soon = (const char *)(s->x + s->columns[k + PREFETCH_ENTRIES] * s->ldx);
           UNROLL for (int i = 0; i <= vectors * VECTOR_BYTES; i += CACHE_LINE) {
             __builtin_prefetch(soon + i - (i == vectors * VECTOR_BYTES));

@@ -17,7 +17,7 @@ typedef struct {
   const value *x, *dictionary;
   value *sums;
   bool prefetches; /* a constant in each copy of the loops */
-  const value *y, *next_x;
+  const value *y;
 } operands;
 
 INLINE void prefetch(const operands *o, const void *at, size_t bytes) {
@@ -131,12 +131,20 @@ INLINE void add_block_slot(vector sums[VECTORS], const value *values, int rows, 
   }
 }
 
-/* Even and odd slots have sums of their own, to hide the latency of an add. */
+/* Even and odd slots have sums of their own, to hide the latency of an add. A low block lets its spare lanes
+ * read the next slots, as long as there are some. */
 INLINE void multiply_block(const operands *o, const run *r, const run_fields *f) {
   const int rows = r->rows;
   const int32_t *column = (const int32_t *)((const char *)r + f->columns), *end = column + r->slots;
   const value *values = (const value *)((const char *)r + f->chunks);
   vector even[VECTORS] = {0}, odd[VECTORS] = {0};
+  for (; rows <= LANES / 2 && column + 3 < end; column += 2, values += 2 * rows) {
+    prefetch(o, (const char *)values + PREFETCH_BYTES, LANES * sizeof(value));
+    UNROLL for (int v = 0; v < (VECTORS + 1) / 2; v++) {
+      even[v] = add_half_product(even[v], values, o->x + ~column[0], v);
+      odd[v] = add_half_product(odd[v], values + rows, o->x + ~column[1], v);
+    }
+  }
   for (; column + 1 < end; column += 2, values += 2 * rows) {
     prefetch(o, (const char *)values + PREFETCH_BYTES, 2 * LANES * sizeof(value));
     add_block_slot(even, values, rows, o->x + ~column[0]);
@@ -164,6 +172,14 @@ INLINE const char *multiply_run(const operands *o, const run *r, codec c) {
   return (const char *)r + f.end;
 }
 
+static const char *follow_forecast(const value *x, const forecast *f) {
+  const x_lines *s = (const x_lines *)(f + 1);
+  for (const x_lines *end = s + f->stretches; s < end; s++)
+    for (int64_t line = 0; line < s->lines; line++)
+      __builtin_prefetch((const char *)(x + s->first_column) + line * CACHE_LINE);
+  return (const char *)s;
+}
+
 INLINE const char *multiply_in(const operands *o, const void *record, bool is_run, codec c) {
   return is_run ? multiply_run(o, record, c) : multiply_slice(o, record, c);
 }
@@ -174,6 +190,7 @@ INLINE const char *multiply_record(const operands *o, const void *record, bool i
   if (c == CODEC_CONSTANT) return multiply_in(o, record, is_run, CODEC_CONSTANT);
   if (c == CODEC_NARROW && sizeof(part) > sizeof(float)) return multiply_in(o, record, is_run, CODEC_NARROW);
   if (c == CODEC_SHORT) return multiply_in(o, record, is_run, CODEC_SHORT);
+  if (c == CODEC_COUNT && !is_run) return follow_forecast(o->x, record);
   return multiply_in(o, record, is_run, CODEC_DICTIONARY);
 }
 
@@ -181,19 +198,16 @@ INLINE void accumulate_with(const operands *o, const task *t) {
   const char *at = (const char *)o->dictionary + padded((size_t)t->dictionary_size * sizeof(value));
   for (int32_t left = t->runs; left > 0; left--) at = multiply_record(o, at, true);
   for (int64_t row = 0, rows = t->rows, end = (int64_t)t->slices * LANES; row < end; row += LANES) {
-    if (row < rows) {
-      prefetch(o, o->y + row, LANES * sizeof(value));
-      prefetch(o, o->next_x + row, LANES * sizeof(value));
-    }
+    if (row < rows) prefetch(o, o->y + row, LANES * sizeof(value));
     at = multiply_record(o, at, false);
   }
 }
 
-static void accumulate(const task *t, const void *x, void *sums, const upcoming *soon) {
-  if (soon)
-    accumulate_with(&(operands){x, (const value *)t->stream, sums, true, soon->y, soon->x}, t);
+static void accumulate(const task *t, const void *x, void *sums, const void *y) {
+  if (y)
+    accumulate_with(&(operands){x, (const value *)t->stream, sums, true, y}, t);
   else
-    accumulate_with(&(operands){x, (const value *)t->stream, sums, false, sums, sums}, t);
+    accumulate_with(&(operands){x, (const value *)t->stream, sums, false, sums}, t);
 }
 
 static void merge(void *sums, void *others, int64_t count) {

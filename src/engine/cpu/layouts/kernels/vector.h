@@ -18,8 +18,6 @@
 #endif
 #define UNROLL _Pragma("GCC unroll 16")
 
-enum { CACHE_LINE = 64 };
-
 typedef JOIN(part_, PRECISION) part;
 enum { PARTS = JOIN(PARTS_, PRECISION) };
 typedef struct {
@@ -150,11 +148,25 @@ INLINE size_t unsigned_at(const void *indices, size_t bytes, int lane) {
   return (uint32_t)(several >> (bit & 32)) >> bit % 32 & ((UINT64_C(1) << 8 * bytes) - 1);
 }
 
-/* By plain loads: gather instructions are slower on AMD's processors, and on many of Intel's. */
+/* By plain loads: gather instructions are slower on AMD's processors, and on many of Intel's. AVX-512 can
+ * load a word into any lane. */
 INLINE vector gather(const value *table, const void *indices, size_t index_bytes, int v) {
   word w[8] = {0};
   UNROLL for (int i = 0; i < VECTOR_WORDS; i++) w[i] =
       word_of(table + unsigned_at(indices, index_bytes, (v * VECTOR_WORDS + i) / VALUE_WORDS), i);
+#if REGISTER_BYTES == 64
+  if (sizeof(value) == sizeof(double)) {
+    __m512d words = _mm512_set1_pd(w[0]);
+    UNROLL for (int i = 1; i < 8; i++) words = _mm512_mask_broadcastsd_pd(words, 1 << i, _mm_set_sd(w[i]));
+    return load(&words, 0);
+  }
+  if (sizeof(value) == sizeof(float)) {
+    __m256 words = _mm256_set1_ps((float)w[0]);
+    UNROLL for (int i = 1; i < 8; i++) words =
+        _mm256_mask_broadcastss_ps(words, 1 << i, _mm_set_ss((float)w[i]));
+    return load((__m256[2]){words}, 0);
+  }
+#endif
   return of_words(w);
 }
 
@@ -188,6 +200,20 @@ INLINE vector times(vector a, vector b) {
   if (PARTS == 1) return a * b;
   const vector real = shuffled(a, ~1, 0), imaginary = shuffled(a, ~1, 1), swapped = shuffled(b, ~0, 1);
   return real * b + imaginary * broadcast((const part[]){-1, 1}) * swapped;
+}
+
+/* sum + values * x, right in the first LANES / 2 lanes. With AVX-512, half a register does that much sooner.
+ */
+INLINE vector add_half_product(vector sum, const value *values, const value *x, int v) {
+#if REGISTER_BYTES == 64
+  if (PARTS == 1 && VECTOR_BYTES == 64) {
+    const __m256d term = _mm256_loadu_pd((const double *)values) * _mm256_set1_pd(x->parts[0]);
+    __m256d half;
+    memcpy(&half, &sum, sizeof half);
+    return load((__m512d[]){_mm512_zextpd256_pd512(half + term)}, 0);
+  }
+#endif
+  return sum + times(load(values, v), broadcast(x));
 }
 
 #endif
