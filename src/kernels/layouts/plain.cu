@@ -33,9 +33,10 @@ DEVICE scalar load_value(const csr_matrix &csr, int64_t i, uint64_t policy) {
 
 /* Of `count` entries from `first` on. A column is in the low word of its index. */
 template <class Reader>
-DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, Reader x, scalar *products) {
+DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, bool streaming, Reader x,
+                           scalar *products) {
   constexpr int EACH = PLAIN_CHUNK / WARP;
-  const uint64_t policy = cache_policy(false);
+  const uint64_t policy = cache_policy(streaming);
   unsigned columns[EACH];
   scalar values[EACH], gathered[EACH];
 #pragma unroll
@@ -45,6 +46,7 @@ DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, Read
                  policy);
     values[k] = load_value(csr, i, policy);
   }
+  __syncwarp(); /* which keeps the compiler from putting off the values' loads */
 #pragma unroll
   for (int k = 0; k < EACH; k++) gathered[k] = x(columns[k] - unsigned(csr.columns.base));
   __syncwarp();
@@ -89,7 +91,7 @@ KERNEL(multiply_plain, PLAIN_THREADS, 8, const GRID_CONSTANT product_view produc
   for (int64_t first = start.item - start.low;; first += PLAIN_CHUNK) {
     const int count = int(smaller<int64_t>(last - first, PLAIN_CHUNK));
     row_part own(csr, row, first);
-    if (count) with_x(product, [&](auto x) { store_products(csr, first, count, x, products); });
+    if (count) with_x(product, [&](auto x) { store_products(csr, first, count, a.streaming, x, products); });
     for (;; own = row_part(csr, row, first)) {
       const unsigned own_row = row + lane_id();
       const bool ends = own_row < end.low && own.to <= count;

@@ -14,7 +14,8 @@ enum { PLAIN_THREADS = 128, PLAIN_CHUNK = 8 * WARP };
 typedef struct {
   csr_matrix csr;
   int64_t share;
-  int32_t units; /* warps */
+  int32_t units;     /* warps */
+  int32_t streaming; /* the arrays are too large for the L2 cache, and so must not push x out of it */
 } plain_view;
 
 #endif

@@ -59,6 +59,8 @@ static weft_status encode(encoder *e) {
                 most = (int64_t)PLAIN_UNITS * matrix->gpu->limits.multiprocessors;
   view.share = divide_up(items, most * PLAIN_CHUNK) * PLAIN_CHUNK;
   view.units = (int32_t)divide_up(items, view.share);
+  view.streaming = (double)matrix->nnz * (double)(sizeof(int32_t) + weft_type_size(matrix->type)) >
+                   STREAMING_SHARE * matrix->gpu->limits.l2_bytes;
   matrix->partial_count = 4 * (int64_t)view.units; /* with room for the units */
   matrix->shares_scratch = true;
   e->facts->groups = view.units;
