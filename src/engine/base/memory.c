@@ -29,9 +29,9 @@ void *memory_allocate(size_t count, size_t size) {
 
 void *memory_allocate_large(size_t count, size_t size) {
   size_t bytes = request(count, size);
-  const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : CACHE_LINE;
-  bytes = (bytes + unit - 1) / unit * unit;
-  void *block = bytes ? aligned_alloc(unit, bytes) : NULL;
+  void *block = NULL;
+  if (bytes % HUGE_PAGE >= HUGE_PAGE / 2) bytes += HUGE_PAGE - bytes % HUGE_PAGE;
+  if (bytes && posix_memalign(&block, bytes < HUGE_PAGE ? CACHE_LINE : HUGE_PAGE, bytes) != 0) block = NULL;
   if (block) memory_prefer_huge_pages(block, bytes);
   return reported(block, count, size);
 }

@@ -23,8 +23,8 @@ void *memory_resize(void *block, size_t count, size_t size); /* on failure `bloc
  */
 void memory_prefer_huge_pages(void *block, size_t bytes);
 
-/* A block that from 1 MiB on is whole huge pages. In a virtual machine, a ragged end of small pages can take
- * longer to fill than twenty huge ones. */
+/* A block of huge pages, but for a last one that would be more than half empty. In a virtual machine, small
+ * pages can take twenty times as long to fill. */
 void *memory_allocate_large(size_t count, size_t size);
 
 /* Constant sizes, so that each copy is one move. */

@@ -49,8 +49,10 @@ static void put_index(void *indices, weft_type type, int64_t position, int64_t i
 weft_status host_write(const csr_matrix *a, const weft_csr_arrays *arrays) {
   for (int64_t row = 0; arrays->row_offsets && row <= a->rows; row++)
     put_index(arrays->row_offsets, arrays->offset_type, row, host_offsets(a)[row] + arrays->index_base);
-  for (int64_t k = 0; arrays->columns && k < a->nnz; k++)
-    put_index(arrays->columns, arrays->column_type, k, host_columns(a)[k] + arrays->index_base);
+  const int32_t *columns = host_columns(a);
+  const weft_csr_arrays to = *arrays; /* which no store can alias, so that the loop vectorises */
+  for (int64_t k = 0, nnz = to.columns ? a->nnz : 0; k < nnz; k++)
+    put_index(to.columns, to.column_type, k, columns[k] + to.index_base);
   if (arrays->values) memcpy(arrays->values, a->values, (size_t)a->nnz * value_size(a));
   return WEFT_OK;
 }

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/threads.h"
 
-enum { INSERTION_LIMIT = 24, GAP = 32 /* entries that keep two threads off one cache line */ };
+enum { RANKING_LIMIT = 32, GAP = 32 /* entries that keep two threads off one cache line */ };
 
 typedef struct {
   int32_t *columns;
@@ -19,19 +19,28 @@ static inline void move(entries to, int64_t place, entries from, int64_t positio
   copy_value(to.payload + place * size, from.payload + position * size, size);
 }
 
-static void insertion_sort(entries r, int64_t count, entries spare, size_t size) {
-  for (int64_t i = 1; i < count; i++) {
-    int64_t place = i;
-    move(spare, 0, r, i, size);
-    for (; place > 0 && r.columns[place - 1] > spare.columns[0]; place--) move(r, place, r, place - 1, size);
-    move(r, place, spare, 0, size);
+/* An entry's place is the number that go before it. Counting them vectorises, and has no branch to
+ * mispredict. */
+static void sort_by_ranking(entries r, int count, size_t size) {
+  int32_t columns[RANKING_LIMIT];
+  _Alignas(double) char payload[RANKING_LIMIT * 2 * sizeof(double)];
+  const int padded = (count + 7) / 8 * 8;
+  for (int i = 0; i < padded; i++) columns[i] = i < count ? r.columns[i] : INT32_MAX;
+  memcpy(payload, r.payload, count * size);
+  uint64_t taken = 0;
+  for (int i = 0; i < count; i++) {
+    int place = 0;
+    for (int j = 0; j < padded; j++) place += columns[j] < columns[i];
+    place += __builtin_ctzll(~taken >> place); /* past earlier duplicates */
+    taken |= UINT64_C(1) << place;
+    move(r, place, (entries){columns, payload}, i, size);
   }
 }
 
 /* Stable. `spare` holds half of the entries. */
 static void merge_sort(entries r, int64_t count, entries spare, size_t size) { // NOLINT(misc-no-recursion)
-  if (count <= INSERTION_LIMIT) {
-    insertion_sort(r, count, spare, size);
+  if (count <= RANKING_LIMIT) {
+    sort_by_ranking(r, (int)count, size);
     return;
   }
   const int64_t half = count / 2;

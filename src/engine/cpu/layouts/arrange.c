@@ -7,17 +7,12 @@ enum { LEAST_HEAD = 4 };
 enum { LEAST_BLOCK_ROWS = 3, LEAST_BLOCK_SLOTS = 4 };
 
 /* Whether the task has few enough values for a dictionary, and no quicker codec would serve. */
-static bool fill_dictionary(dictionary *d, const value_array *values, const remainder_of_row *rows,
-                            int32_t count) {
-  const remainder_of_row *first_long = rows, *end = rows + count;
-  while (first_long < end &&
-         shortest_codec(values, first_long->entries.start, length_of(first_long)) != CODEC_FULL)
-    first_long++;
-  if (first_long == end) return false;
+static bool fill_dictionary(dictionary *d, const packer *p, const remainder_of_row *rows, int32_t count) {
+  if (codec_of_rows(p, rows, count, INT64_MAX) != CODEC_FULL) return false;
   dictionary_clear(d);
-  for (const remainder_of_row *r = rows; r < end; r++)
+  for (const remainder_of_row *r = rows; r < rows + count; r++)
     for (int64_t k = r->entries.start; k < r->entries.end; k++)
-      if (dictionary_code(d, value_at(values, k)) < 0) return false;
+      if (dictionary_code(d, value_at(&p->values, k)) < 0) return false;
   return d->size > 1;
 }
 
@@ -51,19 +46,39 @@ static bool takes_enough(const remainder_of_row *r, int slots) {
   return length_of(r) == slots || (slots >= LEAST_HEAD && length_of(r) < 3 * slots);
 }
 
-/* Packs a block or a run that starts at `first`, if there is one, and returns its rows. */
+/* Whether the LANES rows after these two are in line with them, and have just `slots` entries. This is the
+ * quick way through a long run. */
+static bool chunk_in_line(const int32_t *columns, const remainder_of_row *two, int slots) {
+  int64_t odd = two[LANES + 1].entries.end - two->entries.start - (LANES + 2) * slots;
+  for (int i = 0; i < LANES + 2; i++) odd |= length_of(two + i) - slots;
+  if (odd || !follows(two, LANES + 1)) return false;
+  const uint32_t *first = (const uint32_t *)columns + two->entries.start;
+  uint32_t bends = 0;
+  for (int k = 0; k < LANES * slots; k++) bends |= first[k] - 2 * first[k + slots] + first[k + 2 * slots];
+  return !bends;
+}
+
+/* Packs a block or a run that starts at `first`, if there is one. Returns how many rows need no further look.
+ */
 static int32_t take_run(packer *p, remainder_of_row *first, int32_t count) {
   int slots = length_of(first) < MAX_RUN_SLOTS ? (int)length_of(first) : MAX_RUN_SLOTS;
   int32_t height = block_height(p->columns, first, count);
-  if (height >= LEAST_BLOCK_ROWS && height < LANES && slots >= LEAST_BLOCK_SLOTS && slots == length_of(first))
-    return pack_run(p, first, height, slots);
-
+  if (height >= LEAST_BLOCK_ROWS && height < LANES && slots >= LEAST_BLOCK_SLOTS &&
+      slots == length_of(first)) {
+    pack_run(p, first, height, slots);
+    return height;
+  }
   for (height = 1; height < count; height++) {
     const int in_line = slots_in_line(p->columns, first, height, slots);
     if (height < LANES) slots = in_line;
     if (!in_line || in_line < slots || !takes_enough(first + height, slots)) break;
+    while (height % LANES == 1 && height + LANES < count &&
+           chunk_in_line(p->columns, first + height - 1, slots))
+      height += LANES;
   }
-  return height >= LANES ? pack_run(p, first, height, slots) : 0;
+  if (height < LANES) return height - 1;
+  pack_run(p, first, height, slots);
+  return height;
 }
 
 /* Packs the runs, and returns how many rows are left in the list. */
@@ -123,6 +138,17 @@ static void sort_longest_first(const piece *pieces, int32_t count, piece *sorted
   for (int32_t i = 0; i < count; i++) sorted[starts[MAX_STEPS - pieces[i].length]++] = pieces[i];
 }
 
+/* Sorted pieces come in an order that the processor cannot foresee. */
+static inline __attribute__((always_inline)) void prefetch_piece(const packer *p, piece soon) {
+  const char *values = value_address(&p->values, soon.start),
+             *end = value_address(&p->values, soon.start + soon.length);
+  for (; values < end; values += CACHE_LINE) __builtin_prefetch(values);
+  __builtin_prefetch(end - 1);
+  __builtin_prefetch(p->columns + soon.start);
+  __builtin_prefetch(p->columns + soon.start + soon.length / 2);
+  __builtin_prefetch(p->columns + soon.start + soon.length - 1);
+}
+
 static void take_slices(packer *p, remainder_of_row *rows, int32_t count, const workspace *w) {
   lanes l = {.packer = p};
   for (remainder_of_row *r = rows; r < rows + count; r++)
@@ -130,7 +156,10 @@ static void take_slices(packer *p, remainder_of_row *rows, int32_t count, const 
   if (p->forecasts && count > 1) pack_forecast(p, rows, count);
   const int32_t short_count = take_full_pieces(&l, rows, count, w->pieces);
   sort_longest_first(w->pieces, short_count, w->sorted);
-  for (int32_t i = 0; i < short_count; i++) add_piece(&l, w->sorted[i]);
+  for (int32_t i = 0; i < short_count; i++) {
+    if (i + 2 * LANES < short_count) prefetch_piece(p, w->sorted[i + 2 * LANES]);
+    add_piece(&l, w->sorted[i]);
+  }
   if (l.count) pack_slice(p, l.pieces, l.count);
 }
 
@@ -154,29 +183,17 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
   }
 }
 
-/* Slices take rows out of their order, which the processor cannot foresee. */
-static void prefetch_values(const value_array *values, const remainder_of_row *rows, int32_t count) {
-  for (const remainder_of_row *r = rows; r < rows + count; r++) {
-    const char *end =
-        value_address(values, length_of(r) < MAX_STEPS ? r->entries.end : r->entries.start + MAX_STEPS);
-    for (const char *at = value_address(values, r->entries.start); at < end; at += CACHE_LINE)
-      __builtin_prefetch(at, 0, 2);
-  }
-}
-
 void arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, packer *p) {
   int32_t count = rows_of_task(csr, t, w->rows);
   p->dictionary = NULL;
   p->cost = p->runs = p->slices = 0;
-  if (plan->dictionaries && !plan->updatable && fill_dictionary(&w->dictionary, &p->values, w->rows, count)) {
+  if (plan->dictionaries && !plan->updatable && fill_dictionary(&w->dictionary, p, w->rows, count)) {
     p->dictionary = &w->dictionary;
     pack_dictionary(p);
   }
   count = take_runs(p, w->rows, count);
-  if (plan->panel_columns) {
+  if (plan->panel_columns)
     take_panels(p, plan->panel_columns, count, w);
-  } else {
-    prefetch_values(&p->values, w->rows, count);
+  else
     take_slices(p, w->rows, count, w);
-  }
 }

@@ -15,6 +15,19 @@ char *pack_claim(packer *p, size_t bytes) {
   return p->buffer + end - padded(bytes);
 }
 
+/* Rows that follow each other in the array are looked at together. */
+codec codec_of_rows(const packer *p, const remainder_of_row *rows, int32_t count, int64_t most) {
+  codec longest = count ? shortest_codec(&p->values, rows->entries.start, 1) : CODEC_SHORT;
+  for (const remainder_of_row *r = rows; r < rows + count && longest != CODEC_FULL;) {
+    span all = {r->entries.start, r->entries.start};
+    for (; r < rows + count && r->entries.start == all.end; r++)
+      all.end += length_of(r) < most ? length_of(r) : most;
+    const codec c = shortest_codec(&p->values, all.start, all.end - all.start);
+    if (c > longest) longest = c;
+  }
+  return longest;
+}
+
 void pack_dictionary(packer *p) {
   const size_t size = p->values.format.size, count = (size_t)p->dictionary->size;
   char *table = pack_claim(p, count * size);
@@ -41,9 +54,12 @@ void pack_forecast(packer *p, const remainder_of_row *rows, int32_t count) {
   const int shift = __builtin_ctzll(CACHE_LINE / p->values.format.size);
   uint32_t pages[PAGES];
   uint64_t read[PAGES] = {0};
-  for (const remainder_of_row *r = rows; r < rows + count; r++)
-    for (const int32_t *column = p->columns + r->entries.start; column < p->columns + r->entries.end;
-         column++) {
+  const int64_t length = entries / count, step = length < 8    ? 1
+                                                 : length < 12 ? 2
+                                                               : 3; /* longer rows share lines */
+  for (int64_t i = 0; i < count; i += step)
+    for (const int32_t *column = p->columns + rows[i].entries.start;
+         column < p->columns + rows[i].entries.end; column++) {
       const uint32_t line = (uint32_t)*column >> shift, page = line / PAGE_LINES;
       if (!read[page % PAGES]) pages[page % PAGES] = page;
       read[page % PAGES] |= (uint64_t)(pages[page % PAGES] == page) << line % PAGE_LINES;

@@ -33,12 +33,15 @@ typedef struct {
   int32_t length, row;
 } piece;
 
+/* The shortest codec, short of a dictionary, for up to `most` entries of each row. */
+codec codec_of_rows(const packer *p, const remainder_of_row *rows, int32_t count, int64_t most);
+
 /* Comes first, if the packer has one. */
 void pack_dictionary(packer *p);
 
 /* Of `count` consecutive rows whose first `slots` entries make a run or a block, takes those entries from as
- * many as it can, and returns how many. It takes no block whose values have a shorter codec. */
-int32_t pack_run(packer *p, remainder_of_row *rows, int32_t count, int slots);
+ * many as it can. It takes no block whose values have a shorter codec. */
+void pack_run(packer *p, remainder_of_row *rows, int32_t count, int slots);
 
 /* Lists the stretches of x that these rows read, unless they read too few lines more than once. */
 void pack_forecast(packer *p, const remainder_of_row *rows, int32_t count);

@@ -20,16 +20,6 @@ static int64_t find_varying(const packer *p, const remainder_of_row *rows, int32
   return (int64_t)varying;
 }
 
-static codec codec_of_run(const packer *p, const remainder_of_row *rows, int32_t count, int slots) {
-  if (p->updatable) return CODEC_FULL;
-  codec longest = CODEC_SHORT;
-  for (const remainder_of_row *r = rows; r < rows + count && longest != CODEC_FULL; r++) {
-    const codec c = shortest_codec(&p->values, r->entries.start, slots);
-    if (c > longest) longest = c;
-  }
-  return or_dictionary(p, longest);
-}
-
 static inline __attribute__((always_inline)) void
 put_chunks(const packer *p, run r, const remainder_of_row *rows, char *codes, size_t size) {
   const size_t slot_bytes = LANES * codec_bytes(r.codec, p->values.format);
@@ -67,14 +57,14 @@ static void put_run(const packer *p, run r, const run_fields *f, const remainder
   WITH_CONSTANT_SIZE(size, PUT_CHUNKS);
 }
 
-int32_t pack_run(packer *p, remainder_of_row *rows, int32_t count, int slots) {
+void pack_run(packer *p, remainder_of_row *rows, int32_t count, int slots) {
   run r = {.codec = CODEC_CONSTANT,
            .slots = (uint16_t)slots,
            .first_row = (uint16_t)rows->row,
            .varying = find_varying(p, rows, count, slots)};
   if (r.varying && count > LANES) count -= count % LANES;
-  if (r.varying) r.codec = codec_of_run(p, rows, count, slots);
-  if (count < LANES && r.codec != CODEC_FULL) return 0;
+  if (r.varying) r.codec = p->updatable ? CODEC_FULL : or_dictionary(p, codec_of_rows(p, rows, count, slots));
+  if (count < LANES && r.codec != CODEC_FULL) return;
   if (count < LANES) r.varying = every_slot(slots);
   r.rows = (uint32_t)count;
   const run_fields f = fields_of_run(&r, r.codec, p->values.format);
@@ -88,5 +78,4 @@ int32_t pack_run(packer *p, remainder_of_row *rows, int32_t count, int slots) {
   p->census.in_runs += entries;
   p->census.by_codec[r.codec] += varying;
   p->census.by_codec[CODEC_CONSTANT] += entries - varying;
-  return count;
 }

@@ -54,7 +54,7 @@ static locality measure_locality(const weft_csr *csr, const cpu_plan *panels, in
       if (i >= warm) {
         misses += tags[line % (L2 / LINE)] != tag;
         crossings +=
-            csr_column(csr, k) / panels->panel_columns != csr_column(csr, k - 1) / panels->panel_columns;
+            (csr_column(csr, k) ^ csr_column(csr, k - 1)) >= panels->panel_columns; /* a power of two */
       }
       tags[line % (L2 / LINE)] = tag;
     }
