@@ -76,6 +76,10 @@ list(APPEND WEFT_NVCC_FLAGS --fatbin -x cu -std=c++17 --fmad=false -Xfatbin=-com
 foreach(architecture IN LISTS WEFT_ARCHITECTURES)
   list(APPEND WEFT_NVCC_FLAGS -gencode=arch=compute_${architecture},code=sm_${architecture})
 endforeach()
+# The sanitizers see kernels only on the emulator, so their machine code need not be fast.
+if(WEFT_SANITIZE AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13.0)
+  list(APPEND WEFT_NVCC_FLAGS -Ofc=max)
+endif()
 if(WEFT_WERROR)
   list(APPEND WEFT_NVCC_FLAGS -Werror=all-warnings)
 endif()
