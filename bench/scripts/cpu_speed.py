@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-
 import weft
+from scipy.sparse.linalg import cg
 
 Call = Callable[[], object]
 Trial = tuple[str, Call, Call]  # the task, Weft's call and the peer's
@@ -105,6 +105,15 @@ def set_up(a: Any, runs: int) -> Iterator[Trial]:
     yield "update in place", lambda: updatable.update(a.data), a.copy
 
 
+def solves(a: Any) -> Iterator[Trial]:
+    if a.shape[0] == a.shape[1]:
+        links = abs(a + a.T)
+        system, b = sp.csr_array(sp.diags_array(1.01 * links.sum(1) + 1) - links), RANDOM.random(a.shape[0])
+        solver = weft.Solver(weft.Matrix(system, "cpu"), method="cg", M="jacobi")
+        jacobi = sp.diags_array(1 / system.diagonal())
+        yield "CG with Jacobi", lambda: solver.solve(b, rtol=1e-8), lambda: cg(system, b, rtol=1e-8, M=jacobi)
+
+
 def ratio(ours: Call, theirs: Call, runs: int, clock: Callable[[], float]) -> float:
     """The peer's best time over Weft's."""
     best = [math.inf, math.inf]
@@ -129,7 +138,7 @@ def main() -> None:
     read = (sp.csr_array(weft.mmread(path).tocsr().real, dtype=float, copy=True) for path in args.files)
     ratios = defaultdict(list)
     for a in read if args.files else (a for entries in args.entries for a in generated(entries)):
-        groups = [beside_mkl(ctypes.CDLL(args.mkl), a)] if args.mkl else [products(a), set_up(a, args.runs)]
+        groups = [beside_mkl(ctypes.CDLL(args.mkl), a)] if args.mkl else [products(a), set_up(a, args.runs), solves(a)]
         for task, ours, theirs in (trial for group in groups for trial in group):
             ratios[task].append(ratio(ours, theirs, args.runs, clock))
     print(f"{'':28}geomean  worst   each")

@@ -12,8 +12,8 @@
 static number small(int64_t i) { return (double)(i * i % 7 - 3) + (double)(i % 5 - 2) * I; }
 
 static number get(const void *values, weft_type type, int64_t i) {
-  return is_complex_type(type) ? CMPLX(part_at(values, type, 2 * i), part_at(values, type, 2 * i + 1))
-                               : part_at(values, type, i);
+  const int parts = parts_of(type);
+  return part_at(values, type, parts * i) + (parts == 2 ? part_at(values, type, 2 * i + 1) * I : 0);
 }
 
 /* It ends with its last value, so that the sanitizer sees a read past that. */

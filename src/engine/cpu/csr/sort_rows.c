@@ -23,9 +23,10 @@ static inline void move(entries to, int64_t place, entries from, int64_t positio
  * mispredict. */
 static void sort_by_ranking(entries r, int count, size_t size) {
   int32_t columns[RANKING_LIMIT];
+  for (int i = 0; i < RANKING_LIMIT; i++) columns[i] = INT32_MAX;
+  memcpy(columns, r.columns, count * sizeof *columns);
   _Alignas(double) char payload[RANKING_LIMIT * 2 * sizeof(double)];
   const int padded = (count + 7) / 8 * 8;
-  for (int i = 0; i < padded; i++) columns[i] = i < count ? r.columns[i] : INT32_MAX;
   memcpy(payload, r.payload, count * size);
   uint64_t taken = 0;
   for (int i = 0; i < count; i++) {

@@ -52,7 +52,7 @@ void pack_forecast(packer *p, const remainder_of_row *rows, int32_t count) {
   if (entries < LEAST_ENTRIES) return;
 
   const int shift = __builtin_ctzll(CACHE_LINE / p->values.format.size);
-  uint32_t pages[PAGES];
+  uint32_t pages[PAGES] = {0};
   uint64_t read[PAGES] = {0};
   const int64_t length = entries / count, step = length < 8    ? 1
                                                  : length < 12 ? 2
