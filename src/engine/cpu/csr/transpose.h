@@ -8,7 +8,7 @@
 
 /* One share's pass over its rows. */
 typedef struct {
-  bool counts;     /* the first pass does, and reads no values */
+  bool counts;     /* the first pass does, and a source may do that in `next` by itself */
   csr_matrix room; /* the share's own arrays, for a source that has to make each stretch */
   int64_t *next;   /* for each column: its entries so far, or where its next one goes */
   const csr_matrix *result;

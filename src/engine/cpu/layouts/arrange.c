@@ -89,8 +89,9 @@ static int32_t take_runs(packer *p, remainder_of_row *rows, int32_t count) {
                                                           p->columns[rows[next].entries.start]) <= 1;
     const int32_t end = next + (may_start ? take_run(p, rows + next, count - next) : 0);
     do {
+      const bool has_more = length_of(&rows[next]) > 0;
       rows[left] = rows[next];
-      left += length_of(&rows[left]) > 0;
+      left += has_more;
     } while (++next < end);
   }
   return left;

@@ -9,11 +9,15 @@
 typedef struct {
   value_array dictionary; /* of the task that is being read */
   int64_t *next;          /* for each row of its band: where the row's next entry goes */
-  int32_t *columns;       /* either may be NULL; with neither and no renewal, `next` only counts */
+  int32_t *columns; /* NULL, as are the values, if they are not wanted; with nothing else to do, `next` only
+                       counts */
   char *values;
-  const cpu_renewal *renewal; /* in place of those two: write the stored values */
+  int64_t *tally;             /* in place of those two: count the entries of each column */
+  const cpu_renewal *renewal; /* or: write the stored values */
   const char *in_order;       /* its values, if they are the entries' own, in order */
 } decoder;
+
+INLINE bool reads_slots(const decoder *d) { return d->columns || d->tally || d->renewal; }
 
 /* The rest is for one slot. Its lane i is entry starts[i] + step of the CSR, and `codes` its values. */
 
@@ -59,9 +63,10 @@ INLINE void decode_chunk(const decoder *d, const run *r, const run_fields *f, co
   int64_t starts[LANES];
   for (int i = 0; i < lanes; i++) starts[i] = d->next[r->first_row + row + i];
   for (int i = 0; i < lanes; i++) d->next[r->first_row + row + i] += r->slots;
-  for (int slot = 0; (d->columns || d->renewal) && slot < r->slots; slot++) {
+  for (int slot = 0; reads_slots(d) && slot < r->slots; slot++) {
     const int32_t rise = columns[slot] >= 0, first = rise ? columns[slot] + row : ~columns[slot];
     for (int i = 0; d->columns && i < lanes; i++) d->columns[starts[i] + slot] = first + rise * i;
+    for (int i = 0; d->tally && i < lanes; i++) d->tally[first + rise * i]++;
     const bool varies = slot_varies(r, slot);
     move_values(d, starts, slot, lanes, varies ? r->codec : CODEC_CONSTANT, varies ? codes : constant, size);
     codes += varies ? slot_bytes : 0;
@@ -84,12 +89,13 @@ INLINE void decode_slot(const decoder *d, const slice *s, const slice_fields *f,
                         const int64_t *starts, int slot, int lanes, size_t size) {
   const char *at = record + f->slots + slot * f->slot_bytes;
   const int32_t step = s->column_bytes ? slot : slot * LANES;
-  int32_t *columns = d->columns;
-  if (columns && s->column_bytes == 2)
-    for (int i = 0; i < lanes; i++) columns[starts[i] + step] = s->base + ((const uint16_t *)at)[i];
-  else if (columns)
-    for (int i = 0; i < lanes; i++)
-      columns[starts[i] + step] = s->base + (s->column_bytes ? ((const int32_t *)at)[i] : step + i);
+  int32_t above[LANES];
+  if (s->column_bytes == 2)
+    for (int i = 0; i < LANES; i++) above[i] = ((const uint16_t *)at)[i];
+  else
+    for (int i = 0; i < LANES; i++) above[i] = s->column_bytes ? ((const int32_t *)at)[i] : step + i;
+  for (int i = 0; d->columns && i < lanes; i++) d->columns[starts[i] + step] = s->base + above[i];
+  for (int i = 0; d->tally && i < lanes; i++) d->tally[s->base + above[i]]++;
   move_values(d, starts, step, lanes, s->codec,
               s->codec == CODEC_CONSTANT ? record + f->constant : at + LANES * s->column_bytes, size);
 }
@@ -97,6 +103,7 @@ INLINE void decode_slot(const decoder *d, const slice *s, const slice_fields *f,
 INLINE const char *decode_slice(const decoder *d, const char *record, size_t size) {
   const slice s = *(const slice *)record;
   const slice_fields f = fields_of_slice(&s, s.codec, s.column_bytes, d->dictionary.format);
+  __builtin_prefetch(record + 4 * f.end); /* most slices are as long as their neighbours */
   const uint8_t *lanes = (const uint8_t *)record + f.lanes - s.full_slots;
   uint64_t lengths = s.full_slots * (UINT64_MAX / UINT8_MAX); /* a byte for each lane */
   for (int slot = s.full_slots; slot < s.slots; slot++)
@@ -106,7 +113,7 @@ INLINE const char *decode_slice(const decoder *d, const char *record, size_t siz
     starts[i] = d->next[s.rows[i]];
     d->next[s.rows[i]] += (uint8_t)(lengths >> 8 * i);
   }
-  if (!d->columns && !d->renewal) return record + f.end;
+  if (!reads_slots(d)) return record + f.end;
   for (int i = 0; !s.column_bytes && i < LANES; i++) starts[i] = starts[0] + i;
   for (int slot = 0; slot < s.full_slots; slot++) decode_slot(d, &s, &f, record, starts, slot, LANES, size);
   for (int slot = s.full_slots; slot < s.slots; slot++)
@@ -173,9 +180,14 @@ static void give_bands(const void *source, int share, int shares, const transpos
   csr_matrix rows = pass->room;
   for (const task *t = a->tasks + first_task_of(a, share, shares); t < end; t++) {
     if (t->part > 0) continue;
+    int64_t *offsets = host_offsets(&rows);
+    memset(offsets, 0, (size_t)(pass->counts ? t->rows : 1) * sizeof *offsets);
+    if (pass->counts) {
+      read_band(a, t, &(decoder){.next = offsets, .tally = pass->next});
+      continue;
+    }
     rows.rows = t->rows;
-    host_offsets(&rows)[0] = 0;
-    decode_band(a, t, 0, host_offsets(&rows) + 1, host_columns(&rows), pass->counts ? NULL : rows.values);
+    decode_band(a, t, 0, offsets + 1, host_columns(&rows), rows.values);
     transpose_rows(pass, &rows, t->first_row, t->first_entry);
   }
 }

@@ -9,10 +9,14 @@ static int64_t find_varying(const packer *p, const remainder_of_row *rows, int32
   const value_array values = p->values;
   const int64_t first = rows->entries.start;
   uint64_t varying = p->updatable ? all : 0;
+  const size_t row_bytes = slots * values.format.size;
+  if (rows[count - 1].entries.start == first + (int64_t)(count - 1) * slots && /* with nothing between them */
+      memcmp(value_address(&values, first), value_address(&values, first + slots), (count - 1) * row_bytes) ==
+          0)
+    return (int64_t)varying;
   for (const remainder_of_row *r = rows + 1; r < rows + count && varying != all; r++) {
     const int64_t start = r->entries.start;
-    if (memcmp(value_address(&values, start), value_address(&values, first), slots * values.format.size) == 0)
-      continue;
+    if (memcmp(value_address(&values, start), value_address(&values, first), row_bytes) == 0) continue;
     for (int slot = 0; slot < slots; slot++)
       varying |= (uint64_t)!same_bits(value_at(&values, start + slot), value_at(&values, first + slot))
                  << (slot < LAST_VARYING_BIT ? slot : LAST_VARYING_BIT);

@@ -49,7 +49,8 @@ static locality measure_locality(const weft_csr *csr, const cpu_plan *panels, in
   int64_t misses = 0, crossings = 0;
   for (int64_t sample = 0; sample < SAMPLES; sample++)
     for (int64_t i = 1; i < stretch; i++) {
-      const int64_t k = csr->nnz / SAMPLES * sample + i, line = csr_column(csr, k) * size / LINE;
+      const int64_t k = csr->nnz / SAMPLES * sample + i;
+      const uint64_t line = (uint64_t)(csr_column(csr, k) * size) / LINE;
       const uint16_t tag = (uint16_t)(line / (L2 / LINE) + 1);
       if (i >= warm) {
         misses += tags[line % (L2 / LINE)] != tag;
