@@ -19,6 +19,9 @@ enum { NEIGHBOURS = 3 };
 /* Less than this is done sooner than two threads wake. */
 enum { PARALLEL_COST = 16384 };
 
+/* Of a larger matrix the caches hold too little to make up for reading it out of order. */
+enum { PARTLY_CACHED_COST = 6 << 20 };
+
 typedef struct {
   atomic_llong taken; /* of this thread's tasks, by anyone */
   void *sums;         /* for one band; NULL until the thread has touched them */
@@ -74,6 +77,14 @@ static char *partial_sums(const cpu_binding *b, const task *t, int64_t row) {
   return b->partial_sums + (size_t)(t->partial + row) * b->value_bytes;
 }
 
+/* In most square matrices, the next band is the first to read the stretch of x beside its rows. */
+static upcoming upcoming_after(const cpu_binding *b, const product *work, const task *t) {
+  const int64_t next = (int64_t)t->first_row + (b->backwards ? -t->rows : t->rows);
+  const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
+  if (b->a->rows != b->a->cols || next < 0 || next + t->rows > b->a->cols) return (upcoming){y, y};
+  return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
+}
+
 /* An alpha that is not finite stays out of the empty rows. */
 static void finish(const cpu_binding *b, const product *work, int64_t first_row, char *sums, int64_t count) {
   static const double zero[2];
@@ -90,8 +101,10 @@ static void finish(const cpu_binding *b, const product *work, int64_t first_row,
 
 static void run_task(const cpu_binding *b, const product *work, const task *t, void *band_sums) {
   void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
-  const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
-  if (work->x) b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? y : NULL);
+  if (work->x) {
+    const upcoming soon = upcoming_after(b, work, t);
+    b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? &soon : NULL);
+  }
   if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
 }
 
@@ -140,7 +153,7 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
   if (scalar_is_zero(binding->a->type, work->alpha)) used.x = NULL;
 
   const int threads = smaller(binding->max_threads, threads_for(cost_of(binding->a), PARALLEL_COST));
-  binding->backwards = !binding->backwards;
+  binding->backwards = !binding->backwards && cost_of(binding->a) < PARTLY_CACHED_COST;
   forks_defer(); /* until the sums are zero again */
   for (int i = 0; i < threads; i++)
     atomic_store_explicit(&binding->workers[i].taken, 0, memory_order_relaxed);

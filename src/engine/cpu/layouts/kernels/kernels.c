@@ -17,7 +17,7 @@ typedef struct {
   const value *x, *dictionary;
   value *sums;
   bool prefetches; /* a constant in each copy of the loops */
-  const value *y;
+  const value *y, *next_x;
 } operands;
 
 INLINE void prefetch(const operands *o, const void *at, size_t bytes) {
@@ -198,16 +198,19 @@ INLINE void accumulate_with(const operands *o, const task *t) {
   const char *at = (const char *)o->dictionary + padded((size_t)t->dictionary_size * sizeof(value));
   for (int32_t left = t->runs; left > 0; left--) at = multiply_record(o, at, true);
   for (int64_t row = 0, rows = t->rows, end = (int64_t)t->slices * LANES; row < end; row += LANES) {
-    if (row < rows) prefetch(o, o->y + row, LANES * sizeof(value));
+    if (row < rows) {
+      prefetch(o, o->y + row, LANES * sizeof(value));
+      prefetch(o, o->next_x + row, LANES * sizeof(value));
+    }
     at = multiply_record(o, at, false);
   }
 }
 
-static void accumulate(const task *t, const void *x, void *sums, const void *y) {
-  if (y)
-    accumulate_with(&(operands){x, (const value *)t->stream, sums, true, y}, t);
+static void accumulate(const task *t, const void *x, void *sums, const upcoming *soon) {
+  if (soon)
+    accumulate_with(&(operands){x, (const value *)t->stream, sums, true, soon->y, soon->x}, t);
   else
-    accumulate_with(&(operands){x, (const value *)t->stream, sums, false, sums}, t);
+    accumulate_with(&(operands){x, (const value *)t->stream, sums, false, sums, sums}, t);
 }
 
 static void merge(void *sums, void *others, int64_t count) {

@@ -6,10 +6,15 @@
 #include "base/backend.h"
 #include "cpu/layouts/slices.h"
 
+/* Stretches of the vectors, each as long as a band, that are about to be needed. */
 typedef struct {
-  /* Adds the task's products to `sums`, which has a value for each row of its band. Unless `y` is NULL it
-   * prefetches the band's rows there, and its own stream, which pays only if they are not in a cache. */
-  void (*accumulate)(const task *t, const void *x, void *sums, const void *y);
+  const void *y, *x;
+} upcoming;
+
+typedef struct {
+  /* Adds the task's products to `sums`, which has a value for each row of its band. Unless `soon` is NULL it
+   * prefetches those stretches and its own stream, which pays only if they are not in a cache. */
+  void (*accumulate)(const task *t, const void *x, void *sums, const upcoming *soon);
 
   /* Adds `others` to `sums`, and leaves `others` zero. */
   void (*merge)(void *sums, void *others, int64_t count);
