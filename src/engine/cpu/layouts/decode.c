@@ -9,11 +9,12 @@
 typedef struct {
   value_array dictionary; /* of the task that is being read */
   int64_t *next;          /* for each row of its band: where the row's next entry goes */
-  int32_t *columns; /* NULL, as are the values, if they are not wanted; with nothing else to do, `next` only
-                       counts */
+
+  /* With none of these, `next` only counts. */
+  int32_t *columns;
   char *values;
-  int64_t *tally;             /* in place of those two: count the entries of each column */
-  const cpu_renewal *renewal; /* or: write the stored values */
+  int64_t *tally;             /* of the entries in each column */
+  const cpu_renewal *renewal; /* to write the stored values */
   const char *in_order;       /* its values, if they are the entries' own, in order */
 } decoder;
 

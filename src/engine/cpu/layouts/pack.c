@@ -54,9 +54,8 @@ void pack_forecast(packer *p, const remainder_of_row *rows, int32_t count) {
   const int shift = __builtin_ctzll(CACHE_LINE / p->values.format.size);
   uint32_t pages[PAGES] = {0};
   uint64_t read[PAGES] = {0};
-  const int64_t length = entries / count, step = length < 8    ? 1
-                                                 : length < 12 ? 2
-                                                               : 3; /* longer rows share lines */
+  /* Longer rows share more of their lines, so a sample of them serves. */
+  const int64_t length = entries / count, step = length < 8 ? 1 : length < 12 ? 2 : 3;
   for (int64_t i = 0; i < count; i += step)
     for (const int32_t *column = p->columns + rows[i].entries.start;
          column < p->columns + rows[i].entries.end; column++) {
