@@ -54,7 +54,7 @@ def test_ctrl_c_ends_a_long_solve():
     matrix = weft.Matrix(a)
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        weft.solve(matrix, np.ones(400_000), rtol=1e-15)
+        weft.solve(matrix, np.ones(400_000), method="cg", M=None, rtol=1e-15)
 
 
 def test_a_guess_is_used_and_left_alone(place):

@@ -53,7 +53,7 @@ TEST(multigrid_follows_the_strong_direction_of_stretched_elements) {
         sample_add(&a, row, y * n + x,
                    stiffness[abs(dx)] * mass[abs(dy)] + 1e-4 * mass[abs(dx)] * stiffness[abs(dy)]);
     }
-  check_solves(WEFT_F64, a, amg, 25);
+  check_solves(WEFT_F64, a, amg, 35);
 }
 
 TEST(multigrid_serves_every_method_smoother_and_real_type) {

@@ -33,14 +33,14 @@ typedef struct {
   weft_layout layout;
   weft_gather gather;
   double microseconds;   /* estimated */
+  double bytes_allowed;  /* of its CSR bytes; if it turns out to take more, the next plan is tried */
   segment_plan segments; /* for segments, panels, and what diagonals leave over */
   slice_plan slices;
   int panel_width;
   int tile_accumulators;
   matrix_direction direction;
-  double bytes_allowed; /* of its CSR bytes; if it turns out to take more, the next plan is tried */
-  bool streaming;       /* the matrix does not stay in the L2 cache from one multiply to the next */
-  bool too_large;       /* for this layout's indices */
+  bool streaming; /* the matrix does not stay in the L2 cache from one multiply to the next */
+  bool too_large; /* for this layout's indices */
 } plan;
 
 typedef struct {
