@@ -29,7 +29,8 @@ typedef enum {
 } weft_status;
 
 /* A complex number is its real part followed by its imaginary part, as in C, C++ and CUDA. Where a type
- * is left zero, indices are WEFT_I32 and values are WEFT_F64. */
+ * is left zero, indices are WEFT_I32 and values are WEFT_F64. WEFT_F16 (IEEE binary16) and WEFT_BF16 only
+ * store numbers, which are summed as floats; a call that takes them says so. */
 typedef enum {
   WEFT_TYPE_DEFAULT = 0,
   WEFT_I32,
@@ -37,7 +38,9 @@ typedef enum {
   WEFT_F32,
   WEFT_F64,
   WEFT_CF32,
-  WEFT_CF64
+  WEFT_CF64,
+  WEFT_F16,
+  WEFT_BF16
 } weft_type;
 
 /* Element (i, j) of a dense matrix is at i * ld + j, or at i + j * ld. */
@@ -52,7 +55,7 @@ WEFT_API const char *weft_last_error(void);
 /* The bytes of one element, or 0 if `type` names none. */
 WEFT_API size_t weft_type_size(weft_type type);
 
-/* "i32", "i64", "f32", "f64", "cf32" or "cf64", or NULL if `type` names none. */
+/* "i32", "i64", "f32", "f64", "cf32", "cf64", "f16" or "bf16", or NULL if `type` names none. */
 WEFT_API const char *weft_type_name(weft_type type);
 
 #ifdef __cplusplus

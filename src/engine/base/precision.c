@@ -3,11 +3,14 @@
 #include <math.h>
 
 #define DESCRIBE(name, type, part, parts) [type] = {#name, sizeof(part) * (parts), parts},
-static const precision types[TYPE_COUNT] = {
-    [WEFT_I32] = {"i32", sizeof(int32_t), 0}, [WEFT_I64] = {"i64", sizeof(int64_t), 0}, PRECISIONS(DESCRIBE)};
+static const precision types[] = {[WEFT_I32] = {"i32", sizeof(int32_t), 0},
+                                  [WEFT_I64] = {"i64", sizeof(int64_t), 0},
+                                  [WEFT_F16] = {"f16", sizeof(uint16_t), 0},
+                                  [WEFT_BF16] = {"bf16", sizeof(uint16_t), 0},
+                                  PRECISIONS(DESCRIBE)};
 
 static const precision *entry(weft_type type) {
-  return &types[(unsigned)type < TYPE_COUNT ? type : WEFT_TYPE_DEFAULT];
+  return &types[(unsigned)type < sizeof types / sizeof *types ? type : WEFT_TYPE_DEFAULT];
 }
 
 size_t weft_type_size(weft_type type) { return entry(type)->size; }

@@ -16,7 +16,7 @@
 #define PRECISIONS(X) PRECISIONS_WITH(CALL_WITH_PRECISION, X)
 #define CALL_WITH_PRECISION(name, type, part, parts, X) X(name, type, part, parts)
 
-/* The length of a table indexed by weft_type. */
+/* The length of a table indexed by precision. */
 enum { TYPE_COUNT = WEFT_CF64 + 1 };
 
 typedef struct {
@@ -31,6 +31,10 @@ const precision *precision_of(weft_type type);
 /* A complex scalar is zero only if both parts are. */
 bool scalar_is_zero(weft_type type, const void *scalar);
 bool scalar_is_finite(weft_type type, const void *scalar);
+
+/* A 16-bit type is no precision, but a way to store floats. */
+static inline bool is_half_type(weft_type type) { return type == WEFT_F16 || type == WEFT_BF16; }
+static inline weft_type summed_as(weft_type type) { return is_half_type(type) ? WEFT_F32 : type; }
 
 static inline bool is_single_type(weft_type type) { return type == WEFT_F32 || type == WEFT_CF32; }
 static inline bool is_complex_type(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64; }
