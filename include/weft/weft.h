@@ -12,6 +12,7 @@
 #include <weft/matrix.h>
 #include <weft/multiply.h>
 #include <weft/operator.h>
+#include <weft/sampled.h>
 #include <weft/select.h>
 #include <weft/solver.h>
 #include <weft/triangular.h>

@@ -1,5 +1,5 @@
 # It links the library's objects, to make allocations fail.
-add_executable(algebra_tests entrywise.c products.c refusals.c rig.c)
+add_executable(algebra_tests entrywise.c products.c refusals.c rig.c sampled.c)
 target_link_libraries(algebra_tests PRIVATE weft_one_engine weft_support weft_check weft_objects)
 
 add_test(NAME algebra.cpu COMMAND algebra_tests cpu)

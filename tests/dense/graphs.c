@@ -132,3 +132,27 @@ TEST(cublas_reductions_may_overlap) {
   NEEDS_CUBLAS();
   race_reductions(find_square, true);
 }
+
+TEST(sddmm_on_an_unchecked_pattern_can_be_captured) {
+  NEEDS_CUDA();
+  array x = array_new(WEFT_F32, 12), index = array_new(WEFT_I32, 1), value = array_new(WEFT_F32, 1);
+  array_fill(&index, 1);
+  const void *indices = weft_vector_data(index.vector), *rows = weft_vector_data(x.vector);
+  weft_sampling sampling = {.coo = &(weft_coo){2, 2, 1, .row_indices = indices, .column_indices = indices},
+                            .x = rows,
+                            .y = rows,
+                            .width = 6,
+                            .values = weft_vector_data(value.vector),
+                            .vector_type = WEFT_F32,
+                            .beta = &(float){1}};
+  CUstream stream = begin_capture();
+  CHECK_FAILS(weft_sddmm(engine, &sampling), WEFT_ERROR_ARGUMENT, "`unchecked`");
+  sampling.unchecked = true;
+  CHECK_OK(weft_sddmm(engine, &sampling));
+  sampling.values = &(float){0};
+  CHECK_FAILS(weft_sddmm(engine, &sampling), WEFT_ERROR_ARGUMENT, "values is in host memory");
+  replay_twice(stream);
+  for (int i = 6; i < 12; i++) value.expected[0] += 2 * x.expected[i] * x.expected[i];
+  array *all[] = {&x, &index, &value};
+  for (size_t i = 0; i < COUNT(all); i++) array_finish(all[i]);
+}

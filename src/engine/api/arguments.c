@@ -17,7 +17,7 @@ weft_status check_op(weft_op op) {
   return FAIL(WEFT_ERROR_ARGUMENT, "op is %d, not a weft_op", (int)op);
 }
 
-static weft_status check_size(const char *name, int64_t size, int64_t limit) {
+weft_status check_extent(const char *name, int64_t size, int64_t limit) {
   if (size < 0) return FAIL(WEFT_ERROR_ARGUMENT, "%s is %" PRId64 ", which is negative", name, size);
   if (size > limit)
     return FAIL(WEFT_ERROR_UNSUPPORTED, "%s is %" PRId64 ", past the limit of %" PRId64, name, size, limit);
@@ -43,9 +43,9 @@ weft_status check_index_base(int base) {
 
 weft_status check_input(input_matrix *input) {
   const int64_t max_nnz = INT64_C(1) << 56; /* so that no count of bytes overflows */
-  TRY(check_size("rows", input->size[AXIS_ROW], WEFT_MAX_DIMENSION));
-  TRY(check_size("cols", input->size[AXIS_COLUMN], WEFT_MAX_DIMENSION));
-  TRY(check_size("nnz", input->nnz, max_nnz));
+  TRY(check_extent("rows", input->size[AXIS_ROW], WEFT_MAX_DIMENSION));
+  TRY(check_extent("cols", input->size[AXIS_COLUMN], WEFT_MAX_DIMENSION));
+  TRY(check_extent("nnz", input->nnz, max_nnz));
   TRY(check_index_base(input->base));
   for (index_list *list = input->along; list < input->along + AXES; list++) {
     TRY(check_index_type(list->type_name, &list->type));

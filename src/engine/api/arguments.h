@@ -15,6 +15,7 @@
 weft_status check_reserved(const char *owner, const int64_t *reserved, size_t count);
 
 weft_status check_op(weft_op op);
+weft_status check_extent(const char *name, int64_t size, int64_t limit);
 
 /* Fails if either is NULL, or if they are on different devices. */
 weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix);

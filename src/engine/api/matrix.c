@@ -51,15 +51,7 @@ weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc, const
   TRY(begin_creating(engine, matrix));
   TRY(REQUIRED(csc));
   TRY(RESERVED_IS_ZERO(csc));
-  const input_matrix input = {
-      .size = {csc->rows, csc->cols},
-      .nnz = csc->nnz,
-      .along = {{"row_indices", "index_type", csc->row_indices, csc->index_type, false},
-                {"column_offsets", "offset_type", csc->column_offsets, csc->offset_type, true}},
-      .base = csc->index_base,
-      .values = csc->values,
-      .type = csc->value_type};
-  return create(engine, input, options, matrix);
+  return create(engine, input_csc(csc), options, matrix);
 }
 
 weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const weft_matrix_options *options,
@@ -67,15 +59,7 @@ weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const
   TRY(begin_creating(engine, matrix));
   TRY(REQUIRED(coo));
   TRY(RESERVED_IS_ZERO(coo));
-  const input_matrix input = {
-      .size = {coo->rows, coo->cols},
-      .nnz = coo->nnz,
-      .along = {{"row_indices", "index_type", coo->row_indices, coo->index_type, false},
-                {"column_indices", "index_type", coo->column_indices, coo->index_type, false}},
-      .base = coo->index_base,
-      .values = coo->values,
-      .type = coo->value_type};
-  return create(engine, input, options, matrix);
+  return create(engine, input_coo(coo), options, matrix);
 }
 
 weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values) {

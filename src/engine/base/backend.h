@@ -10,6 +10,8 @@ typedef struct backend_engine backend_engine;   /* a device and a queue of work 
 typedef struct backend_matrix backend_matrix;   /* an encoded matrix, which outlives any engine */
 typedef struct backend_binding backend_binding; /* one engine's kernels and scratch for one matrix */
 
+struct sampled_work;
+
 /* y = alpha A x + beta y_in. x may be NULL if alpha is zero on the host or A has no columns. */
 typedef struct {
   const void *alpha, *x, *beta;
@@ -111,6 +113,7 @@ typedef struct {
   void (*unbind)(backend_binding *binding);
 
   weft_status (*multiply)(backend_binding *binding, const product *work);
+  weft_status (*sample)(backend_engine *engine, const struct sampled_work *work);
 
   csr_backend csr;
   const struct algebra_backend *algebra;

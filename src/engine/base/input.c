@@ -10,6 +10,28 @@ input_matrix input_csr(const weft_csr *csr) {
                         .type = csr->value_type};
 }
 
+input_matrix input_csc(const weft_csc *csc) {
+  return (input_matrix){
+      .size = {csc->rows, csc->cols},
+      .nnz = csc->nnz,
+      .along = {{"row_indices", "index_type", csc->row_indices, csc->index_type, false},
+                {"column_offsets", "offset_type", csc->column_offsets, csc->offset_type, true}},
+      .base = csc->index_base,
+      .values = csc->values,
+      .type = csc->value_type};
+}
+
+input_matrix input_coo(const weft_coo *coo) {
+  return (input_matrix){
+      .size = {coo->rows, coo->cols},
+      .nnz = coo->nnz,
+      .along = {{"row_indices", "index_type", coo->row_indices, coo->index_type, false},
+                {"column_indices", "index_type", coo->column_indices, coo->index_type, false}},
+      .base = coo->index_base,
+      .values = coo->values,
+      .type = coo->value_type};
+}
+
 bool input_is_csr(const input_matrix *input) {
   return input->along[AXIS_ROW].compressed && input->symmetry == WEFT_SYMMETRY_GENERAL;
 }
@@ -28,14 +50,14 @@ input_matrix input_transposed(input_matrix input) {
   return input;
 }
 
-static index_array array_of(const input_matrix *input, int axis) {
+index_array input_indices(const input_matrix *input, int axis) {
   return (index_array){(void *)input->along[axis].data, input->along[axis].type == WEFT_I64, input->base};
 }
 
 csr_matrix csr_of_input(const input_matrix *input) {
   csr_matrix view = csr_shape(input->size[AXIS_ROW], input->size[AXIS_COLUMN], input->nnz, input->type);
-  view.offsets = array_of(input, AXIS_ROW);
-  view.columns = array_of(input, AXIS_COLUMN);
+  view.offsets = input_indices(input, AXIS_ROW);
+  view.columns = input_indices(input, AXIS_COLUMN);
   view.values = (void *)input->values;
   return view;
 }

@@ -48,6 +48,8 @@ typedef struct {
 
 #ifndef __cplusplus
 input_matrix input_csr(const weft_csr *csr);
+input_matrix input_csc(const weft_csc *csc);
+input_matrix input_coo(const weft_coo *coo);
 input_matrix input_of(const csr_matrix *a);
 input_matrix input_transposed(input_matrix input);
 
@@ -56,6 +58,7 @@ bool input_is_csr(const input_matrix *input);
 csr_matrix csr_of_input(const input_matrix *input);
 
 /* Of one axis's array. */
+index_array input_indices(const input_matrix *input, int axis);
 size_t input_bytes(const input_matrix *input, int axis);
 
 value_source source_of(const input_matrix *input);

@@ -10,6 +10,7 @@
 #include "cpu/device.h"
 #include "cpu/layouts/spmm.h"
 #include "cpu/layouts/spmv.h"
+#include "cpu/sampled.h"
 #include "cpu/sweeps.h"
 #include "cpu/triangular/triangular.h"
 
@@ -168,6 +169,7 @@ const backend cpu_backend = {.device_count = device_count,
                              .bind = bind,
                              .unbind = unbind,
                              .multiply = multiply,
+                             .sample = cpu_sample,
                              .csr = {sort, merge, write_csr},
                              .algebra = &cpu_algebra_backend,
                              .arenas = &cpu_arena_backend,

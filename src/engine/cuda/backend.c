@@ -1,6 +1,7 @@
 #include "cuda/backend.h"
 
 #include "cuda/algebra/algebra.h"
+#include "cuda/algebra/sampled.h"
 #include "cuda/arena.h"
 #include "cuda/csr/entries.h"
 #include "cuda/csr/merge.h"
@@ -53,6 +54,7 @@ const backend cuda_backend = {.device_count = device_count,
                               .bind = cuda_bind,
                               .unbind = cuda_unbind,
                               .multiply = cuda_multiply,
+                              .sample = cuda_sample,
                               .csr = {sort, merge, write_out},
                               .algebra = &cuda_algebra_backend,
                               .arenas = &cuda_arena_backend,

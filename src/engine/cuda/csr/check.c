@@ -79,3 +79,22 @@ weft_status survey_columns(cuda_engine *engine, const input_matrix *csr, survey_
   TRY(cuda_engine_read(engine, counts, view->counts, sizeof *counts));
   return report_bad_index(engine, csr, AXIS_COLUMN, &view->csr.columns, counts->bad_column);
 }
+
+/* An axis's indices are surveyed as the columns of a matrix without rows. */
+weft_status stage_checked(cuda_engine *engine, const input_matrix *input, index_array staged[AXES]) {
+  for (int axis = 0; axis < AXES; axis++)
+    if (input->along[axis].compressed) TRY(stage_offsets(engine, input, axis, &staged[axis]));
+  for (int axis = 0; axis < AXES && input->nnz; axis++) {
+    if (input->along[axis].compressed) continue;
+    survey_view view = {.csr = csr_shape(0, input->size[axis], input->nnz, input->type)};
+    survey_counts counts;
+    TRY(stage_indices(engine, input, axis, &staged[axis]));
+    view.csr.columns = staged[axis];
+    TRY(BORROW(engine, view.counts, 1));
+    TRY(cuda_engine_fill(engine, view.counts, 0, sizeof counts));
+    TRY(run_survey(engine, "survey_columns", &view, striding_blocks(engine, input->nnz)));
+    TRY(cuda_engine_read(engine, &counts, view.counts, sizeof counts));
+    TRY(report_bad_index(engine, input, axis, &staged[axis], counts.bad_column));
+  }
+  return WEFT_OK;
+}

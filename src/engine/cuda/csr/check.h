@@ -9,6 +9,9 @@
 weft_status stage_indices(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
 weft_status stage_offsets(cuda_engine *engine, const input_matrix *input, int axis, index_array *staged);
 
+/* Brings both index arrays to the device, and checks them. */
+weft_status stage_checked(cuda_engine *engine, const input_matrix *input, index_array staged[AXES]);
+
 /* Fails unless `first`, the complement of a position that a kernel has noted, is zero. */
 weft_status report_bad_index(cuda_engine *engine, const input_matrix *input, int axis,
                              const index_array *staged, unsigned long long first);

@@ -3,6 +3,7 @@
 #include "cpu/layouts/kernels/kernels.h"
 
 #include "cpu/layouts/kernels/columns.h"
+#include "cpu/layouts/kernels/pairs.h"
 #include "cpu/layouts/kernels/vector.h"
 
 enum {
@@ -250,4 +251,4 @@ static void finish(const product *work, int64_t first_row, void *sums, int64_t c
     finish_with(alpha, &beta, sums, y, (size_t)count * sizeof(value));
 }
 
-const cpu_kernels KERNELS = {accumulate, merge, finish, multiply_rows, transpose};
+const cpu_kernels KERNELS = {accumulate, merge, finish, multiply_rows, transpose, dot_pairs};

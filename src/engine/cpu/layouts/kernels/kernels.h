@@ -11,6 +11,17 @@ typedef struct {
   const void *y, *x;
 } upcoming;
 
+/* Rows of X and of Y. Each list goes on for PAIRS_AHEAD past `count`, unless the width is zero. */
+enum { PAIRS_AHEAD = 16 };
+typedef struct {
+  const char *const *rows[AXES];
+  int count;
+  int64_t width;
+  weft_type type; /* the kernel's own, or for floats a 16-bit one */
+  bool conjugate; /* Y */
+  bool prefetches[AXES];
+} row_pairs;
+
 typedef struct {
   /* Adds the task's products to `sums`, which has a value for each row of its band. Unless `soon` is NULL it
    * prefetches those stretches and its own stream, which pays only if they are not in a cache. */
@@ -29,6 +40,9 @@ typedef struct {
 
   /* to[j][i] = from[i][j], for a block that fits in the nearest cache. */
   void (*transpose)(void *to, int64_t to_stride, const void *from, dense_runs runs);
+
+  /* The dot product of each pair. `totals` has room for a multiple of LANES. */
+  void (*dot_pairs)(const row_pairs *pairs, void *totals);
 } cpu_kernels;
 
 #endif

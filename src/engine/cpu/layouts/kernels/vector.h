@@ -8,6 +8,7 @@
 #include <immintrin.h>
 #endif
 
+#include "base/half.h"
 #include "cpu/layouts/slices.h"
 #include "cpu/typed.h"
 
@@ -124,6 +125,17 @@ INLINE vector load_short(const void *halves, int v) {
   vector loaded = {0};
   UNROLL for (int i = 0; i < WIDTH; i++) { loaded[i] = float_of_short(((const uint16_t *)at)[i]); }
   return loaded;
+#endif
+}
+
+/* For floats only. */
+INLINE vector load_f16(const uint16_t *halves, int v) {
+#if REGISTER_BYTES == 64
+  return load((__m256[2]){_mm256_maskz_cvtph_ps(0xff, _mm_loadu_si128((const void *)halves))}, v);
+#else
+  part widened[WIDTH];
+  for (int i = 0; i < WIDTH; i++) widened[i] = from_f16(halves[v * WIDTH + i]);
+  return load(widened, 0);
 #endif
 }
 
