@@ -266,6 +266,9 @@ TEST(sampled_refuses_bad_arguments) {
   REFUSE(reserved[7], 1, "reserved[7]");
   REFUSE(width, -1, "width is -1");
   REFUSE(ldy, 4, "ldy is 4");
+  r.call.ldx = INT64_C(1) << 30;
+  CHECK_FAILS(weft_sddmm(engine, &r.call), WEFT_ERROR_UNSUPPORTED, "ldx is 1073741824, past the limit");
+  r.call.ldx = 0;
   REFUSE(x, NULL, "x is NULL");
   REFUSE(y, (const char *)r.call.y + 2, "not aligned");
   REFUSE(values, NULL, "values is NULL");

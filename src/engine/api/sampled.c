@@ -6,8 +6,6 @@
 #include "api/arguments.h"
 #include "api/operands.h"
 
-enum { MOST_COLUMNS = 1 << 30 }; /* so that a kernel can count the parts of a row in 32 bits */
-
 static weft_status describe_pattern(const weft_engine *engine, const weft_sampling *sampling,
                                     input_matrix *pattern) {
   const weft_csr *csr = sampling->csr;
@@ -32,6 +30,18 @@ static weft_status describe_types(const weft_sampling *sampling, sampled_work *w
   return FAIL(WEFT_ERROR_ARGUMENT, "value_type is %d, and %s factors give %s%s values", (int)work->value_type,
               weft_type_name(work->type), weft_type_name(work->type),
               is_half_type(work->type) ? " or f32" : "");
+}
+
+/* A kernel counts a row's bytes in 32 bits. */
+static weft_status describe_rows(sampled_work *work) {
+  const int64_t most = UINT32_MAX / (int64_t)weft_type_size(work->type);
+  TRY(check_extent("width", work->width, most));
+  for (int axis = 0; axis < AXES && work->width; axis++) {
+    const char *name = axis == AXIS_ROW ? "ldx" : "ldy";
+    TRY(check_leading(name, &(product){.columns = work->width}, work->pattern.size[axis], &work->ld[axis]));
+    TRY(check_extent(name, work->ld[axis], most));
+  }
+  return WEFT_OK;
 }
 
 static weft_status check_numbers(const weft_engine *engine, const char *name, const void *array, bool needed,
@@ -89,10 +99,7 @@ weft_status weft_sddmm(weft_engine *engine, const weft_sampling *sampling) {
                        .values = sampling->values};
   TRY(describe_pattern(engine, sampling, &work.pattern));
   TRY(describe_types(sampling, &work));
-  TRY(check_extent("width", work.width, MOST_COLUMNS));
-  for (int axis = 0; axis < AXES && work.width; axis++)
-    TRY(check_leading(axis == AXIS_ROW ? "ldx" : "ldy", &(product){.columns = work.width},
-                      work.pattern.size[axis], &work.ld[axis]));
+  TRY(describe_rows(&work));
   TRY(describe_scalars(sampling, &work));
   TRY(check_operands(engine, &work));
   return engine->device.table->sample(engine->backend, &work);

@@ -91,47 +91,57 @@ DEVICE int row_from(const sampled_view &a, int known, int64_t first, int own) {
 }
 
 struct alignas(16) step_rows {
-  unsigned of[ENTRIES_AT_ONCE];
+  unsigned held[ENTRIES_AT_ONCE], gathered[ENTRIES_AT_ONCE];
 };
 
-/* What one lane reads of one row in a pass. */
+/* What one lane reads of one row in a pass. It begins as whatever its registers held, since zeros would cost
+ * as many instructions as the loads. */
 template <class Type, int LOAD>
 struct row_part {
   enum { LOADS = loads_a_pass(LOAD), EACH = LOAD / Type::PART_BYTES, PARTS = LOADS * EACH };
   words<LOAD> loaded[LOADS];
 
+  DEVICE row_part() {
+#pragma unroll
+    for (words<LOAD> &each : loaded)
+#pragma unroll
+      for (unsigned &word : each.word) asm("" : "=r"(word));
+  }
   DEVICE typename Type::part operator[](int i) const { return Type::widen(loaded[i / EACH], i % EACH); }
 };
 
+/* Hides the sum from the compiler, so that each row's address then takes one multiply-add. */
+DEVICE const char *moved(const char *start, size_t bytes) {
+  start += bytes;
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(start));
+#endif
+  return start;
+}
+
 /* Adds this lane's terms of a step's entries. All the loads of a pass are issued before any is used. */
 template <class Type, int LOAD>
-DEVICE void add_terms(const sampled_view &a, step_rows held, step_rows gathered,
-                      summed<Type> (&sums)[ENTRIES_AT_ONCE]) {
+DEVICE void add_terms(const sampled_view &a, step_rows rows, summed<Type> (&sums)[ENTRIES_AT_ONCE]) {
   using read = row_part<Type, LOAD>;
-  const unsigned member = lane_id() & ((1 << a.team_bits) - 1),
-                 piece_bits = read::LOADS > 1 ? a.piece_bits : 0;
-  const auto place = [&](unsigned nth) {
-    return ((nth >> piece_bits << a.team_bits) + member) << piece_bits | (nth & ((1U << piece_bits) - 1));
-  };
-  const auto is_new = [&](int e) { return e == 0 || held.of[e] != held.of[e - 1]; };
-  const char *xs[ENTRIES_AT_ONCE], *ys[ENTRIES_AT_ONCE];
-#pragma unroll
-  for (int e = 0; e < ENTRIES_AT_ONCE; e++) {
-    xs[e] = a.held + held.of[e] * a.held_stride;
-    ys[e] = a.gathered + gathered.of[e] * a.gathered_stride;
-  }
+  const auto is_new = [&](int e) { return e == 0 || rows.held[e] != rows.held[e - 1]; };
+  const unsigned member = lane_id() & (a.team - 1);
+  unsigned place = read::LOADS > 1 ? member * a.piece : member, turn = 0;
 #pragma unroll 1
-  for (unsigned nth = 0; place(nth) < a.loads; nth += read::LOADS) {
-    read x[ENTRIES_AT_ONCE] = {}, y[ENTRIES_AT_ONCE] = {};
+  while (place < a.loads) {
+    read x[ENTRIES_AT_ONCE], y[ENTRIES_AT_ONCE];
+    bool within[read::LOADS];
 #pragma unroll
     for (int i = 0; i < read::LOADS; i++) {
-      const size_t offset = size_t(place(nth + i)) * LOAD;
-      if (i && place(nth + i) >= a.loads) continue;
+      const char *xs = moved(a.held, size_t(place) * LOAD), *ys = moved(a.gathered, size_t(place) * LOAD);
+      within[i] = i == 0 || place < a.loads;
 #pragma unroll
       for (int e = 0; e < ENTRIES_AT_ONCE; e++) {
-        load_coherent<LOAD>(y[e].loaded[i].word, ys[e] + offset, 0);
-        if (is_new(e)) load_coherent<LOAD>(x[e].loaded[i].word, xs[e] + offset, 0);
+        const char *x_at = xs + size_t(rows.held[e]) * a.held_stride,
+                   *y_at = ys + size_t(rows.gathered[e]) * a.gathered_stride;
+        if (within[i]) load_coherent<LOAD>(y[e].loaded[i].word, y_at, 0);
+        if (within[i] && is_new(e)) load_coherent<LOAD>(x[e].loaded[i].word, x_at, 0);
       }
+      place += read::LOADS == 1 ? a.team : ++turn & (a.piece - 1) ? 1 : (a.team - 1) * a.piece + 1;
     }
     keep_in_order();
     typename Type::part row[read::PARTS];
@@ -145,7 +155,7 @@ DEVICE void add_terms(const sampled_view &a, step_rows held, step_rows gathered,
 #pragma unroll
       for (int i = 0; i < read::PARTS; i += Type::PARTS) {
         const typename Type::part other[] = {y[e][i], y[e][i + Type::PARTS - 1]};
-        sums[e].add_product(&row[i], other);
+        if (within[i / read::EACH]) sums[e].add_product(&row[i], other);
       }
     }
   }
@@ -191,12 +201,11 @@ DEVICE void store_value(const sampled_view &a, int64_t entry, summed<Type> sum) 
 /* Lanes past the last entry repeat it. */
 template <class Type, int LOAD>
 DEVICE void sample(const sampled_view &a) {
-  constexpr int STEPS = WARP / ENTRIES_AT_ONCE;
-  __shared__ step_rows held[SAMPLED_THREADS / ENTRIES_AT_ONCE], gathered[SAMPLED_THREADS / ENTRIES_AT_ONCE];
-  int64_t first = warp_in_grid() * a.share;
+  __shared__ step_rows steps[SAMPLED_THREADS / ENTRIES_AT_ONCE];
+  int64_t first = (int64_t(blockIdx.x) * (SAMPLED_THREADS / WARP) + uniform_warp()) * a.share;
   if (first >= a.nnz) return;
-  const int team = 1 << a.team_bits, own_step = warp_in_block() * STEPS + lane_id() / ENTRIES_AT_ONCE;
-  const int first_step = warp_in_block() * STEPS + (lane_id() & -team) / ENTRIES_AT_ONCE;
+  const int team = int(a.team);
+  step_rows *own_step = steps + threadIdx.x / ENTRIES_AT_ONCE;
   int left = int(smaller<int64_t>(a.nnz - first, a.share));
   unsigned minor = load_index(a.minor, first + smaller(lane_id(), left - 1));
   int known = search_together(a, first);
@@ -206,17 +215,18 @@ DEVICE void sample(const sampled_view &a) {
     const int major =
         a.majors ? row_from(a, known, first, own) : int(load_index(a.major, first + own)) - a.major.base;
     known = from_lane(major, WARP - 1);
-    held[own_step].of[lane_id() % ENTRIES_AT_ONCE] = major;
-    gathered[own_step].of[lane_id() % ENTRIES_AT_ONCE] = minor - a.minor.base;
+    own_step->held[lane_id() % ENTRIES_AT_ONCE] = major;
+    own_step->gathered[lane_id() % ENTRIES_AT_ONCE] = minor - a.minor.base;
     __syncwarp();
     if (left > WARP) minor = load_index(a.minor, first + smaller(WARP + lane_id(), left - 1));
     summed<Type> own_sum = {};
+    const step_rows *step = steps + (thread_in_block() & -team) / ENTRIES_AT_ONCE;
 #pragma unroll 1
-    for (int step = 0; step * ENTRIES_AT_ONCE < smaller(team, left); step++) {
+    for (int to_do = smaller(team, left); to_do > 0; to_do -= ENTRIES_AT_ONCE, step++) {
       summed<Type> sums[ENTRIES_AT_ONCE] = {};
-      add_terms<Type, LOAD>(a, held[first_step + step], gathered[first_step + step], sums);
+      add_terms<Type, LOAD>(a, *step, sums);
       const summed<Type> total = team_total(sums, team);
-      if (first_step + step == own_step) own_sum = total;
+      if (step == own_step) own_sum = total;
     }
     if (lane_id() < left) store_value(a, first + lane_id(), own_sum);
     __syncwarp();

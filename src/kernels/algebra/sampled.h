@@ -27,9 +27,9 @@ typedef struct {
   int32_t majors; /* the rows that `major` has offsets for, or 0 if it has an index for each entry */
   int32_t share;
   const char *held, *gathered;
-  int64_t held_stride, gathered_stride; /* in bytes */
-  uint32_t loads;                       /* in a row */
-  int team_bits, piece_bits;            /* logarithms of the lanes in a team, and of the loads in a piece */
+  uint32_t held_stride, gathered_stride; /* in bytes */
+  uint32_t loads, piece;                 /* the loads in a row, and in a piece: a power of two */
+  uint32_t team;                         /* its lanes */
   bool conjugates_held, conjugates_sum, reads_values, narrows;
   void *values;
 } sampled_view;

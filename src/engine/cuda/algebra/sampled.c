@@ -19,15 +19,15 @@ static int load_dividing(weft_type type, uint64_t bytes) {
 
 /* A team makes about two passes over a row, so that its shuffles cost little beside its loads. Eight lanes
  * read a whole cache line, and a row that fills one gets them. */
-static int team_bits_for(int64_t lane_passes) {
-  int bits = lane_passes < 8 ? 2 : 3;
-  while (1 << bits < WARP && lane_passes >= 4 << bits) bits++;
-  return bits;
+static uint32_t team_for(int64_t lane_passes) {
+  int team = lane_passes < 8 ? ENTRIES_AT_ONCE : 8;
+  while (team < WARP && lane_passes >= 4 * (int64_t)team) team *= 2;
+  return (uint32_t)team;
 }
 
 static int share_for(const cuda_engine *engine, const sampled_view *view, int64_t row_bytes) {
   const int64_t even = view->nnz / FILLING_WARPS / engine->gpu->limits.multiprocessors;
-  const int least = ENTRIES_AT_ONCE * WARP >> view->team_bits;
+  const int least = ENTRIES_AT_ONCE * WARP / (int)view->team;
   int share = LARGEST_SHARE;
   while (share > WARP && (share > even || share * row_bytes > SHARE_BYTES)) share /= 2;
   while (share > least && share > even && share * row_bytes > SHARE_BYTES / 16) share /= 2;
@@ -43,8 +43,8 @@ static weft_status launch(cuda_engine *engine, const sampled_work *work, sampled
                                     (uintptr_t)view->held | (uintptr_t)view->gathered);
   char name[32];
   view->loads = (uint32_t)(row_bytes / load);
-  view->piece_bits = __builtin_ctz((unsigned)(piece / load));
-  view->team_bits = team_bits_for(divide_up(row_bytes, (int64_t)natural * loads_a_pass(natural)));
+  view->piece = (uint32_t)(piece / load);
+  view->team = team_for(divide_up(row_bytes, (int64_t)natural * loads_a_pass(natural)));
   view->share = share_for(engine, view, row_bytes);
   snprintf(name, sizeof name, "sample_%s_%d", weft_type_name(work->type), load);
   return RUN(engine, &sampled_module, name, *view, .threads = SAMPLED_THREADS,
@@ -82,8 +82,8 @@ static weft_status sample(cuda_engine *engine, const sampled_work *work) {
                        .majors = pattern->along[major].compressed ? (int32_t)pattern->size[major] : 0,
                        .held = factors[major],
                        .gathered = factors[!major],
-                       .held_stride = work->width ? work->ld[major] * element : 0,
-                       .gathered_stride = work->width ? work->ld[!major] * element : 0,
+                       .held_stride = work->width ? (uint32_t)(work->ld[major] * element) : 0,
+                       .gathered_stride = work->width ? (uint32_t)(work->ld[!major] * element) : 0,
                        .conjugates_held = work->conjugate, /* x conj(y) = conj(conj(x) y) */
                        .conjugates_sum = work->conjugate && major == AXIS_ROW,
                        .reads_values = work->reads_values,
