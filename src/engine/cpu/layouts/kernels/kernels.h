@@ -4,23 +4,13 @@
 #define WEFT_CPU_LAYOUTS_KERNELS_KERNELS_H
 
 #include "base/backend.h"
+#include "cpu/layouts/kernels/row_pairs.h"
 #include "cpu/layouts/slices.h"
 
 /* Stretches of the vectors, each as long as a band, that are about to be needed. */
 typedef struct {
   const void *y, *x;
 } upcoming;
-
-/* Rows of X and of Y. Each list goes on for PAIRS_AHEAD past `count`, unless the width is zero. */
-enum { PAIRS_AHEAD = 16 };
-typedef struct {
-  const char *const *rows[AXES];
-  int count;
-  int64_t width;
-  weft_type type; /* the kernel's own, or for floats a 16-bit one */
-  bool conjugate; /* Y */
-  bool prefetches[AXES];
-} row_pairs;
 
 typedef struct {
   /* Adds the task's products to `sums`, which has a value for each row of its band. Unless `soon` is NULL it

@@ -4,7 +4,7 @@
 #define WEFT_CPU_LAYOUTS_KERNELS_PAIRS_H
 
 #include "base/half.h"
-#include "cpu/layouts/kernels/kernels.h"
+#include "cpu/layouts/kernels/row_pairs.h"
 #include "cpu/layouts/kernels/vector.h"
 
 /* Pairs that are summed at once, to hide the latency of an add; and how much of a row is prefetched, after
