@@ -22,6 +22,8 @@ static const struct argp_option all_options[] = {
     {"op", OPTION_OP, "OP", 0, "Use op(A), or op of the triangle", 0},
     {"columns", OPTION_COLUMNS, "N", 0, "Multiply N vectors at once (default 1)", 0},
     {"order", OPTION_ORDER, "ORDER", 0, "Whether those are row-major (the default) or column-major", 0},
+    {"sddmm", OPTION_SDDMM, NULL, 0, "Time X Y^T on the matrix's pattern, for X and Y of --columns columns",
+     0},
     {"updatable", OPTION_UPDATABLE, NULL, 0, "Make the matrix updatable, and also time giving it new values",
      0},
     {"transient", OPTION_TRANSIENT, NULL, 0,
@@ -164,6 +166,11 @@ static bool takes(const command *c, option_key key) {
 static void check_use(const struct argp_state *state, const command *c, const settings *chosen) {
   if (chosen->times_solves && (chosen->call.op || chosen->call.columns > 1))
     argp_error(state, "--solve takes no --op or --columns");
+  const weft_matrix_options *m = &chosen->matrix;
+  if (chosen->call.sampled && (chosen->times_solves || chosen->call.op || chosen->call.order || m->layout ||
+                               m->gather || m->updatable || m->transient))
+    argp_error(state,
+               "--sddmm takes no --solve, --op, --order, --layout, --gather, --updatable or --transient");
   if (takes(c, OPTION_TRIANGLE)) check_solve(state, chosen);
   if (chosen->x && chosen->input_count > 1) argp_error(state, "give --x or a second matrix, not both");
   if (chosen->input_count < c->least_inputs) argp_error(state, "expected %s", c->arguments);
@@ -191,6 +198,7 @@ static error_t take_option(int key, char *word, struct argp_state *state) {
   case OPTION_OP: chosen->call.op = choose(state, key, word); break;
   case OPTION_COLUMNS: chosen->call.columns = (int)count_within(state, word, 1, MOST_COLUMNS); break;
   case OPTION_ORDER: chosen->call.order = choose(state, key, word); break;
+  case OPTION_SDDMM: chosen->call.sampled = true; break;
   case OPTION_UPDATABLE: chosen->matrix.updatable = true; break;
   case OPTION_TRANSIENT:
     chosen->matrix.transient = chosen->matrix.unchecked = chosen->call.transient = true;

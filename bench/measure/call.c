@@ -17,7 +17,9 @@ const char *order_name(weft_order order) {
 call_words call_in_words(const bench_call *call) {
   static const char *const matrices[] = {"A", "A^T", "A^H", "conj(A)"};
   call_words words;
-  if (call->columns == 1)
+  if (call->sampled)
+    (void)snprintf(words.text, sizeof words.text, "X Y^T on the pattern of A, %d columns", call->columns);
+  else if (call->columns == 1)
     (void)snprintf(words.text, sizeof words.text, "y = %s x", matrices[call->op]);
   else
     (void)snprintf(words.text, sizeof words.text, "Y = %s X, %d columns, %s-major", matrices[call->op],

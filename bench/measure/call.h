@@ -1,4 +1,4 @@
-/* The call that a benchmark times: Y = op(A) X, without gaps in X or Y. */
+/* The call that a benchmark times: Y = op(A) X, or X Y^T on the pattern of A, without gaps in X or Y. */
 #ifndef WEFT_BENCH_CALL_H
 #define WEFT_BENCH_CALL_H
 
@@ -10,6 +10,7 @@ typedef struct {
   weft_order order;
   bool back_to_back; /* with no other kernel in between, as it always is on the CPU */
   bool transient;    /* each call also makes the matrix, and destroys it */
+  bool sampled;      /* SDDMM */
 } bench_call;
 
 /* The words of --op and --order, or NULL past the last. */
@@ -37,6 +38,9 @@ static inline int64_t call_position(const bench_call *call, int64_t rows, int64_
 static inline int64_t call_leading(const bench_call *call, int64_t rows) {
   return call->order == WEFT_ROW_MAJOR ? call->columns : rows;
 }
+
+/* SDDMM's X and Y share an array. This is the row at which Y begins, which is aligned as X is. */
+static inline int64_t call_y_row(const weft_csr *a) { return (a->rows + 255) / 256 * 256; }
 
 /* op(A) written out, without the library's help, in new arrays. Free them even if this fails. */
 bool write_out_op(const bench_call *call, const weft_csr *a, weft_csr *applied);

@@ -1,4 +1,4 @@
-/* The GPU's peers: the SpMV and SpMM variants of cuSPARSE. */
+/* The GPU's peers: the SpMV, SpMM and SDDMM variants of cuSPARSE. */
 #define DISABLE_CUSPARSE_DEPRECATED
 #define CUSPARSE_ENABLE_EXPERIMENTAL_API
 #include <cusparse.h>
@@ -60,6 +60,9 @@ static struct { OP_SYMBOLS(DECLARE_SYMBOL) } spmv_op;
   X(cusparseSpMM_bufferSize)                                                                                 \
   X(cusparseSpMM_preprocess)                                                                                 \
   X(cusparseSpMM)                                                                                            \
+  X(cusparseSDDMM_bufferSize)                                                                                \
+  X(cusparseSDDMM_preprocess)                                                                                \
+  X(cusparseSDDMM)                                                                                           \
   SLICED_ELL_SYMBOL(X)                                                                                       \
   PREPROCESS_SYMBOL(X)                                                                                       \
   BSR_SYMBOL(X)
@@ -96,6 +99,9 @@ static bool checked(cusparseStatus_t status, const char *call) {
 #define SPMM(name, v, last)                                                                                  \
   SPARSE(name, handle, (v)->op, CUSPARSE_OPERATION_NON_TRANSPOSE, &(v)->alpha, (v)->a, (v)->xs, &(v)->beta,  \
          (v)->ys, (v)->type, (cusparseSpMMAlg_t)(v)->algorithm, last)
+#define SDDMM(name, v, last)                                                                                 \
+  SPARSE(name, handle, CUSPARSE_OPERATION_NON_TRANSPOSE, (v)->op, &(v)->alpha, (v)->xs, (v)->ys, &(v)->beta, \
+         (v)->a, (v)->type, CUSPARSE_SDDMM_ALG_DEFAULT, last)
 #define INDICES CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO
 
 static bool multiply(void *state) {
@@ -192,6 +198,32 @@ static bool create_csr(const operands *o, int algorithm, runner *r) {
   if (v && o->call.transient) r->call = multiply_transient;
   return v && describe_csr(o, v) && bind_vectors(o, v) && (o->call.transient || preprocess(v));
 }
+
+static bool sample(void *state) {
+  const variant *v = state;
+  return SDDMM(cusparseSDDMM, v, v->buffer);
+}
+
+/* Y^T is either a transpose of a row-major matrix, or a column-major one. The manual recommends both. */
+static bool create_sampled(const operands *o, bool transposes, runner *r) {
+  const int64_t width = o->call.columns, rows = o->host->rows, cols = o->host->cols;
+  operands into_y = *o;
+  into_y.device.values = o->y;
+  variant *v = begin(o, 0, r);
+  size_t bytes = 0;
+  if (!v) return false;
+  r->call = sample;
+  if (transposes) v->op = CUSPARSE_OPERATION_TRANSPOSE;
+  return describe_csr(&into_y, v) &&
+         SPARSE(cusparseCreateDnMat, &v->xs, rows, width, width, o->x, v->type, CUSPARSE_ORDER_ROW) &&
+         SPARSE(cusparseCreateDnMat, &v->ys, transposes ? cols : width, transposes ? width : cols, width,
+                sampled_y(o), v->type, transposes ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL) &&
+         SDDMM(cusparseSDDMM_bufferSize, v, &bytes) && cuda_platform.allocate(bytes + 16, &v->buffer) &&
+         SDDMM(cusparseSDDMM_preprocess, v, v->buffer);
+}
+
+static bool create_sampled_row(const operands *o, runner *r) { return create_sampled(o, true, r); }
+static bool create_sampled_col(const operands *o, runner *r) { return create_sampled(o, false, r); }
 
 #if CUSPARSE_VERSION >= OP_VERSION
 #define SPMV_OP(name, ...) checked(spmv_op.name(__VA_ARGS__), #name)
@@ -314,6 +346,9 @@ static peer *add_peers(peer *next, const bench_call *call, int version, bool wri
 /* cuSPARSE cannot conjugate without transposing. */
 static peer_library peers_for(const bench_call *call, int version) {
   peer_library library = {0};
+  if (call->sampled)
+    return (peer_library){
+        .peers = {{"sddmm-row", create_sampled_row, false}, {"sddmm-col", create_sampled_col, false}}};
   peer *next = call->op == WEFT_OP_CONJUGATE ? library.peers : add_peers(library.peers, call, version, false);
   if (call->op && !call->transient) add_peers(next, call, version, true);
   return library;

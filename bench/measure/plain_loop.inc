@@ -6,6 +6,19 @@ static bool LOOP(void *state) {
   const int32_t *offsets = a->row_offsets, *columns = a->columns;
   const VALUE *values = a->values, *x = o->x;
   VALUE *y = o->y;
+  if (call.sampled) {
+    const VALUE *others = sampled_y(o);
+#pragma omp parallel for schedule(guided, 64)
+    for (int64_t row = 0; row < a->rows; row++)
+      for (int32_t k = offsets[row]; k < offsets[row + 1]; k++) {
+        VALUE sum = 0;
+#pragma omp simd reduction(+ : sum)
+        for (int j = 0; j < call.columns; j++)
+          sum += x[row * call.columns + j] * others[(int64_t)columns[k] * call.columns + j];
+        y[k] = sum;
+      }
+    return true;
+  }
   if (call.columns > 1 && call.order == WEFT_ROW_MAJOR) {
 #pragma omp parallel for schedule(guided, 64)
     for (int64_t row = 0; row < a->rows; row++) {

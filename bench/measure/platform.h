@@ -17,8 +17,12 @@ typedef struct {
   bench_call call;
   const weft_csr *host, *applied; /* A and op(A), in the host's memory; the rest is in the device's */
   weft_csr device;
-  void *x, *y;
+  void *x, *y; /* for SDDMM: X and then Y, and the values */
 } operands;
+
+static inline void *sampled_y(const operands *o) {
+  return (char *)o->x + call_y_row(o->host) * o->call.columns * weft_type_size(o->host->value_type);
+}
 
 typedef struct {
   const char *name;

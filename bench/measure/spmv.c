@@ -33,6 +33,19 @@ static bool call_weft(void *state) {
                              call_leading(call, o->applied->rows)));
 }
 
+/* The peers do not check the indices either. */
+static bool call_sampled(void *state) {
+  const contest *c = state;
+  const operands *o = &c->operands;
+  return succeeded(weft_sddmm(c->engine, &(weft_sampling){.csr = &o->device,
+                                                          .x = o->x,
+                                                          .y = sampled_y(o),
+                                                          .width = o->call.columns,
+                                                          .values = o->y,
+                                                          .vector_type = o->host->value_type,
+                                                          .unchecked = true}));
+}
+
 static bool call_transient(void *state) {
   contest brief = *(const contest *)state;
   const bool ok =
@@ -53,8 +66,8 @@ static bool make_operands(contest *c, const weft_csr *a) {
   o->host = a;
   o->applied = o->call.op ? &c->applied : a;
   if (o->call.op && !write_out_op(&o->call, a, &c->applied)) return false;
-  c->x_count = o->applied->cols * o->call.columns;
-  c->y_count = o->applied->rows * o->call.columns;
+  c->x_count = (o->applied->cols + (o->call.sampled ? call_y_row(a) : 0)) * o->call.columns;
+  c->y_count = o->call.sampled ? a->nnz : o->applied->rows * o->call.columns;
   c->host_x = random_vector(a->value_type, c->x_count, 1);
   c->host_y = allocate(c->y_count, size);
   c->column_x = allocate(o->applied->cols, size);
@@ -64,9 +77,26 @@ static bool make_operands(contest *c, const weft_csr *a) {
          c->platform->allocate(c->y_count * size, &o->y);
 }
 
+/* SDDMM has no set-up. */
+static bool describe_pattern(const weft_csr *a, timing *result) {
+  result->facts =
+      (weft_matrix_facts){.rows = a->rows,
+                          .cols = a->cols,
+                          .nnz = a->nnz,
+                          .value_type = a->value_type,
+                          .layout = WEFT_LAYOUT_CSR,
+                          .bytes = (a->rows + 1) * (int64_t)weft_type_size(a->offset_type) +
+                                   a->nnz * (int64_t)(sizeof(int32_t) + weft_type_size(a->value_type)),
+                          .encoding = "CSR",
+                          .reason = "SDDMM reads the pattern as it is given"};
+  result->setup_microseconds = 0;
+  return true;
+}
+
 /* From arrays already on the device. A GPU gets the better of two, since the first also loads the kernels. */
 static bool time_setup(contest *c, timing *result) {
   const bench_call *call = &c->operands.call;
+  if (call->sampled) return describe_pattern(c->operands.host, result);
   const weft_product shape = {.op = call->op, .columns = call->columns, .order = call->order};
   result->setup_microseconds = INFINITY;
   for (int attempt = 0; attempt <= c->platform->is_gpu; attempt++) {
@@ -90,8 +120,9 @@ static void take_column(const contest *c, const void *from, int64_t rows, int co
 }
 
 /* Of many columns, the first, the last and two between: the reference is slow. */
-static bool verify_columns(const contest *c) {
+static bool verify_result(const contest *c) {
   const weft_csr *a = c->operands.applied;
+  if (c->operands.call.sampled) return verify_sampled(a, c->operands.call.columns, c->host_x, c->host_y);
   const int last = c->operands.call.columns - 1, steps = last < 3 ? last : 3;
   for (int step = 0; step <= steps; step++) {
     const int column = step ? (int)((int64_t)last * step / steps) : 0;
@@ -107,14 +138,16 @@ static bool validate(const contest *c, const runner *r, bool graph) {
   const platform *p = c->platform;
   const weft_type type = c->operands.host->value_type;
   const size_t size = weft_type_size(type);
+  const bench_call *call = &c->operands.call;
+  const int64_t negated = call->sampled ? c->operands.host->rows * call->columns : c->x_count;
   double unused = 0;
 #pragma omp parallel for
-  for (int64_t i = 0; i < c->x_count; i++) set_value(c->host_x, type, i, -value_at(c->host_x, type, i));
-  poison(c->host_y, type, c->y_count);
+  for (int64_t i = 0; i < negated; i++) set_value(c->host_x, type, i, -value_at(c->host_x, type, i));
+  (call->sampled ? spoil : poison)(c->host_y, type, c->y_count);
   return p->copy(c->operands.x, c->host_x, c->x_count * size) &&
          p->copy(c->operands.y, c->host_y, c->y_count * size) &&
          p->stopwatch(r, 2, graph && !r->plain_only, &unused) &&
-         p->copy(c->host_y, c->operands.y, c->y_count * size) && verify_columns(c);
+         p->copy(c->host_y, c->operands.y, c->y_count * size) && verify_result(c);
 }
 
 static void leave_out(const char *name, const peer *p, runner *r) {
@@ -198,13 +231,14 @@ bool time_spmv(const testbed *t, const peer_library *library, const char *name, 
   if (!(t->platform->is_gpu ? has_room_for(a, 1 + variants, 1 + call->columns)
                             : has_room_for(a, 3 + 2 * variants, 1 + 2 * call->columns)))
     return false;
+  bool (*const timed)(void *) = call->sampled ? call_sampled : call->transient ? call_transient : call_weft;
   contest c = {.platform = t->platform,
                .engine = t->engine,
                .one = make_scalar(a->value_type, 1),
                .zero = make_scalar(a->value_type, 0),
                .options = *options,
                .operands.call = *call,
-               .runners = {[WEFT] = {.call = call->transient ? call_transient : call_weft, .state = &c},
+               .runners = {[WEFT] = {.call = timed, .state = &c},
                            [UPDATE] = {.call = options->updatable ? call_update : NULL, .state = &c}}};
   const bool ok = make_operands(&c, a) && time_setup(&c, result) && validate(&c, &c.runners[WEFT], false) &&
                   compete(&c, library, name, result);

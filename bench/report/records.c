@@ -25,7 +25,7 @@ static record record_of(const report *r, const result *one) {
                    {"cols", (double)f->cols, NULL},
                    {"nnz", (double)f->nnz, NULL},
                    {"precision", NAN, weft_type_name(f->value_type)},
-                   {"op", NAN, op_name(r->call.op)},
+                   {"op", NAN, r->call.sampled ? "sddmm" : op_name(r->call.op)},
                    {"columns", r->call.columns, NULL},
                    {"order", NAN, order_name(r->call.order)},
                    {"time_us", t->microseconds, NULL},

@@ -1,5 +1,6 @@
 /* Stands in for cuSPARSE on the emulator: real doubles, alpha = 1 and beta = 0, with each format multiplied
- * as cuSPARSE's manual defines it. STAND_IN_FAULT is "start" or "sell" to make that part go wrong. */
+ * as cuSPARSE's manual defines it. STAND_IN_FAULT is "start", "sell" or "sddmm" to make that part go wrong.
+ */
 #define DISABLE_CUSPARSE_DEPRECATED
 #include <cuda.h>
 #include <cusparse.h>
@@ -14,6 +15,14 @@ struct cusparseSpMatDescr {
   const int32_t *offsets, *columns;
   const double *values, *x;
   double *y;
+  const struct cusparseDnMatDescr *factors[2];
+};
+
+/* Element (i, j) is at i * strides[0] + j * strides[1]. */
+struct cusparseDnMatDescr {
+  int64_t size[2], strides[2];
+  const double *values;
+  bool transposed; /* by the last call */
 };
 
 static cudaStream_t current_stream;
@@ -41,6 +50,21 @@ static double row_times_x(const struct cusparseSpMatDescr *a, int64_t row) {
 static void multiply(void *matrix) {
   const struct cusparseSpMatDescr *a = matrix;
   for (int64_t row = 0; row < a->rows; row++) a->y[row] = row_times_x(a, row);
+}
+
+static double element(const struct cusparseDnMatDescr *m, int64_t i, int64_t j) {
+  return m->values[i * m->strides[m->transposed] + j * m->strides[!m->transposed]];
+}
+
+static void sample(void *matrix) {
+  const struct cusparseSpMatDescr *c = matrix;
+  for (int64_t row = 0; row < c->rows; row++)
+    for (int64_t k = c->offsets[row]; k < c->offsets[row + 1]; k++) {
+      double sum = has_fault("sddmm") * 1e-9;
+      for (int64_t j = 0; j < c->factors[0]->size[1]; j++)
+        sum += element(c->factors[0], row, j) * element(c->factors[1], j, c->columns[k]);
+      ((double *)c->values)[k] = sum;
+    }
 }
 
 static cusparseStatus_t create(cusparseSpMatDescr_t *made, struct cusparseSpMatDescr a) {
@@ -125,6 +149,43 @@ cusparseStatus_t cusparseSpMV(PRODUCT, void *buffer) {
                   cuLaunchHostFunc(current_stream, multiply, a) == CUDA_SUCCESS);
 }
 
+cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t *x, int64_t rows, int64_t cols, int64_t ld,
+                                     void *values, cudaDataType type, cusparseOrder_t order) {
+  const bool by_rows = order == CUSPARSE_ORDER_ROW;
+  *x = malloc(sizeof **x);
+  if (*x)
+    **x = (struct cusparseDnMatDescr){{rows, cols}, {by_rows ? ld : 1, by_rows ? 1 : ld}, values, false};
+  return valid_if(*x && type == CUDA_R_64F && ld >= (by_rows ? cols : rows));
+}
+
+cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t x) {
+  free((void *)x);
+  return CUSPARSE_STATUS_SUCCESS;
+}
+
+#define SAMPLING                                                                                             \
+  cusparseHandle_t handle, cusparseOperation_t op_a, cusparseOperation_t op_b, const void *alpha,            \
+      cusparseConstDnMatDescr_t a, cusparseConstDnMatDescr_t b, const void *beta, cusparseSpMatDescr_t c,    \
+      cudaDataType type, cusparseSDDMMAlg_t algorithm
+
+cusparseStatus_t cusparseSDDMM_bufferSize(SAMPLING, size_t *bytes) {
+  *bytes = 0;
+  return valid_if(*(const double *)alpha == 1 && *(const double *)beta == 0 && a->size[0] == c->rows &&
+                  a->size[1] == b->size[op_b != CUSPARSE_OPERATION_NON_TRANSPOSE]);
+}
+
+cusparseStatus_t cusparseSDDMM_preprocess(SAMPLING, void *buffer) {
+  c->preprocessed = true;
+  return valid_if(buffer);
+}
+
+cusparseStatus_t cusparseSDDMM(SAMPLING, void *buffer) {
+  c->factors[0] = a;
+  c->factors[1] = b;
+  ((cusparseDnMatDescr_t)b)->transposed = op_b != CUSPARSE_OPERATION_NON_TRANSPOSE;
+  return valid_if(c->preprocessed && cuLaunchHostFunc(current_stream, sample, c) == CUDA_SUCCESS);
+}
+
 /* The tool looks these up, and here they have nothing to offer. */
 #define BLOCK_PRODUCT                                                                                        \
   cusparseHandle_t handle, cusparseOperation_t op, cusparseOperation_t op_x, const void *alpha,              \
@@ -133,12 +194,6 @@ cusparseStatus_t cusparseSpMV(PRODUCT, void *buffer) {
 cusparseStatus_t cusparseSpMM_bufferSize(BLOCK_PRODUCT, size_t *bytes) { return valid_if(false); }
 cusparseStatus_t cusparseSpMM_preprocess(BLOCK_PRODUCT, void *buffer) { return valid_if(false); }
 cusparseStatus_t cusparseSpMM(BLOCK_PRODUCT, void *buffer) { return valid_if(false); }
-cusparseStatus_t cusparseDestroyDnMat(cusparseConstDnMatDescr_t x) { return valid_if(false); }
-
-cusparseStatus_t cusparseCreateDnMat(cusparseDnMatDescr_t *x, int64_t rows, int64_t cols, int64_t ld,
-                                     void *values, cudaDataType type, cusparseOrder_t order) {
-  return valid_if(false);
-}
 
 cusparseStatus_t cusparseCreateCoo(cusparseSpMatDescr_t *a, int64_t rows, int64_t cols, int64_t nnz,
                                    void *row_indices, void *columns, void *values,

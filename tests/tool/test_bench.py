@@ -55,6 +55,14 @@ class Bench(ToolTest):
         self.assertEqual([page.tags.count(tag) for tag in ("section", "svg", "tr", "script")], [3, 2, 4, 0])
         self.assertFalse(page.attributes & {"src", "href"})
 
+    def test_sddmm(self):
+        wide = self.put("wide.mtx", "%%MatrixMarket matrix coordinate pattern general\n2 300 3\n1 300\n2 1\n2 7\n")
+        done = self.weft("bench", "-d", "cpu", "-p", "cf32", "--sddmm", "--columns", "41", wide, "--json=r.json")
+        self.assertIn("X Y^T on the pattern of A, 41 columns", done.stdout)
+        result = json.loads(self.get("r.json"))["results"][0]
+        self.assertEqual((result["op"], result["nnz"], list(result["peers_us"])), ("sddmm", 3, ["omp-csr"]))
+        self.assertIn("--sddmm takes no", self.weft("bench", "--sddmm", "--op", "transpose", wide, status=2).stderr)
+
     def check_figures(self, r, bandwidth):
         peer, time = r["peers_us"]["omp-csr"], r["time_us"]
         moved = r["bytes_per_nnz"] * r["nnz"] + 8 * (r["rows"] + r["cols"])

@@ -40,6 +40,12 @@ class Emulated(ToolTest):
     def test_a_transient_matrix_is_plain_csr(self):
         self.assertEqual(self.json("bench", "flow5:4", "--transient")["results"][0]["layout"], "csr")
 
+    def test_sddmm_meets_its_own_peers_unless_they_are_wrong(self):
+        for fault, peers in ("", {"sddmm-row", "sddmm-col"}), ("sddmm", set()):
+            done = self.weft("bench", "flow5:3", "--sddmm", "--columns=3", "--json", env={"STAND_IN_FAULT": fault})
+            self.assertEqual(set(json.loads(done.stdout)["results"][0]["peers_us"]), peers)
+            self.assertEqual(done.stderr.count("is left out: WRONG: entry (1, 1)"), 2 - len(peers))
+
     def test_a_wrong_peer_is_left_out(self):
         done = self.weft("bench", "flow7:5", "--json", env={"STAND_IN_FAULT": "sell"})
         if version(json.loads(done.stdout)) < [12, 1]:
