@@ -38,6 +38,12 @@ def shuffled(a, form, seed=0, halves=False):
     return getattr(sparse, f"{form}_array")((values[order], minor[order], offsets), a.shape)
 
 
+def with_data(a, values):
+    made = a.copy()
+    made.data = values
+    return made
+
+
 def residual(a, x, b):
     return np.linalg.norm(a @ x - b) / np.linalg.norm(b)
 

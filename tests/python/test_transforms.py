@@ -88,6 +88,7 @@ TRANSFORMS = {
     "jacfwd": func.jacfwd,
     "jacrev_twice": lambda f: func.jacrev(func.jacrev(loss(f))),
     "jacfwd_twice": lambda f: func.jacfwd(func.jacfwd(loss(f))),
+    "jacfwd_twice_of_a_square": lambda f: func.jacfwd(func.jacfwd(lambda x: f(x * x))),
     "backward_of_grad": lambda f: backward(func.grad(loss(f))),
     "linearize": lambda f: lambda x: func.linearize(f, x)[1](2 * x),
     "hessian": lambda f: func.hessian(loss(f)),

@@ -10,8 +10,9 @@ static const dlpack_tensor *tensor_in(PyObject *capsule) {
 static weft_type type_of(const dlpack_tensor *tensor) {
   static const uint8_t codes[] = {
       [WEFT_I32] = DLPACK_INT,   [WEFT_I64] = DLPACK_INT,      [WEFT_F32] = DLPACK_FLOAT,
-      [WEFT_F64] = DLPACK_FLOAT, [WEFT_CF32] = DLPACK_COMPLEX, [WEFT_CF64] = DLPACK_COMPLEX};
-  for (weft_type type = WEFT_I32; type <= WEFT_CF64; type++)
+      [WEFT_F64] = DLPACK_FLOAT, [WEFT_CF32] = DLPACK_COMPLEX, [WEFT_CF64] = DLPACK_COMPLEX,
+      [WEFT_F16] = DLPACK_FLOAT, [WEFT_BF16] = DLPACK_BFLOAT};
+  for (weft_type type = WEFT_I32; type <= WEFT_BF16; type++)
     if (tensor->code == codes[type] && tensor->bits == 8 * weft_type_size(type)) return type;
   return WEFT_TYPE_DEFAULT;
 }
@@ -29,7 +30,7 @@ static int to_vector(PyObject *tuple, array *found) {
   PyObject *owner = NULL;
   long long size = 0;
   if (!PyArg_ParseTuple(tuple, "O&LiO", to_address, &found->data, &size, &found->type, &owner)) return 0;
-  *found = (array){size ? found->data : NULL, found->type, size, 1, true, true};
+  *found = (array){size ? found->data : NULL, found->type, size, 1, true, true, false};
   return 1;
 }
 
@@ -47,6 +48,7 @@ int to_array(PyObject *capsule, void *result) {
     return 0;
   }
   found->type = type_of(tensor);
+  found->on_host = place != DLPACK_CUDA;
   if (tensor->ndim == 1 || tensor->ndim == 2) {
     found->columns = tensor->ndim == 2 ? tensor->shape[1] : 1;
     found->size = tensor->shape[0] * found->columns;
@@ -74,6 +76,29 @@ weft_csr csr_of(const parts *a) {
                     .values = a->values.data,
                     .offset_type = a->major.type,
                     .column_type = a->minor.type,
+                    .value_type = a->values.type};
+}
+
+weft_csc csc_of(const parts *a) {
+  return (weft_csc){.rows = a->rows,
+                    .cols = a->cols,
+                    .nnz = a->values.size,
+                    .column_offsets = a->major.data,
+                    .row_indices = a->minor.data,
+                    .values = a->values.data,
+                    .offset_type = a->major.type,
+                    .index_type = a->minor.type,
+                    .value_type = a->values.type};
+}
+
+weft_coo coo_of(const parts *a) {
+  return (weft_coo){.rows = a->rows,
+                    .cols = a->cols,
+                    .nnz = a->values.size,
+                    .row_indices = a->major.data,
+                    .column_indices = a->minor.data,
+                    .values = a->values.data,
+                    .index_type = a->minor.type,
                     .value_type = a->values.type};
 }
 

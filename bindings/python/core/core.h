@@ -29,6 +29,7 @@ typedef struct {
   weft_type type;
   int64_t size, columns;
   bool row_major, column_major; /* a vector is both */
+  bool on_host;
 } array;
 
 /* CSR, CSC or COO. `major` is the offsets, or COO's rows. */
@@ -46,6 +47,12 @@ typedef struct {
   weft_type type; /* of the matrix */
   lock turn;
   int solves; /* under way */
+
+  /* Opening a GPU's engine takes longer than a small product, and closing one waits for its work. So that of
+   * a transient matrix serves the next, unless it has gathered memory or worked on a second stream. */
+  char device[sizeof((weft_device_facts *)0)->id];
+  bool reusable, has_stream;
+  void *stream;
 } handle;
 
 /* Converters for PyArg_ParseTuple's "O&". None is an array without elements, and a NULL handle pointer. */
@@ -58,6 +65,11 @@ int to_address(PyObject *number, void *result);
 int to_solver_options(PyObject *tuple, void *result);
 
 weft_csr csr_of(const parts *a);
+weft_csc csc_of(const parts *a);
+weft_coo coo_of(const parts *a);
+
+/* Whether the engine may copy the array to memory that it then keeps. */
+bool is_staged(const handle *self, const array *x);
 
 /* Raises the exception that goes with a failure, unless a callback has raised one, and returns NULL. */
 PyObject *raise_status(weft_status status);
@@ -66,6 +78,7 @@ PyObject *raise_status(weft_status status);
 enum { MOST_HANDLES = 3 };
 typedef struct {
   handle *held[MOST_HANDLES]; /* the caller's to set; NULL and repeats are allowed */
+  bool is_light;              /* the caller's too: the engines keep little memory afterwards */
   PyThreadState *thread;
 } visit;
 
@@ -83,6 +96,6 @@ PyObject *visit_finish_matrix(const visit *v, weft_status status, handle *self);
 
 /* Each file's part of the module. */
 extern PyMethodDef algebra_calls[], handle_calls[], inverse_calls[], market_calls[], matrix_calls[],
-    solver_calls[];
+    sampled_calls[], solver_calls[];
 
 #endif

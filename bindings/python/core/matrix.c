@@ -4,30 +4,11 @@
 #include <string.h>
 
 static weft_status create(handle *self, const parts *a, const weft_matrix_options *options) {
-  if (strcmp(a->format, "coo") == 0) {
-    const weft_coo coo = {.rows = a->rows,
-                          .cols = a->cols,
-                          .nnz = a->values.size,
-                          .row_indices = a->major.data,
-                          .column_indices = a->minor.data,
-                          .values = a->values.data,
-                          .index_type = a->minor.type,
-                          .value_type = a->values.type};
-    return weft_matrix_from_coo(self->engine, &coo, options, &self->matrix);
-  }
-  if (strcmp(a->format, "csc") == 0) {
-    const weft_csc csc = {.rows = a->rows,
-                          .cols = a->cols,
-                          .nnz = a->values.size,
-                          .column_offsets = a->major.data,
-                          .row_indices = a->minor.data,
-                          .values = a->values.data,
-                          .offset_type = a->major.type,
-                          .index_type = a->minor.type,
-                          .value_type = a->values.type};
-    return weft_matrix_from_csc(self->engine, &csc, options, &self->matrix);
-  }
   const weft_csr csr = csr_of(a);
+  const weft_csc csc = csc_of(a);
+  const weft_coo coo = coo_of(a);
+  if (strcmp(a->format, "coo") == 0) return weft_matrix_from_coo(self->engine, &coo, options, &self->matrix);
+  if (strcmp(a->format, "csc") == 0) return weft_matrix_from_csc(self->engine, &csc, options, &self->matrix);
   return weft_matrix_from_csr(self->engine, &csr, options, &self->matrix);
 }
 
@@ -40,7 +21,7 @@ static PyObject *core_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
                         &options.sum_duplicates, &options.transient, &options.unchecked, &options.symmetry,
                         to_parts, &a))
     return NULL;
-  visit v = {.held = {self}};
+  visit v = {.held = {self}, .is_light = true};
   weft_status status = visit_begin(&v, stream);
   if (status == WEFT_OK) status = create(self, &a, &options);
   return visit_finish_matrix(&v, status, self);
@@ -70,14 +51,15 @@ static PyObject *core_multiply(PyObject *Py_UNUSED(module), PyObject *arguments)
   handle *self = NULL;
   void *stream = NULL;
   int op = 0;
-  array x, y;
-  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&|dddd", to_handle, &self, to_address, &stream, &op, to_array, &x,
-                        to_array, &y, &scalars[0], &scalars[1], &scalars[2], &scalars[3]))
+  array x, y, values = {0};
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O&|ddddO&", to_handle, &self, to_address, &stream, &op, to_array,
+                        &x, to_array, &y, &scalars[0], &scalars[1], &scalars[2], &scalars[3], to_array,
+                        &values))
     return NULL;
   if (y.size == 0) Py_RETURN_TRUE;
   const bool column_major = x.column_major && y.column_major;
   if (!(column_major || (x.row_major && y.row_major)) || overlap(&x, &y)) Py_RETURN_FALSE;
-  const bool single = x.type == WEFT_F32 || x.type == WEFT_CF32;
+  const bool single = x.type != WEFT_F64 && x.type != WEFT_CF64;
   const float singles[4] = {(float)scalars[0], (float)scalars[1], (float)scalars[2], (float)scalars[3]};
   const weft_product product = {.op = op,
                                 .vector_type = x.type,
@@ -87,8 +69,9 @@ static PyObject *core_multiply(PyObject *Py_UNUSED(module), PyObject *arguments)
                                 .z = y.data,
                                 .columns = x.columns,
                                 .order = column_major ? WEFT_COLUMN_MAJOR : WEFT_ROW_MAJOR};
-  visit v = {.held = {self}};
+  visit v = {.held = {self}, .is_light = !is_staged(self, &x)};
   weft_status status = visit_begin(&v, stream);
+  if (status == WEFT_OK && values.data) status = weft_matrix_update(self->engine, self->matrix, values.data);
   /* weft_multiply asks the driver where each scalar is, which takes as long as a small multiply. */
   if (status == WEFT_OK && x.columns == 1 && x.type == self->type)
     status = weft_spmv(self->engine, op, product.alpha, self->matrix, x.data, product.beta, y.data);

@@ -34,11 +34,12 @@ static int add_constants(PyObject *module) {
   static const struct {
     const char *name;
     int value;
-  } constants[] = {
-      CONSTANT(I32),        CONSTANT(I64),           CONSTANT(F32),           CONSTANT(F64),
-      CONSTANT(CF32),       CONSTANT(CF64),          CONSTANT(OP_NONE),       CONSTANT(OP_TRANSPOSE),
-      CONSTANT(OP_ADJOINT), CONSTANT(OP_CONJUGATE),  CONSTANT(MAP_SAME),      CONSTANT(MAP_ABS),
-      CONSTANT(MAP_REAL),   CONSTANT(MAP_IMAGINARY), CONSTANT(INCOMPLETE_LU), CONSTANT(INCOMPLETE_CHOLESKY)};
+  } constants[] = {CONSTANT(I32),           CONSTANT(I64),           CONSTANT(F32),
+                   CONSTANT(F64),           CONSTANT(CF32),          CONSTANT(CF64),
+                   CONSTANT(F16),           CONSTANT(BF16),          CONSTANT(OP_NONE),
+                   CONSTANT(OP_TRANSPOSE),  CONSTANT(OP_ADJOINT),    CONSTANT(OP_CONJUGATE),
+                   CONSTANT(MAP_SAME),      CONSTANT(MAP_ABS),       CONSTANT(MAP_REAL),
+                   CONSTANT(MAP_IMAGINARY), CONSTANT(INCOMPLETE_LU), CONSTANT(INCOMPLETE_CHOLESKY)};
   for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
     if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value)) return -1;
   return 0;
@@ -65,8 +66,8 @@ static const char *preconditioner_name(int value) { return weft_preconditioner_n
 static const char *ordering_name(int value) { return weft_ordering_name(value); }
 
 static int fill_module(PyObject *module) {
-  PyMethodDef *const calls[] = {algebra_calls, handle_calls, inverse_calls,
-                                market_calls,  matrix_calls, solver_calls};
+  PyMethodDef *const calls[] = {algebra_calls, handle_calls,  inverse_calls, market_calls,
+                                matrix_calls,  sampled_calls, solver_calls};
   for (size_t i = 0; i < sizeof calls / sizeof calls[0]; i++)
     if (PyModule_AddFunctions(module, calls[i])) return -1;
   const bool failed = add_constants(module) || add_names(module, "SYMMETRIES", symmetry_name) ||

@@ -6,6 +6,7 @@ from ._market import mmread
 from ._matrix import Matrix
 from ._solve import NotConvergedError, SolveInfo, Solver, SolverFacts, solve
 from ._spgemm import spgemm
+from ._weighted import Weighted, sddmm
 
 __all__ = [
     "IC",
@@ -18,8 +19,10 @@ __all__ = [
     "Solver",
     "SolverFacts",
     "Triangular",
+    "Weighted",
     "devices",
     "mmread",
+    "sddmm",
     "solve",
     "spgemm",
 ]

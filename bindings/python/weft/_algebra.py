@@ -49,7 +49,7 @@ def operand_of(a: Any) -> Operand:
             library = parts.library
             return Operand(parts, parts.shape, library.dtype(parts.values), parts.device, library)
         a = as_view(a, transient=True)
-    return Operand(a, a.shape, a.dtype, a.device, a._encoded.library)
+    return Operand(a, a.shape, a._dtype, a.device, a._encoded.library)
 
 
 class Call:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._types import TYPE_CODES, Array, DType
+from ._types import F16, F32, TYPE_CODES, Array, DType, product_type, stored_type
 
 # Held over a late import, which a fork waits for: the child would find the module locked and half made.
 IMPORTING = threading.RLock()
@@ -30,8 +30,31 @@ class Library:
     def dtype(self, x: Array) -> DType:
         return x.dtype  # type: ignore[no-any-return]
 
+    def code(self, x: Array) -> int:
+        """C's name for the type of a matrix with these values."""
+        return TYPE_CODES[F16 if x.dtype == F16 else stored_type(x.dtype)]
+
+    def narrow_name(self, x: Array) -> str | None:
+        return "float16" if x.dtype == F16 else None
+
+    def rounded(self, x: Array, narrow: str) -> Array:
+        """Floats that the 16-bit type of that name holds."""
+        with self.on_device(x):
+            if narrow == "float16":
+                return x.astype(F16).astype(F32)
+            x = x.astype(F32)
+            bits = x.view(np.uint32)
+            return np.where(x != x, x, ((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF0000).view(F32))
+
+    def as_sums(self, values: Array, x: Array) -> Array:
+        """In the type that x's products are summed in."""
+        return self.cast(values, F32 if x.dtype == F16 else x.dtype)
+
     def device(self, x: Array) -> str:
         return "cpu"
+
+    def are_together(self, x: Array, y: Array) -> bool:
+        return self.device(x) == self.device(y)
 
     def on_device(self, x: Array) -> AbstractContextManager[object]:
         """A context for the library's own operations on x."""
@@ -91,6 +114,10 @@ class Library:
     def from_numpy(self, x: Array, like: Array) -> Array:
         return x
 
+    def moved(self, x: Array, device: str) -> Array:
+        """To that device, if the library has arrays there."""
+        return x
+
     def will_write(self, out: Array) -> None:
         if not out.flags.writeable:
             raise ValueError("out is read-only")
@@ -105,8 +132,34 @@ class Library:
         """Whether the library must see what is done with x: for a gradient, a trace or a transform."""
         return False
 
+    def followed_product(self, matrix: Any, x: Array) -> Array:
+        """A View times such an x, which has the product's type."""
+        raise TypeError(f"{self.name} follows no arrays")
+
     def converted(self, x: Array, dtype: DType) -> Array:
         return x if self.dtype(x) == dtype and self.is_plain(x) else self.copy(x, dtype)
+
+    def promoted(self, x: Array, code: int, is_complex: bool) -> Array:
+        """In the type of its product with a matrix of C's type `code`, and scalars that may be complex."""
+        return self.cast(x, product_type(code, x.dtype, is_complex))
+
+    def cast(self, x: Array, dtype: DType) -> Array:
+        return x if x.dtype == dtype else self.copy(x, dtype)
+
+    def contiguous(self, x: Array) -> Array:
+        return x if self.is_plain(x) else self.copy(x, x.dtype)
+
+    def by_rows(self, x: Array) -> Array:
+        """A plain block, with each row in one piece."""
+        if self.is_row_major(x) and self.is_plain(x):
+            return x
+        copy = self.empty(x, *x.shape)
+        self.assign(copy, x)
+        return copy
+
+    def are_plain(self, major: Array, minor: Array, values: Array) -> bool:
+        """Whether C can use a sparse matrix's arrays as they are, if that can be told quickly."""
+        return False
 
     def plain(self, x: Array, dtype: DType) -> Array:
         """x, or a copy, for C to use in a call that is no operator of the library's."""
@@ -196,12 +249,18 @@ _BY_TYPE: dict[type, Library] = {}
 
 
 def is_tensor(x: Any) -> bool:
-    return "torch" in sys.modules and isinstance(x, sys.modules["torch"].Tensor)
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(x, torch.Tensor)
+
+
+def importing() -> AbstractContextManager[object]:
+    """For a late import of what needs PyTorch. torch.compile cannot trace a lock."""
+    return nullcontext() if sys.modules["torch"].compiler.is_dynamo_compiling() else IMPORTING
 
 
 def library_named(name: str) -> Library:
     if name == "torch":
-        with IMPORTING:
+        with importing():
             from ._torch import TORCH
         return TORCH
     return CuPy() if name == "cupy" else NUMPY
@@ -214,9 +273,15 @@ def _find(x: Any) -> Library:
 
 
 def library_of(x: Any) -> Library:
-    library = _BY_TYPE.get(type(x))
+    kind = type(x)
+    if kind is np.ndarray:
+        return NUMPY
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(x, torch.Tensor) and torch.compiler.is_dynamo_compiling():
+        return library_named("torch")  # or it would compile again whenever the table below grows
+    library = _BY_TYPE.get(kind)
     if library is None:
-        library = _BY_TYPE[type(x)] = _find(x)
+        library = _BY_TYPE[kind] = _find(x)
     return library
 
 

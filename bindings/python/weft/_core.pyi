@@ -12,6 +12,8 @@ F32: int
 F64: int
 CF32: int
 CF64: int
+F16: int
+BF16: int
 OP_NONE: int
 OP_TRANSPOSE: int
 OP_ADJOINT: int
@@ -40,8 +42,11 @@ _Making = tuple[_Call, int, Callable[[int], _Parts] | None, bool]  # the value t
 
 def version() -> str: ...
 def device_count() -> int: ...
-def open(device: str, /) -> tuple[Handle, str]:
-    """An engine, to which another call may add a matrix or an inverse; and its device."""
+def open(device: str, reusable: bool = False, /) -> tuple[Handle, str]:
+    """An engine, to which another call may add a matrix or an inverse; and its device.
+
+    A reusable one may have served an earlier matrix, and closing it may not wait for its work.
+    """
 
 def create(handle: Handle, stream: int, options: tuple[bool, bool, bool, bool, int], a: _Parts, /) -> bool: ...
 def read(
@@ -50,9 +55,13 @@ def read(
 def facts(handle: Handle, /) -> tuple[tuple[int, int], int, int, int, str, str, int]:
     """The shape, nnz, value type, whether it is known to have come sorted, layout, encoding and bytes."""
 
-def multiply(handle: Handle, stream: int, op: int, x: object, y: object, /, *scalars: float) -> bool:
-    """False, with nothing done, if x and y overlap or are blocks in different orders."""
+def multiply(handle: Handle, stream: int, op: int, x: object, y: object, /, *more: object) -> bool:
+    """False, with nothing done, if x and y overlap or are blocks in different orders.
 
+    There may follow the real and imaginary parts of alpha and of beta, and new values for the matrix.
+    """
+
+def sddmm(handle: Handle, stream: int, result: _Parts, x: object, y: object, unchecked: bool, /) -> bool: ...
 def update(handle: Handle, stream: int, values: object, /) -> bool: ...
 def export(handle: Handle, stream: int, csr: _Parts, /) -> bool: ...
 def spgemm(making: _Making, /) -> bool: ...

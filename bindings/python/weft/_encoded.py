@@ -1,6 +1,5 @@
 """A matrix as C holds it."""
 
-import os
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -8,7 +7,8 @@ from . import _core
 from ._arrays import NUMPY, Library
 from ._parts import Parts, device_for, empty_csr
 from ._pattern import Order
-from ._types import VALUE_TYPES, Array, value_type
+from ._tokens import key_for
+from ._types import NARROW_TYPES, VALUE_TYPES, Array, narrow_name, value_type
 
 
 class Options(NamedTuple):
@@ -27,9 +27,9 @@ def shared_engine(device: str) -> "_core.Handle":
     return _core.open(device)[0]
 
 
-def open_on(name: str) -> tuple["_core.Handle", str]:
+def open_on(name: str, reusable: bool = False) -> tuple["_core.Handle", str]:
     """A new handle, and the device that the name stood for."""
-    handle, device = _core.open(name)
+    handle, device = _core.open(name, reusable)
     shared_engine(device)  # a GPU's kernels and pool of memory would go with its last engine
     return handle, device
 
@@ -43,16 +43,32 @@ class Encoded:
         self.updatable = updatable
         self.borrowed: Parts | None = None  # the arrays of a transient matrix
         self.device = device
-        self.shape, self.nnz, code, self.came_sorted, *_ = _core.facts(handle)
+        self.transient = False
+        self.shape, self.nnz, self.code, self.came_sorted, *_ = _core.facts(handle)
         self.value_count = self.nnz  # that an update takes
-        self.dtype = VALUE_TYPES[code]
+        self.dtype = VALUE_TYPES[self.code]
+        self.is_complex = self.dtype.kind == "c"
         self.is_result = False  # of algebra, so sorted and without duplicates
+        self.is_mirrored = False  # from one triangle
+        self.order_is_lost = False  # in a copy, whose first values came in another order
+        self.narrow: str | None = None  # the name of a 16-bit type
         self.updates = 0
-        self.key = int.from_bytes(os.urandom(8), "little", signed=True)  # names it in a trace, and in no other process
+        self.derived: dict[object, Any] = {}  # what other modules have worked out from its entries
+        self.key = key_for(self)
 
     @cached_property
     def order(self) -> Order:
         return Order(self.borrowed.pattern if self.borrowed else None)
+
+    @property
+    def has_plain_order(self) -> bool:
+        """That of sorted CSR."""
+        return not self.order_is_lost and self.order.is_that_of_sorted_csr
+
+    def call_narrow(self, name: str | None) -> None:
+        """Says that its values are those of a 16-bit type, if one is named."""
+        if name:
+            self.narrow, self.code = name, NARROW_TYPES[name]
 
     def stream(self) -> int:
         """Its library's current one, for a call that has no array."""
@@ -74,15 +90,18 @@ class Encoded:
 
 def encode(parts: Parts, device: object, dtype: Any, options: Options, source: Any = None) -> Encoded:
     """Without a source the order of the entries is not noted: they are sorted CSR, or will have no update."""
-    parts = parts.plain(None if dtype is None else value_type(dtype))
+    narrow = parts.library.narrow_name(parts.values) if dtype is None else narrow_name(dtype)
+    parts = parts.rounded(narrow) if narrow else parts.plain(None if dtype is None else value_type(dtype))
     home = parts.device
     target = device_for(device, home)
     parts = parts.for_device(target)
-    handle, target = open_on(target)
+    handle, target = open_on(target, options.transient)
     _core.create(handle, parts.stream, options, parts.capsules())
     encoded = Encoded(handle, target, parts.library, options.updatable)
-    encoded.value_count = len(parts.values)
-    rearranged = options.sum_duplicates or options.symmetry != 0
+    encoded.value_count, encoded.transient = parts.values.shape[0], options.transient
+    encoded.is_mirrored = options.symmetry != 0
+    encoded.call_narrow(narrow)
+    rearranged = options.sum_duplicates or encoded.is_mirrored
     as_it_is = parts.format == "csr" and not rearranged
     if as_it_is and options.transient and not options.updatable and target == home != "cpu":
         encoded.borrowed = parts

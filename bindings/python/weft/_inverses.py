@@ -88,7 +88,7 @@ class Triangular(_OfMatrix):
         check_square(parts or a, "a triangular solve")
         if parts is None or parts.format == "coo":
             matrix = as_view(a, device, dtype, transient=True)
-            super().__init__(matrix.device, matrix.shape[0], matrix.dtype)
+            super().__init__(matrix.device, matrix.shape[0], matrix._dtype)
             _core.triangle(self._handle, matrix._source(), options)
             return
         if parts.format == "csc":  # which is CSR of the transpose
@@ -128,7 +128,7 @@ class ILU(_OfMatrix):
         options = self._kind, fill, code_of("ordering", ordering, _core.ORDERINGS), shift, max_fill or 0
         matrix = as_view(a, device, dtype, transient=True)
         check_square(matrix, "a factorisation")
-        super().__init__(matrix.device, matrix.shape[0], matrix.dtype)
+        super().__init__(matrix.device, matrix.shape[0], matrix._dtype)
         _core.incomplete(self._handle, matrix._source(), options)
         self._library, self._make = matrix._encoded.library, maker_like(a, self.device)
 
@@ -199,7 +199,7 @@ class Preconditioner(_OfMatrix):
         rows, (handle, op, stream) = matrix.shape[0], matrix._source()
         options = Setup("auto", None, M, block_size, smoother, degree, fill, near_null)
         source = handle, op, stream_of(near_null, stream)
-        super().__init__(matrix.device, rows, matrix.dtype)
+        super().__init__(matrix.device, rows, matrix._dtype)
         _core.preconditioner(self._handle, source, options.for_c(rows, self.dtype, self.device))
 
     def _solve(self, library: Library, b: Array) -> Array:

@@ -6,22 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from . import _core, _pickle
+from . import _copies, _core, _pickle
 from ._algebra import Call, Operand, check_product, operand_of, scalar
-from ._arrays import library_named, library_of, returned_like
+from ._arrays import is_tensor, library_named, library_of
 from ._encoded import Encoded, Options, encode
-from ._parts import assemble, device_for, is_sparse
-from ._types import Array, DType, as_number, check_cast, code_of, promote, value_type
+from ._multiplier import Multiplier
+from ._parts import assemble, device_for, is_device, is_sparse
+from ._types import Array, DType, as_number, check_cast, code_of, narrow_name, promote, value_type
 from ._view import View, sparse_parts
+from ._weighted import Weighted
 
 
-class Matrix(View):
+class Matrix(View, Multiplier):
     """A sparse matrix, encoded for one device. Unless it is transient, it does not keep the one it was made from.
 
     Args:
         a: A sparse matrix of SciPy, CuPy, PyTorch or Weft, or anything with `tocsr()`.
         device: "cpu", "cuda", "cuda:N" or "auto". By default, where `a` is.
-        dtype: float32, float64, complex64 or complex128. By default a's, and float64 for integers.
+        dtype: float16, bfloat16, float32, float64, complex64 or complex128. By default a's, and float64 for integers.
         symmetry: "symmetric", "skew-symmetric" or "hermitian", if `a` holds the diagonal and one triangle.
         updatable: Makes `update` quick, at the price of leaving the values uncompressed.
         sum_duplicates: Adds entries at one position together, now and at each update, and not in every product.
@@ -30,8 +32,6 @@ class Matrix(View):
     """
 
     __module__ = "weft"  # as a pickle names it
-    __array_ufunc__ = None  # so that NumPy and CuPy leave x @ A to __rmatmul__
-    ndim = 2
     format = None  # none of SciPy's, whose functions so convert it before they look for its arrays
 
     def __init__(
@@ -47,31 +47,31 @@ class Matrix(View):
         check: bool = True,
     ) -> None:
         if isinstance(a, Matrix):
-            device = device_for(device, a.device)
+            device, dtype = device_for(device, a.device), a._encoded.narrow if dtype is None else dtype
         options = Options(
             updatable, sum_duplicates, transient, not check, code_of("symmetry", symmetry, _core.SYMMETRIES)
         )
         super().__init__(encode(sparse_parts(a), device, dtype, options, a))
 
     @staticmethod
-    def _view(encoded: Encoded, transposed: bool = False, conjugated: bool = False) -> "Matrix":
-        view = Matrix.__new__(Matrix)
-        View.__init__(view, encoded, transposed, conjugated)
+    def _view(encoded: Encoded, transposed: bool = False, conjugated: bool = False, token: Array = None) -> "Matrix":
+        view = object.__new__(Matrix)
+        View.__init__(view, encoded, transposed, conjugated, token)
         return view
 
     @property
     def T(self) -> "Matrix":
         """The transpose: a view, which is encoded at its first product."""
-        return self._view(self._encoded, not self._transposed, self._conjugated)
+        return self._view(self._encoded, not self._transposed, self._conjugated, self._token)
 
     @property
     def H(self) -> "Matrix":
         """The conjugate transpose, as a view."""
-        return self._view(self._encoded, not self._transposed, not self._conjugated)
+        return self._view(self._encoded, not self._transposed, not self._conjugated, self._token)
 
     def conj(self) -> "Matrix":
         """The complex conjugate, as a view."""
-        return self._view(self._encoded, self._transposed, not self._conjugated)
+        return self._view(self._encoded, self._transposed, not self._conjugated, self._token)
 
     conjugate = conj
 
@@ -109,15 +109,23 @@ class Matrix(View):
     def __rmatmul__(self, given: Any) -> Any:
         if is_sparse(given):
             return self._product(operand_of(given), operand_of(self))
-        x = library_of(given).accept(given)
-        y = self.T.dot(x.swapaxes(-1, -2)).swapaxes(-1, -2) if x.ndim > 1 else self.T.dot(x)
-        return returned_like(given, y)
+        return self._from_the_left(given)
+
+    def _as_view(self) -> View:
+        return self
+
+    def with_values(self, values: Array) -> Weighted:
+        """This pattern with other values, for products. With tensors those have a gradient for the values.
+
+        The values are in the order of the entries that the matrix was made from.
+        """
+        return Weighted(self, values)
 
     # Algebra: each result is a new matrix on this one's device
 
     def _same_pattern(self, call: Call, function: Callable[..., object], dtype: DType, *more: object) -> "Matrix":
         made = call.to_matrix(function, dtype, *more)
-        made.order.is_lost = self._transposed or not self._encoded.order.is_that_of_sorted_csr
+        made.order_is_lost = self._transposed or not self._encoded.has_plain_order
         return self._view(made)
 
     def _call(self) -> Call:
@@ -135,7 +143,7 @@ class Matrix(View):
 
     def __add__(self, other: Any) -> "Matrix":
         if type(other) is int and other == 0:  # with which sum() starts
-            return self.astype(self.dtype)
+            return self.astype(self._dtype)
         return self._sum(operand_of(self), 1, operand_of(other)) if is_sparse(other) else NotImplemented
 
     __radd__ = __add__
@@ -150,7 +158,7 @@ class Matrix(View):
         factor = as_number("the factor", other)
         if factor is None:
             raise TypeError(f"* takes a number, not {type(other).__name__}: use @ for a product, or scale()")
-        dtype = value_type(np.result_type(self.dtype, factor))
+        dtype = value_type(np.result_type(self._dtype, factor))
         return self._same_pattern(self._call(), _core.scale, dtype, scalar(factor, dtype), None, None)
 
     __rmul__ = __mul__
@@ -164,7 +172,7 @@ class Matrix(View):
 
     def scale(self, rows: Array = None, columns: Array = None) -> "Matrix":
         """diag(rows) A diag(columns)."""
-        call, dtype = self._call(), self.dtype
+        call, dtype = self._call(), self._dtype
         for factors in rows, columns:
             if factors is not None:
                 dtype = promote(dtype, library_of(factors).dtype(library_of(factors).accept(factors)))
@@ -173,7 +181,7 @@ class Matrix(View):
         return self._same_pattern(call, _core.scale, dtype, None, left, right)
 
     def _real_map(self, function: int) -> "Matrix":
-        return self._same_pattern(self._call(), _core.map, np.finfo(self.dtype).dtype, function)
+        return self._same_pattern(self._call(), _core.map, np.finfo(self._dtype).dtype, function)
 
     def __abs__(self) -> "Matrix":
         return self._real_map(_core.MAP_ABS)
@@ -187,8 +195,11 @@ class Matrix(View):
         return self._real_map(_core.MAP_IMAGINARY)
 
     def astype(self, dtype: Any, *, copy: bool = True) -> "Matrix":
+        if narrow_name(dtype):
+            made = self.to(dtype=dtype)
+            return made.copy() if copy and made is self else made
         dtype = value_type(dtype)
-        check_cast("the matrix", self.dtype, dtype)
+        check_cast("the matrix", self._dtype, dtype)
         if dtype == self.dtype and not copy:
             return self
         return self._same_pattern(self._call(), _core.map, dtype, _core.MAP_SAME)
@@ -199,7 +210,7 @@ class Matrix(View):
         """The entries (i, i + k)."""
         library, (rows, columns) = self._encoded.library, self._shape
         size = max(0, min(rows + min(operator.index(k), 0), columns - max(k, 0)))
-        diagonal = library.allocate(size, self.dtype, self.device)
+        diagonal = library.allocate(size, self._dtype, self.device)
         if size:
             _core.diagonal(self._call().for_c(), k, library.capsule(diagonal))
         return diagonal
@@ -213,7 +224,7 @@ class Matrix(View):
             raise ValueError(f"axis is None, 0 or 1, not {axis!r}")
         matrix = self.T if axis in (0, -2) or (axis is None and self._transposed) else self
         library = self._encoded.library
-        ones = library.allocate(matrix.shape[1], self.dtype, self.device)
+        ones = library.allocate(matrix.shape[1], self._dtype, self.device)
         with library.on_device(ones):
             ones[...] = 1
         return library.to_numpy(matrix @ ones).sum() if axis is None else matrix @ ones
@@ -242,10 +253,12 @@ class Matrix(View):
         return self.tocsr().toarray(order)
 
     def _copy_for(self, name: str, place: str) -> Any:
-        importlib.import_module(name)
+        module = importlib.import_module(name)
         library, call = library_named(name), Call(place, operand_of(self))
-        call.stream = library.stream(library.allocate(0, self.dtype, place))
-        csr = call.to_arrays(_core.map, self._shape, self.dtype, library, place, _core.MAP_SAME)
+        call.stream = library.stream(library.allocate(0, self._dtype, place))
+        csr = call.to_arrays(_core.map, self._shape, self._dtype, library, place, _core.MAP_SAME)
+        if name == "torch" and self._encoded.narrow:
+            csr = csr._replace(values=csr.values.to(getattr(module, self._encoded.narrow)))
         return assemble(csr, legacy=True, distinct=True)
 
     def to_cupy(self) -> Any:
@@ -256,6 +269,18 @@ class Matrix(View):
     def to_torch(self) -> Any:
         """A copy as a sparse CSR tensor, on this matrix's device."""
         return self._copy_for("torch", self.device)
+
+    def to(self, *arguments: Any, device: object = None, dtype: Any = None, non_blocking: bool = False) -> "Matrix":
+        """On another device or of another type, which are given as to a tensor's `to`. Itself, if neither differs."""
+        for argument in arguments:
+            if is_tensor(argument):
+                device, dtype = argument.device, argument.dtype
+            elif is_device(argument):
+                device = argument
+            elif argument is not None and not isinstance(argument, bool):
+                dtype = argument
+        encoded = _copies.moved(self._encoded, device, dtype)
+        return self if encoded is self._encoded else self._view(encoded, self._transposed, self._conjugated)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if dtype is not None and np.dtype(dtype).hasobject:  # as SciPy's bmat and vstack ask, for an array of blocks
@@ -268,10 +293,10 @@ class Matrix(View):
         )
 
     def copy(self) -> "Matrix":
-        return self._view(_pickle.duplicate(self._encoded), self._transposed, self._conjugated)
+        return self._view(_copies.duplicate(self._encoded), self._transposed, self._conjugated)
 
     def __copy__(self) -> "Matrix":
-        return self._view(self._encoded, self._transposed, self._conjugated)
+        return self._view(self._encoded, self._transposed, self._conjugated, self._token)
 
     def __deepcopy__(self, _: object) -> "Matrix":
         return self.copy()
@@ -284,8 +309,9 @@ class Matrix(View):
 
     def __repr__(self) -> str:
         *_, layout, encoding, size = _core.facts(self._encoded.handle)
+        dtype = self._encoded.narrow or self._dtype
         return (
-            f"<weft.Matrix {self._shape[0]}x{self._shape[1]} of {self.dtype} on {self.device}, "
+            f"<weft.Matrix {self._shape[0]}x{self._shape[1]} of {dtype} on {self.device}, "
             f"{self.nnz} entries in {size} bytes as {layout} ({encoding})>"
         )
 

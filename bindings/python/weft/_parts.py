@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ._arrays import Library, is_tensor, library_of
 from ._pattern import Pattern
-from ._types import I32, I64, Array, DType, check_cast, stored_type
+from ._types import F32, I32, I64, Array, DType, check_cast, stored_type
 
 
 class Parts(NamedTuple):
@@ -46,17 +46,29 @@ class Parts(NamedTuple):
 
     def plain(self, dtype: DType | None) -> "Parts":
         """With arrays that C can use, and values of this type or the default."""
-        library, entries = self.library, len(self.values)
-        major = {"csr": self.shape[0] + 1, "csc": self.shape[1] + 1, "coo": entries}[self.format]
+        library, entries = self.library, self.values.shape[0]
+        major = entries if self.format == "coo" else self.shape[self.format == "csc"] + 1
         if (self.major.shape, self.minor.shape, self.values.shape) != ((major,), (entries,), (entries,)):
             shapes = [tuple(array.shape) for array in self[2:]]
             raise ValueError(f"arrays of shapes {shapes} do not make a {self.format} matrix of shape {self.shape}")
+        if dtype is None and library.are_plain(*self[2:]):
+            return self
         given = library.dtype(library.accept(self.values))
         stored = stored_type(given) if dtype is None else dtype
         check_cast("the matrix", given, stored)
         index = I32 if library.dtype(self.major) == library.dtype(self.minor) == I32 else I64
         arrays = library.plain(self.major, index), library.plain(self.minor, index), library.plain(self.values, stored)
         return Parts(self.format, self.shape, *arrays)
+
+    def rounded(self, narrow: str) -> "Parts":
+        """The same, with floats that the 16-bit type of that name holds."""
+        library = self.library
+        check_cast("the matrix", library.dtype(library.accept(self.values)), F32)
+        return self._replace(values=library.rounded(self.values, narrow)).plain(None)
+
+    def moved(self, device: str) -> "Parts":
+        """In its library's memory on that device, if the library has any there."""
+        return Parts(self.format, self.shape, *(self.library.moved(array, device) for array in self[2:]))
 
     def for_device(self, device: str) -> "Parts":
         """Arrays on another device go through the host."""
@@ -76,6 +88,11 @@ def device_name(device: object) -> str:
     return f"cuda:{device.id}" if hasattr(device, "id") else str(device)
 
 
+def is_device(x: object) -> bool:
+    """As opposed to a type, which may be a string too."""
+    return device_name(x).partition(":")[0] in ("cpu", "cuda", "auto") or type(x).__name__ == "device"
+
+
 def device_for(device: object, home: str) -> str:
     """What the caller asked for, given where the arrays are."""
     name = home if device is None else device_name(device)
@@ -90,16 +107,17 @@ def is_sparse(a: Any) -> bool:
 
 def _torch_parts(a: Any) -> Parts:
     torch = sys.modules["torch"]
-    if a.layout is torch.strided or a.dense_dim():
+    layout, shape = a.layout, tuple(a.shape)
+    if layout is torch.strided or a.dense_dim():
         raise TypeError("expected a tensor that is sparse in both dimensions: see Tensor.to_sparse_csr")
     if a.requires_grad:
-        raise ValueError("the matrix requires a gradient, which Weft does not compute: pass its detach()")
-    if a.layout is torch.sparse_csr:
-        return Parts("csr", a.shape, a.crow_indices(), a.col_indices(), a.values())
-    if a.layout is torch.sparse_csc:
-        return Parts("csc", a.shape, a.ccol_indices(), a.row_indices(), a.values())
+        raise ValueError("the matrix requires a gradient: pass its detach(), and then its values to with_values")
+    if layout is torch.sparse_csr:
+        return Parts("csr", shape, a.crow_indices(), a.col_indices(), a.values())
+    if layout is torch.sparse_csc:
+        return Parts("csc", shape, a.ccol_indices(), a.row_indices(), a.values())
     a = a.to_sparse_coo()
-    return Parts("coo", a.shape, a._indices()[0], a._indices()[1], a._values())
+    return Parts("coo", shape, a._indices()[0], a._indices()[1], a._values())
 
 
 @cache
@@ -109,12 +127,13 @@ def _is_scipys_or_cupys(kind: type) -> bool:
 
 
 def parts_of(a: Any) -> Parts:
-    if not (is_sparse(a) or is_tensor(a)):
+    tensor = is_tensor(a)
+    if not (tensor or is_sparse(a)):
         raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
     if len(getattr(a, "shape", (0, 0))) != 2:
         raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
-    if is_tensor(a):
-        return _torch_parts(a)._replace(shape=tuple(a.shape))
+    if tensor:
+        return _torch_parts(a)
     if not _is_scipys_or_cupys(a.__class__) or a.format not in ("csr", "csc", "coo"):
         given, a = a, (a if hasattr(a, "tocsr") else a.to_scipy_sparse()).tocsr()
         if getattr(a, "format", None) != "csr" or not hasattr(a, "indptr"):

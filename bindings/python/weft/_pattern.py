@@ -22,6 +22,9 @@ class Pattern(NamedTuple):
     def is_sorted(self) -> bool:
         """Whether the entries are in the order that sorting this format gives."""
         major, minor = self.major, self.minor
+        library = library_of(minor)
+        if library.device(minor) == "cpu":  # NumPy's small operations take a fraction of PyTorch's time
+            major, minor = library.to_numpy(major), library.to_numpy(minor)
         if len(minor) < 2:
             return True
         with library_of(minor).on_device(minor):
@@ -83,25 +86,24 @@ class Order:
 
     def __init__(self, pattern: Pattern | None = None, source: Any = None, *, always_kept: bool = False) -> None:
         """By default, that of sorted CSR. A sorted pattern need not be kept, if the matrix can give it back."""
-        self.is_lost = False  # in a copy, whose first values came in another order
-        self._by_columns = pattern is not None and pattern.format == "csc"
+        self.by_columns = pattern is not None and pattern.format == "csc"
         self._is_sorted = pattern is None or pattern.is_sorted()
-        self._kept = pattern.copy() if pattern is not None and (always_kept or not self._is_sorted) else None
+        self.kept = pattern.copy() if pattern is not None and (always_kept or not self._is_sorted) else None
         followed = not self._is_sorted and hasattr(source, "__weakref__")
         self._source = weakref.ref(source) if followed else lambda: None
-        self._last = _Match(self._kept) if self._kept else None
+        self._last = _Match(self.kept) if self.kept else None
 
     @cached_property
     def is_ambiguous(self) -> bool:
         """Whether a library's sort would give as many values in another order."""
-        if self._is_sorted or self._kept is None:
+        if self._is_sorted or self.kept is None:
             return False
         # COO is sorted only while its duplicates are added, which leaves fewer values.
-        return self._kept.format != "coo" or not _has_repeats(self._kept.keys())
+        return self.kept.format != "coo" or not _has_repeats(self.kept.keys())
 
     @property
     def is_that_of_sorted_csr(self) -> bool:
-        return not (self.is_lost or self._by_columns or self._kept)
+        return not (self.by_columns or self.kept)
 
     def owner_of(self, values: Array) -> Any:
         """The unsorted source, if it is still there and these are its `data`."""
@@ -111,7 +113,7 @@ class Order:
     def arrange(self, pattern: Pattern, values: Array, nnz: int, export: Export) -> Array:
         """A matrix's values in this order. Those that it lacks are zero, and its duplicates add."""
         match = self._last
-        if match is None and pattern.format == "csr" and not self._by_columns:  # likely the same, so spare the host
+        if match is None and pattern.format == "csr" and not self.by_columns:  # likely the same, so spare the host
             match = self._last = _Match(export(library_of(pattern.minor)))
         # A new match is compared too: that waits for its slots, which another stream may then read.
         while match is None or not match.pattern.equals(pattern):
@@ -130,10 +132,10 @@ class Order:
         return arranged
 
     def _keys(self, export: Export) -> Array:
-        if self._kept:
-            return self._kept.keys()
+        if self.kept:
+            return self.kept.keys()
         pattern = export(NUMPY)
-        return pattern.keys()[np.argsort(pattern.minor, kind="stable")] if self._by_columns else pattern.keys()
+        return pattern.keys()[np.argsort(pattern.minor, kind="stable")] if self.by_columns else pattern.keys()
 
 
 def _has_repeats(numbers: Array) -> bool:

@@ -12,12 +12,6 @@ from ._view import View
 FORMAT = 1
 
 
-def duplicate(encoded: Encoded) -> Encoded:
-    made = encode(encoded.export(encoded.library), encoded.device, None, Options(encoded.updatable))
-    made.order.is_lost, made.is_result = not encoded.order.is_that_of_sorted_csr, encoded.is_result
-    return made
-
-
 def state_of(a: View) -> dict[str, Any]:
     encoded = a._encoded
     csr = encoded.export()
@@ -32,7 +26,9 @@ def state_of(a: View) -> dict[str, Any]:
         "device": encoded.device,
         "library": encoded.library.name,
         "updatable": encoded.updatable,
-        "plain_order": encoded.order.is_that_of_sorted_csr,
+        "narrow": encoded.narrow,
+        "transient": encoded.transient,
+        "plain_order": encoded.has_plain_order,
     }
 
 
@@ -47,8 +43,11 @@ def restore(state: dict[str, Any]) -> tuple[Encoded, bool, bool]:
     if state["format"] != FORMAT:
         raise ValueError(f"this matrix was pickled in format {state['format']}, which needs a later release of Weft")
     csr = Parts("csr", state["shape"], state["offsets"], state["columns"], state["values"])
-    encoded = encode(csr, _nearest(state["device"]), None, Options(state["updatable"]))
-    encoded.order.is_lost = not state["plain_order"]
+    encoded = encode(
+        csr, _nearest(state["device"]), None, Options(state["updatable"], transient=state.get("transient", False))
+    )
+    encoded.call_narrow(state.get("narrow"))
+    encoded.order_is_lost = not state["plain_order"]
     name = state["library"]
     encoded.library = library_named(name) if name in sys.modules and encoded.device == state["device"] else NUMPY
     return encoded, state["transposed"], state["conjugated"]

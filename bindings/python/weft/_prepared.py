@@ -23,7 +23,7 @@ def _on_device(m: Any, device: str, dtype: DType) -> tuple[Any, int] | None:
         m = Factors(m, device, dtype=dtype)
     elif is_sparse(m) and not isinstance(m, View):
         m = as_view(m, device, dtype)
-    if isinstance(m, View) and m.device == device and promote(m.dtype, dtype) == dtype:
+    if isinstance(m, View) and m.device == device and promote(m._dtype, dtype) == dtype:
         return m._encoded.handle, m._op
     if isinstance(m, Inverse) and (m.device, m.dtype) == (device, dtype):
         return m._handle, _core.OP_NONE

@@ -58,6 +58,8 @@ def _as_operator(a: Any) -> Any:
 
 
 def _dtype_of(a: Any) -> DType:
+    if isinstance(a, View):
+        return a._dtype
     return library_of(a).dtype(a) if hasattr(a, "__dlpack__") else np.dtype(a.dtype)
 
 

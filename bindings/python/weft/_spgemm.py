@@ -47,7 +47,7 @@ def _renew_matrix(out: Matrix, a: Operand, b: Operand, _: str) -> None:
     if not out._encoded.is_result or out._op != _core.OP_NONE:
         raise ValueError(_NOT_A_RESULT)
     call, library = Call(out.device, a, b), out._encoded.library
-    values = library.allocate(out.nnz, out.dtype, out.device)
+    values = library.allocate(out.nnz, out._dtype, out.device)
     call.follow(library, values)
     _core.spgemm_values(call.for_c(out._encoded.handle), operand_of(out).for_c(), library.capsule(values))
     out.update(values)

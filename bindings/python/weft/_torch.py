@@ -9,14 +9,33 @@ from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 from torch.utils.dlpack import to_dlpack
 
-from ._arrays import Library
-from ._types import Array, DType
+from . import _core
+from ._arrays import Library, importing
+from ._types import NARROW_TYPES, TYPE_CODES, VALUE_TYPES, Array, DType, check_operand, product_type, stored_type
+from ._view import View
 
 _SHARED = "bool uint8 uint16 uint32 uint64 int8 int16 int32 int64 float16 float32 float64 complex64 complex128"
 TO_TORCH = {np.dtype(name): getattr(torch, name) for name in _SHARED.split()}
 _TO_NUMPY = {theirs: ours for ours, theirs in TO_TORCH.items()}
 # NumPy lacks these two. Each promotes as the type given here would.
 _TO_NUMPY |= {torch.bfloat16: np.dtype("float16"), torch.complex32: np.dtype("complex64")}
+
+_INDICES = torch.int32, torch.int64
+_VALUES = frozenset(TO_TORCH[dtype] for dtype in VALUE_TYPES.values())
+_NARROW = {getattr(torch, name): name for name in NARROW_TYPES}
+
+# These are tables because torch.compile can trace a table, and not NumPy's promotion. A code is C's name for a type.
+_CODES = {theirs: TYPE_CODES[stored_type(ours)] for theirs, ours in _TO_NUMPY.items()}
+_CODES |= {theirs: NARROW_TYPES[name] for theirs, name in _NARROW.items()}
+_TYPES = {_CODES[theirs]: theirs for theirs in (*_VALUES, *_NARROW)}
+_SUMMED_AS_FLOATS = _core.F32, _core.F16, _core.BF16
+# By the matrix's code, x's type, and whether the scalars are complex.
+_PRODUCT_TYPES = {
+    (code, theirs, is_complex): TO_TORCH[product_type(_core.F32 if own in _NARROW else code, ours, is_complex)]
+    for code, own in _TYPES.items()
+    for theirs, ours in _TO_NUMPY.items()
+    for is_complex in (False, True)
+} | {(_CODES[theirs], theirs, False): theirs for theirs in _NARROW}
 
 _PRE_DISPATCH = _C.DispatchKey.PreDispatch
 _TRACING_MODES = [getattr(_C._TorchDispatchModeKey, name) for name in ("PROXY", "FAKE", "FUNCTIONAL")]
@@ -27,7 +46,7 @@ def _is_transformed() -> bool:
     return (  # type: ignore[no-any-return]
         _C._are_functorch_transforms_active()
         or _C._is_tracing()
-        or (_C._is_torch_function_mode_enabled() and _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH))
+        or _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH)
     )
 
 
@@ -41,14 +60,55 @@ def _has_memory(x: Array) -> bool:
         return False
 
 
+def is_watched(x: Array) -> bool:
+    """Whether anything but the plain backward pass must see what is done with x."""
+    return (
+        is_dynamo_compiling()
+        or _C._len_torch_dispatch_stack() > 0
+        or _is_transformed()
+        or not _has_memory(x)
+        or _is_dual(x)
+    )
+
+
+def _is_dual(x: Array) -> bool:
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None
+
+
+def sum_type(dtype: Any) -> Any:
+    return torch.float32 if dtype in _NARROW else dtype
+
+
+def check_unchanged(updates: int, now: int) -> None:
+    if updates != now:
+        raise RuntimeError("the matrix was updated between the product and its backward pass")
+
+
+class _EagerProduct(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc]
+    """For a plain backward pass, which the operator would serve too, but at several times the cost."""
+
+    @staticmethod
+    def forward(context: Any, x: Array, matrix: View) -> Array:
+        context.matrix, context.updates = matrix, matrix._encoded.updates
+        return matrix._multiply(TORCH, x)
+
+    @staticmethod
+    def backward(context: Any, gradient: Array) -> tuple[Array, None]:
+        check_unchanged(context.updates, context.matrix._encoded.updates)
+        adjoint = context.matrix._adjoint()
+        if TORCH.is_followed(gradient):
+            return TORCH.followed_product(adjoint, gradient), None
+        return adjoint._multiply(TORCH, gradient), None
+
+
 class Torch(Library):
     name = "torch"
 
     def is_ready(self, x: Any, dtype: DType, size: int) -> bool:
         return (
-            x.dtype is TO_TORCH[dtype]
-            and x.ndim == 1
+            x.ndim == 1
             and not self.is_followed(x)  # before the size is read, which a trace would record
+            and x.dtype is TO_TORCH[dtype]
             and x.numel() == size
             and x.is_contiguous()
             and not (x.is_conj() or x.is_neg())
@@ -62,8 +122,26 @@ class Torch(Library):
     def dtype(self, x: Array) -> DType:
         return _TO_NUMPY[x.dtype]
 
+    def code(self, x: Array) -> int:
+        return _CODES[x.dtype]
+
+    def type_of(self, code: int) -> Any:
+        return _TYPES[code]
+
+    def narrow_name(self, x: Array) -> str | None:
+        return _NARROW.get(x.dtype)
+
+    def rounded(self, x: Array, narrow: str) -> Array:
+        return x.to(getattr(torch, narrow)).float()
+
+    def as_sums(self, values: Array, x: Array) -> Array:
+        return values.to(sum_type(x.dtype))
+
+    def are_together(self, x: Array, y: Array) -> bool:
+        return bool(x.device == y.device)
+
     def device(self, x: Array) -> str:
-        return str(x.device)
+        return f"cuda:{x.get_device()}" if x.is_cuda else "cpu" if x.is_cpu else str(x.device)
 
     def stream(self, x: Array) -> int:
         # torch.cuda.current_stream() gives the same, but takes longer than a small multiply.
@@ -105,6 +183,9 @@ class Torch(Library):
     def from_numpy(self, x: Array, like: Array) -> Array:
         return torch.from_numpy(x).to(like.device)
 
+    def moved(self, x: Array, device: str) -> Array:
+        return x.to(device) if device == "cpu" or (device.startswith("cuda") and torch.cuda.is_available()) else x
+
     def will_write(self, out: Array) -> None:
         self.refuse_gradient("out", out)
         torch.autograd.graph.increment_version(out)
@@ -113,17 +194,44 @@ class Torch(Library):
         out.copy_(y)
 
     def needs_gradient(self, x: Array) -> bool:
-        return (x.requires_grad and torch.is_grad_enabled()) or (
-            forward_ad._current_level >= 0 and forward_ad.unpack_dual(x).tangent is not None
-        )
+        return (x.requires_grad and torch.is_grad_enabled()) or _is_dual(x)
 
     def is_followed(self, x: Array) -> bool:
+        return (x.requires_grad and torch.is_grad_enabled()) or is_watched(x)
+
+    def followed_product(self, matrix: View, x: Array) -> Array:
+        if is_watched(x):
+            with importing():
+                from ._operator import multiply
+            return multiply(matrix, x)
+        check_operand(matrix._shape, x.shape)
+        return _EagerProduct.apply(x, matrix)
+
+    def cast(self, x: Array, dtype: DType) -> Array:
+        return x.to(TO_TORCH[dtype])
+
+    def promoted(self, x: Array, code: int, is_complex: bool) -> Array:
+        dtype = _PRODUCT_TYPES[code, x.dtype, is_complex]
+        if _C._is_any_autocast_enabled() and sum_type(dtype) is torch.float32 and x.is_floating_point():
+            kind = x.device.type
+            dtype = torch.get_autocast_dtype(kind) if kind != "meta" and torch.is_autocast_enabled(kind) else dtype
+        return x if x.dtype is dtype else x.to(dtype)
+
+    def can_multiply(self, code: int, x: Array) -> bool:
+        """Whether C takes x as it is, with a matrix of the type `code`."""
+        return _PRODUCT_TYPES[code, x.dtype, False] is x.dtype or (x.dtype in _NARROW and code in _SUMMED_AS_FLOATS)
+
+    def contiguous(self, x: Array) -> Array:
+        return x if self.is_plain(x) else x.new_empty(x.shape).copy_(x)
+
+    def are_plain(self, major: Array, minor: Array, values: Array) -> bool:
         return (
-            is_dynamo_compiling()
-            or _C._len_torch_dispatch_stack() > 0
-            or _is_transformed()
-            or not _has_memory(x)
-            or self.needs_gradient(x)
+            values.dtype in _VALUES
+            and major.dtype is minor.dtype in _INDICES
+            and not is_watched(values)
+            and major.is_contiguous()
+            and minor.is_contiguous()
+            and self.is_plain(values)
         )
 
     def plain(self, x: Array, dtype: DType) -> Array:

@@ -17,12 +17,26 @@ VALUE_TYPES: dict[int, DType] = {
     _core.CF32: np.dtype("c8"),
     _core.CF64: np.dtype("c16"),
 }
-I32, I64 = np.dtype("i4"), np.dtype("i8")
-TYPE_CODES = {I32: _core.I32, I64: _core.I64} | {dtype: code for code, dtype in VALUE_TYPES.items()}
+I32, I64, F16, F32 = np.dtype("i4"), np.dtype("i8"), np.dtype("f2"), np.dtype("f4")
+TYPE_CODES = {I32: _core.I32, I64: _core.I64, F16: _core.F16} | {dtype: code for code, dtype in VALUE_TYPES.items()}
+
+# By name, as NumPy has no bfloat16. A matrix of either is one of floats, whose values have been rounded.
+NARROW_TYPES = {"float16": _core.F16, "bfloat16": _core.BF16}
+
+
+def _untorched(dtype: Any) -> Any:
+    return str(dtype).removeprefix("torch.") if type(dtype).__module__ == "torch" else dtype
+
+
+def narrow_name(dtype: Any) -> str | None:
+    """If it is a 16-bit type, of any library's."""
+    dtype = _untorched(dtype)
+    name = dtype if isinstance(dtype, str) and dtype in NARROW_TYPES else np.dtype(dtype).name
+    return name if name in NARROW_TYPES else None
 
 
 def value_type(dtype: Any) -> DType:
-    result: DType = np.dtype(dtype)
+    result: DType = np.dtype(_untorched(dtype))
     if result not in VALUE_TYPES.values():
         raise TypeError(f"Weft computes in float32, float64, complex64 and complex128, not {result}")
     return result
@@ -33,6 +47,13 @@ def promote(matrix: DType, other: DType) -> DType:
     if other.kind not in "biufc":
         raise TypeError(f"expected a dense array of numbers, not of {other}")
     return value_type(np.result_type(matrix, other))
+
+
+@cache
+def product_type(code: int, x: DType, is_complex: bool) -> DType:
+    """For a matrix of C's type `code`, and scalars that may be complex."""
+    dtype = F16 if code == _core.F16 and x == F16 else promote(VALUE_TYPES.get(code, F32), x)
+    return promote(dtype, np.dtype("c8")) if is_complex else dtype
 
 
 @cache

@@ -1,16 +1,18 @@
 """An encoded matrix or its transpose: its products with dense arrays, its new values and its entries."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import IMPORTING, NUMPY, Library, library_of, returned_like
+from ._arrays import NUMPY, Library, library_of, returned_like
 from ._encoded import Encoded, Options, encode
 from ._parts import Parts, device_for, is_sparse, parts_of
 from ._pattern import NoSuchEntry
-from ._types import Array, DType, as_number, check_cast, check_operand, promote
+from ._tokens import token_for
+from ._types import F16, F32, TYPE_CODES, Array, DType, as_number, check_cast, check_operand, product_type
 
 # By whether it transposes and whether it conjugates.
 _OPS = {
@@ -22,10 +24,13 @@ _OPS = {
 
 
 class View:
-    def __init__(self, encoded: Encoded, transposed: bool = False, conjugated: bool = False) -> None:
+    def __init__(
+        self, encoded: Encoded, transposed: bool = False, conjugated: bool = False, token: Array = None
+    ) -> None:
         self._encoded = encoded
+        self._token = token_for(encoded) if token is None else token  # torch.compile could not make one
         self._transposed = transposed
-        self._conjugated = conjugated and encoded.dtype.kind == "c"
+        self._conjugated = conjugated and encoded.is_complex
         self._op = _OPS[transposed, self._conjugated]
         self._shape = encoded.shape[::-1] if transposed else encoded.shape
 
@@ -34,7 +39,16 @@ class View:
         return self._shape
 
     @property
-    def dtype(self) -> DType:
+    def dtype(self) -> Any:
+        """One of NumPy's, but for PyTorch's bfloat16."""
+        narrow = self._encoded.narrow
+        if narrow == "bfloat16":
+            return getattr(sys.modules.get("torch"), narrow, self._encoded.dtype)
+        return F16 if narrow else self._encoded.dtype
+
+    @property
+    def _dtype(self) -> DType:
+        """What C holds it in."""
         return self._encoded.dtype
 
     @property
@@ -47,7 +61,10 @@ class View:
         return self._encoded.device
 
     def _transpose(self) -> "View":
-        return View(self._encoded, not self._transposed, self._conjugated)
+        return View(self._encoded, not self._transposed, self._conjugated, self._token)
+
+    def _adjoint(self) -> "View":
+        return View(self._encoded, not self._transposed, not self._conjugated, self._token)
 
     def _source(self) -> tuple["_core.Handle", int, int]:
         """For a call that reads it."""
@@ -60,39 +77,41 @@ class View:
 
     def _times_dense(self, given: Any, out: Array, alpha: Any, beta: Any) -> Array:
         library = library_of(given)
-        x = library.accept(given)
-        dtype = library.dtype(x)
-        dtype = dtype if dtype is self._encoded.dtype else promote(self._encoded.dtype, dtype)
-        alpha, beta = as_number("alpha", alpha), as_number("beta", beta)
-        if alpha is None or beta is None:
-            raise TypeError("alpha and beta must be numbers")
-        if isinstance(alpha + beta, complex | np.complexfloating):
-            dtype = promote(dtype, np.dtype("c8"))
+        x, is_complex = library.accept(given), False
+        if not type(alpha) is type(beta) is int:
+            alpha, beta = as_number("alpha", alpha), as_number("beta", beta)
+            if alpha is None or beta is None:
+                raise TypeError("alpha and beta must be numbers")
+            is_complex = isinstance(alpha + beta, (complex, np.complexfloating))
         if out is not None:
+            dtype = product_type(TYPE_CODES[self._dtype], library.dtype(x), is_complex)
             return self._multiply_into(library, x, dtype, out, alpha, beta)
         if beta:
             raise ValueError("beta multiplies out, which is not given")
+        x = library.promoted(x, self._encoded.code, is_complex)
         if library.is_followed(x):
-            return self._multiply_as_operator(x, dtype, alpha)
+            return self._multiply_followed(library, x, alpha)
         check_operand(self._shape, x.shape)
-        return returned_like(given, self._multiply(library, library.converted(x, dtype), alpha))
+        y = self._multiply(library, x, alpha)
+        return returned_like(given, y) if library is NUMPY else y
 
     def _multiply(self, library: Library, x: Array, alpha: complex = 1) -> Array:
-        y = library.empty_product(x, self._shape[0])
+        """x has the product's type."""
         if x.ndim <= 2:
+            x = library.contiguous(x)
+            y = library.empty_product(x, self._shape[0])
             self._launch(library, x, y, alpha.real, alpha.imag)
             return y
         # A batch's blocks go side by side, so that the matrix is read once.
+        y = library.empty_product(x, self._shape[0])
         with library.on_device(x):
             x, turned = x.swapaxes(0, -2), y.swapaxes(0, -2)
-            block = library.converted(x.reshape(x.shape[0], math.prod(x.shape[1:])), library.dtype(x))
+            block = x.reshape(x.shape[0], math.prod(x.shape[1:]))
             library.assign(turned, self._multiply(library, block, alpha).reshape(turned.shape))
         return y
 
-    def _multiply_as_operator(self, x: Array, dtype: DType, alpha: complex) -> Array:
-        with IMPORTING:
-            from ._operator import multiply
-        y = multiply(self, x, dtype)
+    def _multiply_followed(self, library: Library, x: Array, alpha: complex) -> Array:
+        y = library.followed_product(self, x)
         return y if alpha == 1 else alpha * y
 
     def _multiply_into(
@@ -110,17 +129,18 @@ class View:
             raise ValueError(f"out is on {library.device(out)}, and x on {library.device(x)}")
         library.will_write(out)
         if library.is_followed(x) or library.is_followed(out):
-            y = self._multiply_as_operator(x, dtype, alpha)
+            y = self._multiply_followed(library, library.cast(x, dtype), alpha)
         else:
-            x = library.converted(x, dtype)
-            in_place = x.ndim <= 2 and library.dtype(out) == dtype and library.is_plain(out)
+            is_narrow = dtype == F32 and x.dtype == out.dtype and library.narrow_name(x)
+            x = library.contiguous(x) if is_narrow else library.converted(x, dtype)
+            in_place = x.ndim <= 2 and out.dtype == x.dtype and library.is_plain(out)
             if in_place and self._launch(library, x, out, alpha.real, alpha.imag, beta.real, beta.imag):
                 return given
-            y = self._multiply(library, x, alpha)
+            y = self._multiply(library, library.cast(x, dtype), alpha)
         check_cast("the product", dtype, library.dtype(out))
         if beta:
             with library.on_device(out):
-                y = y + beta * out
+                y = y + beta * (library.cast(out, dtype) if library.narrow_name(out) else out)
         library.assign(out, y)
         return given
 
@@ -142,7 +162,8 @@ class View:
             self._check_bare_values(values, original_order)
         library = library_of(values)
         values = library.accept(values)
-        values = library.plain(library.conjugate(values) if self._conjugated else values, self.dtype)
+        values = library.rounded(values, self._encoded.narrow) if self._encoded.narrow else values
+        values = library.plain(library.conjugate(values) if self._conjugated else values, self._dtype)
         _core.update(self._encoded.handle, library.stream(values), library.capsule(values))
         self._encoded.updates += 1
 
@@ -159,10 +180,10 @@ class View:
         library = library_of(values)
         values = library.accept(values)
         library.refuse_gradient("values", values)
-        check_cast("values", library.dtype(values), self.dtype)
+        check_cast("values", library.dtype(values), self._dtype)
         if values.shape != (self._encoded.value_count,):
             raise ValueError(f"values has shape {tuple(values.shape)}, not {(self._encoded.value_count,)}")
-        if self._encoded.order.is_lost:
+        if self._encoded.order_is_lost:
             raise ValueError(
                 "this matrix comes from one that was not made from sorted CSR, and the order of that one's values is "
                 "not copied: pass a sparse matrix"
@@ -190,7 +211,7 @@ def as_view(a: Any, device: object = None, dtype: Any = None, *, transient: bool
     """To be read, not updated. Weft's own matrix serves as it is, if it is on that device and of that type."""
     if isinstance(a, View):
         device = device_for(device, a.device)
-        if device == a.device and (dtype is None or dtype == a.dtype):
+        if device == a.device and (dtype is None or dtype == a._dtype):
             return a
     return View(encode(sparse_parts(a), device, dtype, Options(transient=transient)))
 
