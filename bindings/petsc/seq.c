@@ -1,39 +1,40 @@
-/* seqaijweft: an AIJ matrix, and beside it an encoded copy that is made again whenever it is out of date. */
+/* seqaijweft: an AIJ matrix, and beside it an encoded copy that is renewed whenever it is out of date. */
 #include "aijweft.h"
-
-#if defined(PETSC_USE_REAL_DOUBLE)
-static const weft_type VALUE_TYPE = PetscDefined(USE_COMPLEX) ? WEFT_CF64 : WEFT_F64;
-#elif defined(PETSC_USE_REAL_SINGLE)
-static const weft_type VALUE_TYPE = PetscDefined(USE_COMPLEX) ? WEFT_CF32 : WEFT_F32;
-#else
-#error "Weft needs a PETSc in single or double precision"
-#endif
-static const weft_type INDEX_TYPE = PetscDefined(USE_64BIT_INDICES) ? WEFT_I64 : WEFT_I32;
+#include "nodes.h"
+#include "vectors.h"
 
 #define COPY_NAME "weft_encoded_copy"
 #define RETRIEVE_NAME "MatRetrieveValues_C"
 
 typedef struct {
-  weft_matrix *matrix; /* NULL until the next product */
-  Mat source;          /* PETSc may move a matrix's contents to another header, which has its own states */
+  encoding itself, transposed;
+  bool itself_is_current, transposed_is_current;
+  symmetry symmetry; /* found along with `transposed` */
+  Mat source;        /* PETSc may move a matrix's contents to another header, which has its own states */
   PetscObjectState state, whole_state;
 } encoded_copy;
 
 /* AIJ's own operations, which are the same for every matrix. */
-static struct {
-  PetscErrorCode (*destroy)(Mat);
-  PetscErrorCode (*retrieve_values)(Mat);
-} parent;
+static struct _MatOps parent;
+static PetscErrorCode (*parent_retrieve_values)(Mat);
 
 static PetscErrorCode free_copy(void *pointer) {
   encoded_copy *copy = pointer;
-  weft_matrix_destroy(copy->matrix);
+  encoding_clear(&copy->itself);
+  encoding_clear(&copy->transposed);
   return PetscFree(copy);
 }
 
+#if PETSC_VERSION_GE(3, 23, 0)
+static PetscErrorCode free_copy_at(void **address) { return free_copy(*address); }
+#define FREE_WITH(container) PetscContainerSetCtxDestroy(container, (PetscCtxDestroyFn *)free_copy_at)
+#else
+#define FREE_WITH(container) PetscContainerSetUserDestroy(container, free_copy)
+#endif
+
 /* AIJ's leaves the state as it was. */
 static PetscErrorCode retrieve_values(Mat a) {
-  PetscCall(parent.retrieve_values(a));
+  PetscCall(parent_retrieve_values(a));
   return PetscObjectStateIncrease((PetscObject)a);
 }
 
@@ -45,102 +46,101 @@ static PetscErrorCode find_copy(Mat a, encoded_copy **copy) {
   PetscCall(PetscNew(copy));
   PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
   PetscCall(PetscContainerSetPointer(container, *copy));
-  PetscCall(PetscContainerSetUserDestroy(container, free_copy));
+  PetscCall(FREE_WITH(container));
   PetscCall(PetscObjectCompose((PetscObject)a, COPY_NAME, (PetscObject)container));
   PetscCall(PetscObjectComposeFunction((PetscObject)a, RETRIEVE_NAME, retrieve_values));
   return PetscContainerDestroy(&container);
 }
 
-static void drop_encoding(encoded_copy *copy) {
-  weft_matrix_destroy(copy->matrix);
-  copy->matrix = NULL;
-}
+PetscErrorCode seq_forget(Mat a) { return PetscObjectCompose((PetscObject)a, COPY_NAME, NULL); }
+
+static void outdate(encoded_copy *copy) { copy->itself_is_current = copy->transposed_is_current = false; }
 
 PetscErrorCode seq_follow(Mat block, PetscObjectState whole) {
   encoded_copy *copy = NULL;
   PetscCall(find_copy(block, &copy));
-  if (copy->whole_state != whole) drop_encoding(copy);
+  if (copy->whole_state != whole) outdate(copy);
   copy->whole_state = whole;
   return 0;
 }
 
-static PetscErrorCode encode(Mat a, weft_matrix **matrix) {
-  const PetscInt *offsets = NULL, *columns = NULL;
-  PetscScalar *values = NULL;
-  PetscCall(MatSeqAIJGetCSRAndMemType(a, &offsets, &columns, &values, NULL));
-  const weft_csr csr = {.rows = a->rmap->n,
-                        .cols = a->cmap->n,
-                        .nnz = offsets[a->rmap->n],
-                        .row_offsets = offsets,
-                        .columns = columns,
-                        .values = values,
-                        .offset_type = INDEX_TYPE,
-                        .column_type = INDEX_TYPE,
-                        .value_type = VALUE_TYPE};
-  PetscCall(engine_encode(&csr, matrix));
-  PetscCall(PetscInfo(a, "Weft encoded %" PetscInt64_FMT " entries\n", (PetscInt64)csr.nnz));
-  return 0;
-}
-
-static PetscErrorCode current_encoding(Mat a, const weft_matrix **matrix) {
+/* Finds an encoding that serves for `op`, and changes that to the operation which it needs. A GPU derives
+ * every transpose itself. */
+static PetscErrorCode find_encoding(Mat a, weft_op *op, const encoding **found) {
   encoded_copy *copy = NULL;
   PetscObjectState state = 0;
+  PetscCall(engine_prepare());
   PetscCall(find_copy(a, &copy));
   PetscCall(PetscObjectStateGet((PetscObject)a, &state));
-  if (copy->source != a || copy->state != state) drop_encoding(copy);
-  if (!copy->matrix) PetscCall(encode(a, &copy->matrix));
+  if (copy->source != a || copy->state != state) outdate(copy);
   copy->source = a;
   copy->state = state;
-  *matrix = copy->matrix;
+  if (*op == WEFT_OP_TRANSPOSE && engine_device()->kind == WEFT_DEVICE_CPU) {
+    if (!copy->transposed_is_current)
+      PetscCall(encoding_renew_transposed(&copy->transposed, a, &copy->symmetry));
+    copy->transposed_is_current = true;
+    if (copy->symmetry != UNSYMMETRIC) *op = WEFT_OP_NONE;
+    *found = &copy->transposed;
+    if (copy->symmetry == SYMMETRIC_PATTERN) return 0;
+  }
+  if (!copy->itself_is_current) PetscCall(encoding_renew(&copy->itself, a));
+  copy->itself_is_current = true;
+  *found = &copy->itself;
   return 0;
 }
 
-/* z = op(A) x + y, where y may be z or NULL. */
-static PetscErrorCode product(weft_op op, Mat a, Vec x, Vec y, Vec z) {
-  const weft_matrix *matrix = NULL;
-  weft_matrix_facts facts;
-  const PetscScalar *input = NULL;
-  PetscScalar *output = NULL;
-  PetscCall(current_encoding(a, &matrix));
-  if (y && y != z) PetscCall(VecCopy(y, z));
-  (void)weft_matrix_get_facts(matrix, &facts);
-  if (y && facts.nnz == 0) return 0;
-  PetscCall(VecGetArrayRead(x, &input));
-  PetscCall(y ? VecGetArray(z, &output) : VecGetArrayWrite(z, &output));
-  const PetscErrorCode failure = engine_multiply(op, matrix, input, y ? 1 : 0, output);
-  PetscCall(y ? VecRestoreArray(z, &output) : VecRestoreArrayWrite(z, &output));
-  PetscCall(VecRestoreArrayRead(x, &input));
-  PetscCall(failure);
-  return PetscLogFlops(2.0 * (double)facts.nnz);
+PetscErrorCode seq_encoding(Mat a, const encoding **current) {
+  return find_encoding(a, &(weft_op){WEFT_OP_NONE}, current);
 }
 
-static PetscErrorCode mult(Mat a, Vec x, Vec y) { return product(WEFT_OP_NONE, a, x, NULL, y); }
+PetscErrorCode seq_product(weft_op op, Mat a, Vec x, Vec y, Vec z) {
+  const encoding *found = NULL;
+  PetscCall(find_encoding(a, &op, &found));
+  if (y && y != z) PetscCall(VecCopy(y, z));
+  return vectors_multiply(op, found->matrix, x, y != NULL, z);
+}
 
-static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) { return product(WEFT_OP_NONE, a, x, y, z); }
+static PetscErrorCode mult(Mat a, Vec x, Vec y) { return seq_product(WEFT_OP_NONE, a, x, NULL, y); }
+
+static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) { return seq_product(WEFT_OP_NONE, a, x, y, z); }
 
 static PetscErrorCode mult_transpose(Mat a, Vec x, Vec y) {
-  return product(WEFT_OP_TRANSPOSE, a, x, NULL, y);
+  return seq_product(WEFT_OP_TRANSPOSE, a, x, NULL, y);
 }
 
 static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) {
-  return product(WEFT_OP_TRANSPOSE, a, x, y, z);
+  return seq_product(WEFT_OP_TRANSPOSE, a, x, y, z);
+}
+
+static PetscErrorCode create_submatrices(Mat a, PetscInt count, const IS rows[], const IS cols[],
+                                         MatReuse reuse, Mat *parts[]) {
+  PetscCall(parent.createsubmatrices(a, count, rows, cols, reuse, parts));
+  return nodes_hand_to_parts(a, count, rows, *parts);
 }
 
 /* Also runs when the matrix is given another type. */
 static PetscErrorCode destroy(Mat a) {
-  PetscCall(PetscObjectCompose((PetscObject)a, COPY_NAME, NULL));
+  PetscCall(forget(a));
   return parent.destroy(a);
 }
 
-PetscErrorCode seq_adopt(Mat a) {
+PetscErrorCode seq_exchange(Mat a, bool to_weft) {
+  static const struct _MatOps own = {.mult = mult,
+                                     .multadd = mult_add,
+                                     .multtranspose = mult_transpose,
+                                     .multtransposeadd = mult_transpose_add,
+                                     .createsubmatrices = create_submatrices,
+                                     .destroy = destroy};
+  const struct _MatOps *from = to_weft ? &parent : &own, *to = to_weft ? &own : &parent;
   if (!parent.destroy) {
-    parent.destroy = a->ops->destroy;
-    PetscCall(PetscObjectQueryFunction((PetscObject)a, RETRIEVE_NAME, &parent.retrieve_values));
+    parent = *a->ops;
+    PetscCall(PetscObjectQueryFunction((PetscObject)a, RETRIEVE_NAME, &parent_retrieve_values));
   }
-  a->ops->destroy = destroy;
-  a->ops->mult = mult;
-  a->ops->multadd = mult_add;
-  a->ops->multtranspose = mult_transpose;
-  a->ops->multtransposeadd = mult_transpose_add;
-  return PetscObjectChangeTypeName((PetscObject)a, MATSEQAIJWEFT);
+  EXCHANGE(a, mult, from, to);
+  EXCHANGE(a, multadd, from, to);
+  EXCHANGE(a, multtranspose, from, to);
+  EXCHANGE(a, multtransposeadd, from, to);
+  EXCHANGE(a, createsubmatrices, from, to);
+  EXCHANGE(a, destroy, from, to);
+  return 0;
 }

@@ -4,23 +4,37 @@ if(NOT TARGET weft_petsc)
   return()
 endif()
 
-# Plain PETSc programs, which know nothing of Weft but the type's name.
+# Plain PETSc programs, which know nothing of Weft but the types' names. Only the stand-in vectors call it.
 find_package(MPI QUIET REQUIRED COMPONENTS C)
-add_executable(petsc_compare compare.c changes.c problem.c solves.c)
+add_library(petsc_problem OBJECT problem.c)
+target_link_libraries(petsc_problem PRIVATE PkgConfig::PETSC MPI::MPI_C)
+add_executable(petsc_compare compare.c by_name.c changes.c preconditioner.c solves.c)
+add_executable(petsc_device_vectors device_vectors.c)
 add_executable(petsc_speed ${PROJECT_SOURCE_DIR}/bindings/petsc/speed.c)
-foreach(program petsc_compare petsc_speed)
+target_link_libraries(petsc_compare PRIVATE petsc_problem)
+target_link_libraries(petsc_device_vectors PRIVATE petsc_problem weft)
+foreach(program petsc_compare petsc_device_vectors petsc_speed)
   target_link_libraries(${program} PRIVATE PkgConfig::PETSC MPI::MPI_C m)
   add_dependencies(${program} weft_petsc)
 endforeach()
 
-set(compare $<TARGET_FILE:petsc_compare> -dll_append $<TARGET_FILE:weft_petsc> -mat_type aijweft -dm_mat_type aijweft)
+set(options -dll_append $<TARGET_FILE:weft_petsc> -mat_type aijweft -dm_mat_type aijweft)
+set(compare $<TARGET_FILE:petsc_compare> ${options})
 set(on_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
 foreach(ranks 1 2 4)
   add_test(NAME petsc.ranks_${ranks} COMMAND ${on_ranks} ${ranks} ${compare})
 endforeach()
+add_test(NAME petsc.aij_name COMMAND ${on_ranks} 2 ${compare} -mat_weft_aij_name)
+add_test(NAME petsc.updates COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/updates.sh ${on_ranks} 1 ${compare})
 add_test(NAME petsc.bad_device COMMAND ${on_ranks} 1 ${compare} -mat_weft_device abacus)
 set_tests_properties(petsc.bad_device PROPERTIES PASS_REGULAR_EXPRESSION "Weft: the device \"abacus\" is not")
-weft_add_emulated_test(petsc.emulator ${CMAKE_CURRENT_SOURCE_DIR}/two_gpus.sh ${on_ranks} 2 ${compare} -products_only)
+
+# CUDA's runtime library cannot run on the emulator. real_gpu.sh tests a PETSc that uses it.
+if(NOT "cudart" IN_LIST PETSC_STATIC_LIBRARIES)
+  weft_add_emulated_test(petsc.emulator ${CMAKE_CURRENT_SOURCE_DIR}/two_gpus.sh ${on_ranks} 2 ${compare} -products_only)
+  weft_add_emulated_test(petsc.device_vectors.emulator ${on_ranks} 1 $<TARGET_FILE:petsc_device_vectors> ${options}
+                         -mat_weft_device cuda)
+endif()
 
 # Open MPI leaks, and by default refuses root and more ranks than cores.
 get_directory_property(tests TESTS)

@@ -3,13 +3,6 @@
 
 static const PetscInt SOME_ROWS[] = {0, ROWS / 2 - 1, ROWS / 2, ROWS - 1};
 
-static PetscErrorCode add_entry(Mat a, PetscInt row, PetscInt col) {
-  PetscCall(MatSetOption(a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
-  PetscCall(MatSetValue(a, row, col, 0.5, ADD_VALUES));
-  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
-}
-
 static PetscErrorCode new_value(Mat a) { return add_entry(a, 3, 4); }
 static PetscErrorCode new_entry(Mat a) { return add_entry(a, 1, ROWS - 2); }
 static PetscErrorCode scale(Mat a) {
@@ -77,6 +70,27 @@ PetscErrorCode check_changes(PetscBool empty_rank) {
   for (size_t change = 0; change < sizeof changes / sizeof *changes; change++) {
     for (int i = 0; i < BOTH; i++) PetscCall(changes[change].apply(pair[i]));
     PetscCall(expect_same_products(changes[change].name, pair));
+  }
+  return destroy_pair(pair);
+}
+
+/* The program's own arrays get new values, and then another pattern of which PETSc's nonzero state says
+ * nothing. The first entries are symmetric, the next have only a symmetric pattern, and the last have
+ * neither. updates.sh counts the encodings that this takes. */
+PetscErrorCode check_own_arrays(void) {
+  PetscInt offsets[] = {0, 2, 4, 5}, columns[] = {0, 1, 0, 1, 2};
+  PetscScalar values[] = {4, 1, 1, 5, 6};
+  Mat pair[BOTH];
+  for (int i = 0; i < BOTH; i++)
+    PetscCall(MatCreateSeqAIJWithArrays(PETSC_COMM_SELF, 3, 3, offsets, columns, values, &pair[i]));
+  PetscCall(MatSetOption(pair[PLAIN], MAT_USE_INODES, PETSC_FALSE)); /* they would miss the new pattern */
+  PetscCall(MatConvert(pair[WEFT], "aijweft", MAT_INPLACE_MATRIX, &pair[WEFT]));
+  for (int step = 0; step < 8; step++) {
+    PetscCall(expect_same_products("the program's arrays", pair));
+    values[1] += 0.1;
+    if (step == 6) columns[1] = 2;
+    for (int i = 0; i < BOTH; i++) PetscCall(MatAssemblyBegin(pair[i], MAT_FINAL_ASSEMBLY));
+    for (int i = 0; i < BOTH; i++) PetscCall(MatAssemblyEnd(pair[i], MAT_FINAL_ASSEMBLY));
   }
   return destroy_pair(pair);
 }

@@ -40,9 +40,8 @@ static PetscErrorCode check_grid(void) {
   return destroy_pair(pair);
 }
 
-int main(int argc, char **argv) {
+static PetscErrorCode check_all(void) {
   PetscBool products_only = PETSC_FALSE;
-  PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-products_only", &products_only, NULL));
   PetscCall(check_grid());
   for (int empty_rank = 0; empty_rank < 2; empty_rank++) {
@@ -53,5 +52,16 @@ int main(int argc, char **argv) {
     PetscCall(check_solves(empty_rank));
   }
   PetscCall(check_conversions());
+  if (products_only) return 0;
+  PetscCall(check_own_arrays());
+  PetscCall(check_by_name());
+  return check_preconditioner();
+}
+
+int main(int argc, char **argv) {
+  PetscBool arrays_only = PETSC_FALSE;
+  PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-arrays_only", &arrays_only, NULL));
+  PetscCall(arrays_only ? check_own_arrays() : keeps_aij_name() ? check_by_name() : check_all());
   return PetscFinalize();
 }

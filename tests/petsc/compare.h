@@ -12,6 +12,9 @@ enum { SIDE = 12, ROWS = SIDE * SIDE };
 PetscErrorCode make_pair(PetscInt cols, PetscBool empty_rank, Mat pair[BOTH]);
 PetscErrorCode destroy_pair(Mat pair[BOTH]);
 
+PetscErrorCode add_entry(Mat a, PetscInt row, PetscInt col);
+PetscBool keeps_aij_name(void);
+
 PetscErrorCode expect_close(const char *what, Vec expected, Vec actual, PetscReal tolerance);
 
 /* The four products agree, and pair[WEFT] and its blocks have Weft's types. */
@@ -19,5 +22,8 @@ PetscErrorCode expect_same_products(const char *what, Mat pair[BOTH]);
 
 PetscErrorCode check_changes(PetscBool empty_rank);
 PetscErrorCode check_solves(PetscBool empty_rank);
+PetscErrorCode check_own_arrays(void);
+PetscErrorCode check_by_name(void);
+PetscErrorCode check_preconditioner(void);
 
 #endif

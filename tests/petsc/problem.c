@@ -36,6 +36,19 @@ PetscErrorCode destroy_pair(Mat pair[BOTH]) {
   return MatDestroy(&pair[WEFT]);
 }
 
+PetscErrorCode add_entry(Mat a, PetscInt row, PetscInt col) {
+  PetscCall(MatSetOption(a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
+  PetscCall(MatSetValue(a, row, col, 0.5, ADD_VALUES));
+  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+}
+
+PetscBool keeps_aij_name(void) {
+  PetscBool keeps = PETSC_FALSE;
+  PetscCallAbort(PETSC_COMM_SELF, PetscOptionsHasName(NULL, NULL, "-mat_weft_aij_name", &keeps));
+  return keeps;
+}
+
 PetscErrorCode expect_close(const char *what, Vec expected, Vec actual, PetscReal tolerance) {
   PetscReal size = 0, error = 0;
   PetscCall(VecNorm(expected, NORM_2, &size));
@@ -58,11 +71,19 @@ static PetscErrorCode expect_weft(const char *what, Mat a) {
   return 0;
 }
 
+static PetscErrorCode expect_own_product(const char *what, Mat pair[BOTH]) {
+  void (*product[BOTH])(void);
+  for (int i = 0; i < BOTH; i++) PetscCall(MatGetOperation(pair[i], MATOP_MULT, (void *)&product[i]));
+  PetscCheck(product[PLAIN] != product[WEFT], PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: the product is AIJ's",
+             what);
+  return 0;
+}
+
 static PetscErrorCode compare_products(const char *what, Mat pair[BOTH], PetscBool transposed) {
   PetscErrorCode (*const mult)(Mat, Vec, Vec) = transposed ? MatMultTranspose : MatMult;
   PetscErrorCode (*const add)(Mat, Vec, Vec, Vec) = transposed ? MatMultTransposeAdd : MatMultAdd;
   Vec x = NULL, y = NULL, z[BOTH] = {NULL, NULL};
-  PetscCall(MatCreateVecs(pair[PLAIN], transposed ? &y : &x, transposed ? &x : &y));
+  PetscCall(MatCreateVecs(pair[WEFT], transposed ? &y : &x, transposed ? &x : &y));
   PetscCall(VecSetRandom(x, NULL));
   PetscCall(VecSetRandom(y, NULL));
   for (int i = 0; i < BOTH; i++) {
@@ -84,5 +105,5 @@ static PetscErrorCode compare_products(const char *what, Mat pair[BOTH], PetscBo
 PetscErrorCode expect_same_products(const char *what, Mat pair[BOTH]) {
   PetscCall(compare_products(what, pair, PETSC_FALSE));
   PetscCall(compare_products(what, pair, PETSC_TRUE));
-  return expect_weft(what, pair[WEFT]);
+  return keeps_aij_name() ? expect_own_product(what, pair) : expect_weft(what, pair[WEFT]);
 }

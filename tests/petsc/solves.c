@@ -1,7 +1,8 @@
 /* Solvers and preconditioners take as many iterations, and give the same answer, as with AIJ. */
 #include "compare.h"
 
-static PetscErrorCode solve(Mat a, KSPType method, PCType preconditioner, Vec *x, PetscInt *iterations) {
+static PetscErrorCode solve(Mat a, KSPType method, PCType preconditioner, PCGAMGType kind, Vec *x,
+                            PetscInt *iterations) {
   KSP ksp = NULL;
   PC pc = NULL;
   Vec b = NULL;
@@ -14,6 +15,7 @@ static PetscErrorCode solve(Mat a, KSPType method, PCType preconditioner, Vec *x
   PetscCall(KSPSetErrorIfNotConverged(ksp, PETSC_TRUE));
   PetscCall(KSPGetPC(ksp, &pc));
   PetscCall(PCSetType(pc, preconditioner));
+  if (kind) PetscCall(PCGAMGSetType(pc, kind));
   PetscCall(KSPSolve(ksp, b, *x));
   PetscCall(KSPGetIterationNumber(ksp, iterations));
   PetscCall(VecDestroy(&b));
@@ -21,9 +23,9 @@ static PetscErrorCode solve(Mat a, KSPType method, PCType preconditioner, Vec *x
 }
 
 PetscErrorCode check_solves(PetscBool empty_rank) {
-  static const char *const solvers[][2] = {
+  static const char *const solvers[][3] = {
       {KSPCG, PCJACOBI},   {KSPBICG, PCNONE}, {KSPGMRES, PCBJACOBI},     {KSPBCGS, PCASM},
-      {KSPCG, PCSOR},      {KSPCG, PCGAMG},   {KSPPREONLY, PCREDUNDANT},
+      {KSPCG, PCSOR},      {KSPCG, PCGAMG},   {KSPPREONLY, PCREDUNDANT}, {KSPGMRES, PCGAMG, PCGAMGCLASSICAL},
 #ifdef PETSC_HAVE_MUMPS
       {KSPPREONLY, PCLU},
 #endif
@@ -37,7 +39,8 @@ PetscErrorCode check_solves(PetscBool empty_rank) {
     const char *method = solvers[which][0], *preconditioner = solvers[which][1];
     Vec x[BOTH];
     PetscInt iterations[BOTH];
-    for (int i = 0; i < BOTH; i++) PetscCall(solve(pair[i], method, preconditioner, &x[i], &iterations[i]));
+    for (int i = 0; i < BOTH; i++)
+      PetscCall(solve(pair[i], method, preconditioner, solvers[which][2], &x[i], &iterations[i]));
     PetscCheck(PetscAbsInt(iterations[PLAIN] - iterations[WEFT]) <= 1, PETSC_COMM_WORLD, PETSC_ERR_PLIB,
                "%s: %" PetscInt_FMT " iterations, not %" PetscInt_FMT, preconditioner, iterations[WEFT],
                iterations[PLAIN]);
