@@ -45,6 +45,28 @@ WEFT_API weft_status weft_engine_get_facts(const weft_engine *engine, weft_engin
 WEFT_API weft_status weft_engine_set_stream(weft_engine *engine, void *cuda_stream);
 WEFT_API weft_status weft_engine_synchronize(weft_engine *engine);
 
+/* A program's own source of device memory. Any thread that calls Weft may call these, with the device's
+ * context current for the first two, and they must not call Weft. */
+typedef struct {
+  /* A block, aligned to 256 bytes, that work queued on the stream from now on may use; or NULL. The stream is
+   * the engine's, and is not being captured. */
+  void *(*allocate)(void *context, size_t bytes, void *cuda_stream);
+
+  /* With the arguments that allocated it. Weft's work on the block is complete, or is queued on that stream.
+   */
+  void (*release)(void *context, void *block, size_t bytes, void *cuda_stream);
+
+  /* Unless NULL, the last call: no engine has the allocator any more, and every block has come back. */
+  void (*destroy)(void *context);
+  void *context;
+  int64_t reserved[8];
+} weft_allocator;
+
+/* From now on the device memory for this engine's calls comes from a copy of `allocator`, or if that is NULL
+ * from Weft. Each block goes back to where it came from. A CPU engine only destroys the allocator. If the
+ * call fails, nothing is called. */
+WEFT_API weft_status weft_engine_set_allocator(weft_engine *engine, const weft_allocator *allocator);
+
 /* Waits for work in flight. NULL does nothing. */
 WEFT_API void weft_engine_destroy(weft_engine *engine);
 

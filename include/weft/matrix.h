@@ -16,8 +16,8 @@ typedef struct weft_matrix weft_matrix;
 
 typedef enum { WEFT_OP_NONE = 0, WEFT_OP_TRANSPOSE, WEFT_OP_ADJOINT, WEFT_OP_CONJUGATE } weft_op;
 
-/* In each of these three forms the entries may be unsorted, duplicates add, and NULL values are all ones.
- * With nnz = 0 every array may be NULL. */
+/* In each of these four forms the entries may be unsorted, duplicates add, and NULL values are all ones.
+ * Without entries every array may be NULL. The values of a weft_matrix may also be WEFT_F16 or WEFT_BF16. */
 typedef struct {
   int64_t rows, cols, nnz;
   const void *row_offsets, *columns, *values; /* host or device memory; copied */
@@ -42,6 +42,19 @@ typedef struct {
   int index_base;
   int64_t reserved[8];
 } weft_coo;
+
+/* CSR of dense blocks. The offsets and the columns count blocks, and the values are one block after another.
+ */
+typedef struct {
+  int64_t rows, cols; /* of entries: multiples of the blocks' height and width */
+  int64_t block_count;
+  int block_height, block_width;
+  weft_order block_order; /* of the values within a block */
+  const void *row_offsets, *columns, *values;
+  weft_type offset_type, column_type, value_type;
+  int index_base;
+  int64_t reserved[8];
+} weft_bsr;
 
 /* Entry (j, i) is entry (i, j), its negative, or its conjugate. */
 typedef enum {
@@ -76,7 +89,11 @@ typedef struct {
    * can reach, unless it is updatable: those must stay as they are until its last use is complete. With
    * `unchecked` too, you vouch for their indices, and neither making nor destroying it waits for the GPU. */
   int transient, unchecked;
-  int64_t reserved[5];
+
+  /* If not 0, the encoding for y = A x goes when another takes its place before any call has used it. It is
+   * made again at first use, like any other. */
+  int64_t drop_unused;
+  int64_t reserved[4];
 } weft_matrix_options;
 
 typedef struct {
@@ -91,7 +108,8 @@ typedef struct {
   char reason[256];     /* why this layout, in words */
   int64_t update_bytes; /* kept beside it, so that new values find their places */
   int64_t sorted;       /* not 0 if it was given as CSR, and its encoder saw that the rows were sorted */
-  int64_t reserved[6];
+  int64_t total_bytes;  /* from weft_matrix_get_facts: both kinds of bytes, of all its encodings */
+  int64_t reserved[5];
 } weft_matrix_facts;
 
 /* Encodes a matrix for the engine's device and prepares it for this engine and WEFT_OP_NONE. Unless it is
@@ -101,6 +119,8 @@ WEFT_API weft_status weft_matrix_from_csr(weft_engine *engine, const weft_csr *c
 WEFT_API weft_status weft_matrix_from_csc(weft_engine *engine, const weft_csc *csc,
                                           const weft_matrix_options *options, weft_matrix **matrix);
 WEFT_API weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo,
+                                          const weft_matrix_options *options, weft_matrix **matrix);
+WEFT_API weft_status weft_matrix_from_bsr(weft_engine *engine, const weft_bsr *bsr,
                                           const weft_matrix_options *options, weft_matrix **matrix);
 
 /* Replaces the values by as many new ones as the matrix was made from, in that order and of that type, from

@@ -132,11 +132,8 @@ ROW_SWEEP(entrywise, add_entries, add_stretch)
 #ifndef PRECISION
 #include "algebra/entrywise.h"
 
-/* A stretch begins with a search. On a GPU, neighbouring threads' stretches should share cache lines. */
-enum { CPU_STRETCH = 128, GPU_STRETCH = 8 };
-
 static int64_t cut(const weft_engine *engine, arguments *v) {
-  v->stretch = engine->facts.device.kind == WEFT_DEVICE_CPU ? CPU_STRETCH : GPU_STRETCH;
+  v->stretch = stretch_length(engine);
   return (v->a.rows + v->a.nnz + v->b.nnz) / v->stretch + 1;
 }
 

@@ -30,7 +30,14 @@ weft_status check_index_type(const char *name, weft_type *type) {
   return FAIL(WEFT_ERROR_ARGUMENT, "%s is %d, not WEFT_I32 or WEFT_I64", name, (int)*type);
 }
 
+weft_status check_not_half(const char *name, weft_type type) {
+  if (!is_half_type(type)) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT, "%s is %s, and this call takes no 16-bit type", name,
+              weft_type_name(type));
+}
+
 static weft_status check_value_type(weft_type *type) {
+  TRY(check_not_half("value_type", *type));
   if (*type == WEFT_TYPE_DEFAULT) *type = WEFT_F64;
   if (precision_of(*type)) return WEFT_OK;
   return FAIL(WEFT_ERROR_ARGUMENT, "value_type is %d, not WEFT_F32, WEFT_F64, WEFT_CF32 or WEFT_CF64",
@@ -42,17 +49,16 @@ weft_status check_index_base(int base) {
 }
 
 weft_status check_input(input_matrix *input) {
-  const int64_t max_nnz = INT64_C(1) << 56; /* so that no count of bytes overflows */
   TRY(check_extent("rows", input->size[AXIS_ROW], WEFT_MAX_DIMENSION));
   TRY(check_extent("cols", input->size[AXIS_COLUMN], WEFT_MAX_DIMENSION));
-  TRY(check_extent("nnz", input->nnz, max_nnz));
+  TRY(check_extent("nnz", input->nnz, MOST_ENTRIES));
   TRY(check_index_base(input->base));
   for (index_list *list = input->along; list < input->along + AXES; list++) {
     TRY(check_index_type(list->type_name, &list->type));
     TRY(check_array(list->name, list->data, input->nnz > 0, weft_type_size(list->type)));
   }
   TRY(check_value_type(&input->type));
-  return check_array("values", input->values, false, value_alignment(precision_of(input->type)));
+  return check_array("values", input->values, false, type_alignment(input->half ? input->half : input->type));
 }
 
 weft_status check_csr(const weft_csr *csr, weft_csr *checked) {
@@ -93,7 +99,7 @@ weft_status check_arrays(const weft_engine *engine, int64_t nnz, weft_type type,
   TRY(check_index_type("column_type", &arrays->column_type));
   TRY(check_array("row_offsets", arrays->row_offsets, false, weft_type_size(arrays->offset_type)));
   TRY(check_array("columns", arrays->columns, false, weft_type_size(arrays->column_type)));
-  TRY(check_array("values", arrays->values, false, value_alignment(precision_of(type))));
+  TRY(check_array("values", arrays->values, false, type_alignment(type)));
   if ((arrays->columns || arrays->values) && arrays->capacity < nnz)
     return FAIL(WEFT_ERROR_ARGUMENT, "capacity is %" PRId64 ", and the matrix has %" PRId64 " entries",
                 arrays->capacity, nnz);

@@ -14,17 +14,25 @@
   check_reserved(#pointer, (pointer)->reserved, sizeof(pointer)->reserved / sizeof(int64_t))
 weft_status check_reserved(const char *owner, const int64_t *reserved, size_t count);
 
+/* So that no count of bytes overflows. */
+#define MOST_ENTRIES (INT64_C(1) << 56)
+
 weft_status check_op(weft_op op);
 weft_status check_extent(const char *name, int64_t size, int64_t limit);
 
 /* Fails if either is NULL, or if they are on different devices. */
 weft_status check_pair(const weft_engine *engine, const weft_matrix *matrix);
 
+/* For a call that takes no 16-bit type. */
+weft_status check_not_half(const char *name, weft_type type);
+
 /* For the type of the vectors that a matrix is multiplied by. */
 weft_status check_vector_type(weft_type type, weft_type matrix_type);
 
 /* As in C, a complex number is aligned like its parts. */
 static inline size_t value_alignment(const precision *p) { return p->parts == 2 ? p->size / 2 : p->size; }
+
+static inline size_t type_alignment(weft_type type) { return weft_type_size(type) / (size_t)parts_of(type); }
 
 /* An array that is not `needed` may be NULL. */
 static inline weft_status check_array(const char *name, const void *array, bool needed, size_t alignment) {

@@ -105,6 +105,19 @@ weft_status weft_engine_set_stream(weft_engine *engine, void *cuda_stream) {
   return engine->device.table->set_stream(engine->backend, cuda_stream);
 }
 
+weft_status weft_engine_set_allocator(weft_engine *engine, const weft_allocator *allocator) {
+  TRY(REQUIRED(engine));
+  if (allocator) {
+    TRY(RESERVED_IS_ZERO(allocator));
+    TRY(REQUIRED(allocator->allocate));
+    TRY(REQUIRED(allocator->release));
+  }
+  if (engine->device.table->set_allocator)
+    return engine->device.table->set_allocator(engine->backend, allocator);
+  if (allocator && allocator->destroy) allocator->destroy(allocator->context);
+  return WEFT_OK;
+}
+
 weft_status weft_engine_synchronize(weft_engine *engine) {
   TRY(REQUIRED(engine));
   return engine->device.table->synchronize(engine->backend);

@@ -163,6 +163,7 @@ static weft_status push_vector(weft_kernel *kernel, const weft_vector *vector, b
   TRY(check_vector(kernel->module->device, "the vector", vector));
   vector_storage *storage = vector->storage;
   uint64_t handle = (uintptr_t)vector->data;
+  if (as_texture) TRY(check_not_half("the texture's vector", vector->type));
   if (as_texture)
     TRY(storage->device.table->user_kernels->texture(storage->hold, &storage->textures, vector->type,
                                                      vector->data, vector->size, &handle));

@@ -4,6 +4,7 @@
 #include "api/arguments.h"
 #include "base/forks.h"
 #include "matrix/encodings.h"
+#include "matrix/forms.h"
 
 static weft_status check_options(const weft_matrix_options *options, const input_matrix *input) {
   TRY(RESERVED_IS_ZERO(options));
@@ -25,6 +26,8 @@ static weft_status create(weft_engine *engine, input_matrix input, const weft_ma
                           weft_matrix **result) {
   static const weft_matrix_options defaults;
   if (!options) options = &defaults;
+  if (is_half_type(input.type)) input.half = input.type;
+  input.type = summed_as(input.type);
   TRY(check_input(&input));
   TRY(check_options(options, &input));
   TRY(check_input_place(engine, &input));
@@ -62,10 +65,45 @@ weft_status weft_matrix_from_coo(weft_engine *engine, const weft_coo *coo, const
   return create(engine, input_coo(coo), options, matrix);
 }
 
+static weft_status check_blocks(const weft_bsr *bsr, const weft_matrix_options *options) {
+  const int height = bsr->block_height, width = bsr->block_width;
+  if (height < 1 || width < 1)
+    return FAIL(WEFT_ERROR_ARGUMENT, "a block is %d x %d, and must have entries", height, width);
+  TRY(check_extent("rows", bsr->rows, WEFT_MAX_DIMENSION));
+  TRY(check_extent("cols", bsr->cols, WEFT_MAX_DIMENSION));
+  TRY(check_extent("block_count", bsr->block_count, MOST_ENTRIES / height / width));
+  if (bsr->rows % height || bsr->cols % width)
+    return FAIL(WEFT_ERROR_ARGUMENT, "blocks of %d x %d do not tile a matrix of %" PRId64 " x %" PRId64,
+                height, width, bsr->rows, bsr->cols);
+  if (options && options->symmetry)
+    return FAIL(WEFT_ERROR_ARGUMENT, "options->symmetry must be general, as BSR has both triangles");
+  return check_dense_order(bsr->block_order);
+}
+
+weft_status weft_matrix_from_bsr(weft_engine *engine, const weft_bsr *bsr, const weft_matrix_options *options,
+                                 weft_matrix **matrix) {
+  TRY(begin_creating(engine, matrix));
+  TRY(REQUIRED(bsr));
+  TRY(RESERVED_IS_ZERO(bsr));
+  TRY(check_blocks(bsr, options));
+  input_matrix input = input_csr(&(weft_csr){.rows = bsr->rows / bsr->block_height,
+                                             .cols = bsr->cols / bsr->block_width,
+                                             .nnz = bsr->block_count,
+                                             .row_offsets = bsr->row_offsets,
+                                             .columns = bsr->columns,
+                                             .values = bsr->values,
+                                             .offset_type = bsr->offset_type,
+                                             .column_type = bsr->column_type,
+                                             .value_type = bsr->value_type,
+                                             .index_base = bsr->index_base});
+  input.block = (block_shape){{bsr->block_height, bsr->block_width}, bsr->block_order == WEFT_COLUMN_MAJOR};
+  return create(engine, input, options, matrix);
+}
+
 weft_status weft_matrix_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   TRY(check_pair(engine, matrix));
   if (matrix->source.count == 0) return WEFT_OK;
-  TRY(check_array("values", values, true, value_alignment(matrix->precision)));
+  TRY(check_array("values", values, true, type_alignment(matrix->given_type)));
   TRY(check_place(engine, "values", values));
   forks_defer(); /* so that a child has the old values or the new */
   const weft_status status = encodings_update(engine, matrix, values);
@@ -78,11 +116,11 @@ weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
   TRY(check_pair(engine, matrix));
   TRY(REQUIRED(arrays));
   weft_csr_arrays checked = *arrays;
-  TRY(check_arrays(engine, matrix->facts.nnz, matrix->facts.value_type, &checked));
+  TRY(check_arrays(engine, matrix->facts.nnz, matrix->given_type, &checked));
   csr_matrix csr = {0};
   weft_status status =
       matrix_decode(engine, matrix, variant_for(WEFT_OP_NONE, matrix->facts.value_type), ROWS_SORTED, &csr);
-  if (status == WEFT_OK) status = engine->device.table->csr.write(engine->backend, &csr, &checked);
+  if (status == WEFT_OK) status = csr_write_as(engine, &csr, matrix->given_type, &checked);
   csr_free(&csr);
   return status;
 }
@@ -98,6 +136,8 @@ weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *
   TRY(REQUIRED(matrix));
   TRY(REQUIRED(facts));
   *facts = matrix->facts;
+  facts->value_type = matrix->given_type;
+  facts->total_bytes = matrix->total_bytes;
   return WEFT_OK;
 }
 

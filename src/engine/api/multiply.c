@@ -70,6 +70,7 @@ weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const 
                       const void *beta, void *y) {
   TRY(check_pair(engine, a));
   TRY(check_op(op));
+  TRY(check_not_half("the matrix", a->given_type));
   call c = call_for(op, a->facts.value_type, a->facts.rows, a->facts.cols);
   c.work = (product){.alpha = alpha, .x = x, .beta = beta, .y = y};
   return multiply(engine, a, &c, "y");
@@ -84,7 +85,7 @@ static weft_status describe(const weft_engine *engine, const weft_matrix *a, con
   TRY(check_op(given->op));
   TRY(check_not_negative("columns", given->columns));
   TRY(check_dense_order(given->order));
-  const weft_type type = given->vector_type ? given->vector_type : a->facts.value_type;
+  const weft_type type = given->vector_type ? given->vector_type : a->given_type;
   TRY(check_vector_type(type, a->facts.value_type));
 
   *c = call_for(given->op, type, a->facts.rows, a->facts.cols);

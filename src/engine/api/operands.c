@@ -46,6 +46,7 @@ static weft_status check_batch(operand_rules *rules, const char *name, const wef
   if (by_pointers && (batch->vector->type != WEFT_I64 || batch->stride || !weft_type_size(type)))
     return FAIL(WEFT_ERROR_ARGUMENT, "%s needs WEFT_I64 addresses, no stride, and a weft_type as its pointee",
                 name);
+  TRY(check_not_half(name, type));
   if (batch->stride < 0) return FAIL(WEFT_ERROR_ARGUMENT, "the stride of %s is negative", name);
   if (rules->type == WEFT_TYPE_DEFAULT) {
     rules->type = type;

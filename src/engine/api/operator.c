@@ -91,7 +91,11 @@ weft_status weft_operator_from_matrix(weft_engine *engine, const weft_matrix *a,
   TRY(begin_making(made));
   TRY(check_pair(engine, a));
   TRY(check_op(op));
-  if (!vector_type) vector_type = a->facts.value_type;
+  if (!vector_type) vector_type = a->given_type;
+  if (is_half_type(vector_type))
+    return FAIL(WEFT_ERROR_ARGUMENT,
+                "an operator or a solver takes no %s vectors: set vector_type to WEFT_F32 or a wider type",
+                weft_type_name(vector_type));
   TRY(check_vector_type(vector_type, a->facts.value_type));
   return matrix_operator_create(a, op, vector_type, made);
 }

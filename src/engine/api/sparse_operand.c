@@ -21,6 +21,7 @@ static weft_status check_given(const weft_engine *engine, sparse_operand *self) 
     TRY(check_input_place(engine, &self->input));
   } else {
     TRY(check_pair(engine, operand->matrix));
+    TRY(check_not_half("the matrix", operand->matrix->given_type));
     const weft_matrix_facts *facts = &operand->matrix->facts;
     self->input = (input_matrix){.size = {facts->rows, facts->cols}, .type = facts->value_type};
   }

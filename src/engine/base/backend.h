@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
   backend_matrix *matrix;
   weft_matrix_facts facts;
-  bool decodes_in_order;
+  bool decodes, decodes_in_order;
 } encoded_matrix;
 
 /* Each is complete on return, and leaves a result that is to be freed even if it fails. */
@@ -86,13 +86,15 @@ typedef struct {
 
   weft_status (*open)(int ordinal, backend_engine **engine);
   weft_status (*set_stream)(backend_engine *engine, void *stream);
+  weft_status (*set_allocator)(backend_engine *engine, const weft_allocator *allocator); /* NULL on the CPU */
   weft_status (*synchronize)(backend_engine *engine);
   void (*close)(backend_engine *engine);
 
   /* Fails if nothing can be prepared just now. It takes no lock. */
   weft_status (*may_prepare)(backend_engine *engine);
 
-  /* Both are complete on return. What is decoded is an encoding for SpMV; free the CSR even if that fails. */
+  /* Both are complete on return. What is decoded is an encoding that `decodes`; free the CSR even if that
+   * fails. */
   weft_status (*encode)(backend_engine *engine, const encode_request *request, encoded_matrix *encoded);
   weft_status (*decode)(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
                         row_order order, bool with_origins, csr_matrix *decoded);

@@ -37,6 +37,7 @@ typedef struct csr_matrix {
   void *values; /* in a view, NULL for ones */
   weft_type type;
   int parts, part_bytes; /* of a value */
+  weft_type half;        /* in a view of the user's arrays, as input_matrix has it */
 
   /* Where new values come from: each entry's origin, as base/input.h has it. Without them, its own position.
    */

@@ -33,12 +33,15 @@ input_matrix input_coo(const weft_coo *coo) {
 }
 
 bool input_is_csr(const input_matrix *input) {
-  return input->along[AXIS_ROW].compressed && input->symmetry == WEFT_SYMMETRY_GENERAL;
+  return input->along[AXIS_ROW].compressed && input->symmetry == WEFT_SYMMETRY_GENERAL &&
+         !input_has_blocks(input);
 }
 
 input_matrix input_of(const csr_matrix *a) {
   const weft_csr csr = csr_as_public(a);
-  return input_csr(&csr);
+  input_matrix input = input_csr(&csr);
+  input.half = a->half;
+  return input;
 }
 
 input_matrix input_transposed(input_matrix input) {
@@ -59,6 +62,7 @@ csr_matrix csr_of_input(const input_matrix *input) {
   view.offsets = input_indices(input, AXIS_ROW);
   view.columns = input_indices(input, AXIS_COLUMN);
   view.values = (void *)input->values;
+  view.half = input->half;
   return view;
 }
 
@@ -76,13 +80,21 @@ static unsigned mirror_flips(weft_symmetry symmetry) {
   }
 }
 
+size_t source_bytes(const value_source *source) {
+  return (size_t)source->count *
+         (source->half ? sizeof(uint16_t) : (size_t)source->parts * (size_t)source->part_bytes);
+}
+
 value_source source_of(const input_matrix *input) {
+  const int *block = input->block.size;
   const csr_matrix shape = csr_shape(0, 0, 0, input->type);
   return (value_source){.values = input->values,
-                        .count = input->nnz,
+                        .count = input_has_blocks(input) ? input->nnz * block[AXIS_ROW] * block[AXIS_COLUMN]
+                                                         : input->nnz,
                         .parts = shape.parts,
                         .part_bytes = shape.part_bytes,
-                        .mirror_flips = mirror_flips(input->symmetry)};
+                        .mirror_flips = mirror_flips(input->symmetry),
+                        .half = input->half};
 }
 
 value_source source_for(value_source source, matrix_variant variant) {

@@ -1,4 +1,4 @@
-/* A matrix as the user's arrays hold it, in any of the three forms, and the variants that are made of it. */
+/* A matrix as the user's arrays hold it, in any of the four forms, and the variants that are made of it. */
 #ifndef WEFT_BASE_INPUT_H
 #define WEFT_BASE_INPUT_H
 
@@ -13,12 +13,20 @@ typedef struct {
   bool compressed; /* offsets, and not an index for each entry */
 } index_list;
 
+/* Zeroed, there are no blocks. */
 typedef struct {
-  int64_t size[AXES], nnz;
+  int size[AXES];
+  bool column_major;
+} block_shape;
+
+typedef struct {
+  int64_t size[AXES], nnz; /* in blocks, if it has any. Only matrix/ reads such input */
+  block_shape block;
   index_list along[AXES];
   int base;
   const void *values; /* NULL for ones */
   weft_type type;
+  weft_type half; /* unless zero, the 16-bit type in which the values, floats, are given */
   weft_symmetry symmetry;
 } input_matrix;
 
@@ -32,6 +40,7 @@ typedef struct {
   int64_t count;
   int parts, part_bytes;
   unsigned flips, mirror_flips;
+  weft_type half;
 
   /* Where duplicates were summed, origin i stands for the sum of those at origins[starts[i] .. starts[i +
    * 1]). */
@@ -60,6 +69,11 @@ csr_matrix csr_of_input(const input_matrix *input);
 /* Of one axis's array. */
 index_array input_indices(const input_matrix *input, int axis);
 size_t input_bytes(const input_matrix *input, int axis);
+
+static inline bool input_has_blocks(const input_matrix *input) { return input->block.size[AXIS_ROW] != 0; }
+
+/* Of the user's array. */
+size_t source_bytes(const value_source *source);
 
 value_source source_of(const input_matrix *input);
 value_source source_for(value_source source, matrix_variant variant);

@@ -32,13 +32,8 @@ static weft_status hoard(backend_engine *engine, int change) {
   RETURN_AFTER(engine, change < 0 ? wait_and_trim(self) : start_hoarding(self));
 }
 
-static weft_status take_block(cuda_engine *engine, size_t bytes, void **block) {
-  TRY(cuda_engine_refuse_capture(engine, "allocate device memory"));
-  return device_borrow(engine->gpu, engine->stream, bytes, block);
-}
-
 static weft_status take(backend_engine *engine, size_t bytes, void **block) {
-  RETURN_AFTER(engine, take_block(self, bytes, block));
+  RETURN_AFTER(engine, cuda_engine_allocate(self, AS_BORROWED, bytes, block));
 }
 
 static void give_back(backend_engine *engine, void *const *blocks, int count) {

@@ -48,6 +48,7 @@ void cuda_engine_close(backend_engine *engine) {
     device_free(self->gpu, self->staged_y.block);
     device_leave(&self->visit);
   }
+  lender_release(self->lender);
   counted_release(&self->owners);
   graph_holds_collect();
 }
@@ -149,6 +150,15 @@ weft_status cuda_engine_set_stream(backend_engine *engine, void *stream) {
   return status;
 }
 
+weft_status cuda_engine_set_allocator(backend_engine *engine, const weft_allocator *allocator) {
+  cuda_engine *self = as_cuda_engine(engine);
+  lender *next = NULL;
+  if (allocator) TRY(lender_create(allocator, &next));
+  lender_release(self->lender);
+  self->lender = next;
+  return WEFT_OK;
+}
+
 weft_status cuda_engine_synchronize(backend_engine *engine) {
   cuda_engine *self = as_cuda_engine(engine);
   TRY(cuda_engine_begin(self));
@@ -210,6 +220,25 @@ weft_status cuda_engine_keep(cuda_engine *engine, counted *object) {
   return engine->capturing ? capture_keep(engine->capturing, object) : WEFT_OK;
 }
 
+weft_status cuda_engine_allocate(cuda_engine *engine, block_kind kind, size_t bytes, void **block) {
+  const device *gpu = engine->gpu;
+  *block = NULL;
+  TRY(cuda_engine_refuse_capture(engine, "allocate device memory"));
+  if (engine->lender) return lender_lend(engine->lender, gpu->ordinal, engine->stream, bytes, block);
+  switch (kind) {
+  case AS_BORROWED: return device_borrow(gpu, engine->stream, bytes, block);
+  case AS_LASTING: return device_allocate_on(gpu, engine->stream, bytes, block);
+  default: return device_allocate(gpu, bytes, block);
+  }
+}
+
+weft_status cuda_engine_make_scratch(cuda_engine *engine, scratch_size size, scratch *made) {
+  *made = (scratch){0};
+  if (scratch_holds(made, size)) return WEFT_OK;
+  TRY(cuda_engine_allocate(engine, AS_BORROWED, scratch_block_bytes(size), &made->zeroed));
+  return scratch_lay_out(engine->stream, size, made);
+}
+
 weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch *usable) {
   *usable = *own;
   return engine->capturing ? capture_scratch(engine->capturing, own->size, usable) : WEFT_OK;
@@ -221,7 +250,7 @@ weft_status cuda_engine_shared_parts(cuda_engine *engine, scratch_size need, scr
   if (!scratch_holds(own, need)) {
     TRY(recorder_refuse("allocate device memory"));
     if (own->zeroed) device_return(engine->gpu, engine->stream, own->zeroed);
-    TRY(scratch_allocate(engine->gpu, scratch_covering(own, need), own));
+    TRY(cuda_engine_make_scratch(engine, scratch_covering(own, need), own));
   }
   *usable = *own;
   return WEFT_OK;
@@ -240,10 +269,9 @@ weft_status cuda_engine_wait(cuda_engine *engine) {
 }
 
 weft_status cuda_engine_borrow(cuda_engine *engine, size_t bytes, void **block) {
-  TRY(cuda_engine_refuse_capture(engine, "allocate device memory"));
   if (engine->borrowed_count == MAX_BORROWED)
     return FAIL(WEFT_ERROR_UNSUPPORTED, "one call needs more than %d temporary arrays", MAX_BORROWED);
-  TRY(device_borrow(engine->gpu, engine->stream, bytes, block));
+  TRY(cuda_engine_allocate(engine, AS_BORROWED, bytes, block));
   engine->borrowed[engine->borrowed_count++] = *block;
   return WEFT_OK;
 }
@@ -258,7 +286,7 @@ weft_status cuda_engine_reserve(cuda_engine *engine, kept_buffer *buffer, size_t
   TRY(cuda_engine_refuse_capture(engine, "allocate device memory"));
   device_free(engine->gpu, buffer->block);
   *buffer = (kept_buffer){0};
-  TRY(device_allocate(engine->gpu, bytes, &buffer->block));
+  TRY(cuda_engine_allocate(engine, AS_SEPARATE, bytes, &buffer->block));
   buffer->bytes = bytes;
   return WEFT_OK;
 }

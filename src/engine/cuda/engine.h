@@ -7,6 +7,7 @@
 #include "cuda/capture.h"
 #include "cuda/recorder.h"
 #include "driver/cublas.h"
+#include "driver/lender.h"
 #include "driver/mark.h"
 #include "driver/memory.h"
 #include "driver/texture.h"
@@ -29,6 +30,7 @@ typedef struct {
   counted owners; /* the program's handle, and the graphs that it was captured into */
   device *gpu;
   CUstream stream;
+  lender *lender; /* NULL unless the program has given an allocator */
   texture_cache textures;
   kept_buffer staged_x, staged_y;
   cublas_handle blas; /* these three are made at first use */
@@ -56,6 +58,7 @@ static inline cuda_engine *as_cuda_engine(backend_engine *engine) { return (cuda
 /* The back end's table takes these, and device_count and device_facts from driver/device.h. */
 weft_status cuda_engine_open(int ordinal, backend_engine **opened);
 weft_status cuda_engine_set_stream(backend_engine *engine, void *stream);
+weft_status cuda_engine_set_allocator(backend_engine *engine, const weft_allocator *allocator);
 weft_status cuda_engine_synchronize(backend_engine *engine);
 void cuda_engine_close(backend_engine *engine);
 
@@ -78,6 +81,19 @@ weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *ac
 
 /* If the stream is being captured, makes the graph an owner of the object. */
 weft_status cuda_engine_keep(cuda_engine *engine, counted *object);
+
+/* Where a block comes from if the engine has no lender, and so how it is freed. */
+typedef enum {
+  AS_BORROWED, /* device_borrow() */
+  AS_LASTING,  /* device_allocate_on() */
+  AS_SEPARATE  /* device_allocate() */
+} block_kind;
+
+/* A block that is not initialised, for use in the order of the engine's work. */
+weft_status cuda_engine_allocate(cuda_engine *engine, block_kind kind, size_t bytes, void **block);
+
+/* Scratch for the engine's plain calls. Free it even if this fails. */
+weft_status cuda_engine_make_scratch(cuda_engine *engine, scratch_size size, scratch *made);
 
 /* The scratch for this call: `own`, or in a graph one that is as large. */
 weft_status cuda_engine_scratch(cuda_engine *engine, const scratch *own, scratch *usable);

@@ -27,6 +27,11 @@ static inline scratch_size scratch_covering(const scratch *have, scratch_size ne
   return need;
 }
 
+/* It is one block, which begins with the zeroed part. Given that in `made->zeroed`, the second call makes it
+ * ready in the stream's order. */
+size_t scratch_block_bytes(scratch_size size);
+weft_status scratch_lay_out(CUstream stream, scratch_size size, scratch *made);
+
 /* Ready for any stream on return, and waits for none of the program's. Free it even if this fails. */
 weft_status scratch_allocate(const device *gpu, scratch_size size, scratch *made);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "driver/graph_hold.h"
+#include "driver/lender.h"
 #include "driver/mark.h"
 
 /* Growing the pool and trimming it again costs more than the set-up that needed it, so it keeps this share of
@@ -31,11 +32,14 @@ weft_status device_allocate(const device *gpu, size_t bytes, void **block) {
   return allocated(result, address, bytes, block);
 }
 
-void device_free(const device *gpu, void *block) {
+void device_free(const device *gpu, void *block) { device_free_all(gpu, &block, block != NULL); }
+
+void device_free_all(const device *gpu, void *const *blocks, int count) {
   device_visit visit;
-  if (!block || device_enter(gpu, &visit) != WEFT_OK) return;
+  if (!count || device_enter(gpu, &visit) != WEFT_OK) return;
   device_wait(gpu);
-  cu.MemFree(device_address(block));
+  for (int i = 0; i < count; i++)
+    if (!lender_take_back(blocks[i], NULL)) cu.MemFree(device_address(blocks[i]));
   device_trim(gpu);
   device_leave(&visit);
   graph_holds_collect();
@@ -58,6 +62,7 @@ weft_status device_allocate_on(const device *gpu, CUstream stream, size_t bytes,
 }
 
 void device_return(const device *gpu, CUstream stream, void *block) {
+  if (lender_take_back(block, &stream)) return;
   if (gpu->pool) {
     cu.MemFreeAsync(device_address(block), stream);
   } else {
@@ -76,9 +81,15 @@ void device_trim(const device *gpu) {
 void device_return_idle(const device *gpu, void *const *blocks, int count) {
   device_visit visit;
   if (device_enter(gpu, &visit) != WEFT_OK) return;
-  for (int i = 0; i < count; i++)
-    if (blocks[i]) device_return(gpu, gpu->chores, blocks[i]);
-  cu.StreamSynchronize(gpu->chores);
-  device_trim(gpu);
+  bool has_own = false;
+  for (int i = 0; i < count; i++) {
+    if (!blocks[i] || lender_take_back(blocks[i], NULL)) continue;
+    device_return(gpu, gpu->chores, blocks[i]);
+    has_own = true;
+  }
+  if (has_own) {
+    cu.StreamSynchronize(gpu->chores);
+    device_trim(gpu);
+  }
   device_leave(&visit);
 }

@@ -1,4 +1,5 @@
-/* Device memory. A size of zero still gives a block, and `*block` is NULL after a failure. */
+/* Device memory. A size of zero still gives a block, and `*block` is NULL after a failure. Whatever frees a
+ * block here takes one of a lender's too. */
 #ifndef WEFT_DRIVER_MEMORY_H
 #define WEFT_DRIVER_MEMORY_H
 
@@ -7,6 +8,7 @@
 /* These two enter the device by themselves. Freeing first waits as device_wait() does; NULL does nothing. */
 weft_status device_allocate(const device *gpu, size_t bytes, void **block);
 void device_free(const device *gpu, void *block);
+void device_free_all(const device *gpu, void *const *blocks, int count);
 
 /* The same, inside a visit, and quicker for a small block. Until the stream has caught up, only it may use
  * that. */

@@ -4,6 +4,7 @@
 #include "base/forks.h"
 #include "base/memory.h"
 #include "matrix/bindings.h"
+#include "matrix/forms.h"
 
 /* A key is these bits, under a number for the type: 0 for the matrix's own. */
 enum { KEY_TRANSPOSED = 1, KEY_CONJUGATED = 2, KEY_SPMM = 4, KEY_COLUMN_MAJOR = 8, KEY_TYPE = 16 };
@@ -36,10 +37,34 @@ static void encoding_destroy(const weft_matrix *matrix, encoding *doomed) {
   free(doomed);
 }
 
+/* Lists each encoding once, and returns how many there are. */
+static int list_encodings(const encoding_set *set, encoding *list[VARIANTS]) {
+  int count = 0;
+  if (set->base && !set->by_key[set->base_key]) list[count++] = set->base;
+  for (int key = 0; key < VARIANTS; key++) {
+    const bool is_shared = key & KEY_TRANSPOSED && set->transpose == TRANSPOSE_IS_SAME;
+    if (set->by_key[key] && !is_shared) list[count++] = set->by_key[key];
+  }
+  return count;
+}
+
+static void set_free(const weft_matrix *matrix, const encoding_set *set) {
+  encoding *list[VARIANTS];
+  for (int i = 0, count = list_encodings(set, list); i < count; i++) encoding_destroy(matrix, list[i]);
+}
+
+static void count_bytes(weft_matrix *matrix) {
+  encoding *list[VARIANTS];
+  int64_t total = matrix->encodings.base_key == ORIGINAL ? 0 : matrix->encodings.input_bytes;
+  for (int i = 0, count = list_encodings(&matrix->encodings, list); i < count; i++)
+    total += list[i]->encoded.facts.bytes + list[i]->encoded.facts.update_bytes;
+  matrix->total_bytes = total;
+}
+
 /* Uses `csr` up. Destroy `made` even if this fails. */
 static weft_status encode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
                           csr_matrix *csr, encoding **made) {
-  const bool is_first = !matrix->encodings[ORIGINAL];
+  const bool is_first = !matrix->encodings.base;
   const encode_request request = {.csr = csr,
                                   .spmm = variant.spmm,
                                   .column_major = variant.column_major,
@@ -95,11 +120,24 @@ static weft_status sum_duplicates(weft_engine *engine, csr_matrix *csr, value_so
   return WEFT_OK;
 }
 
-/* Destroy `made` and free `pattern` even if this fails. */
+static weft_status sort_any(weft_engine *engine, const input_matrix *input, bool with_origins,
+                            csr_matrix *sorted, bool *was_sorted) {
+  *was_sorted = false;
+  if (input_has_blocks(input)) return csr_of_blocks(engine, input, with_origins, sorted);
+  return engine->device.table->csr.sort(engine->backend, input, (matrix_variant){.type = input->type},
+                                        with_origins, sorted, was_sorted);
+}
+
+/* An original that is made again must give the same bits, and rows are only known to come back sorted. */
+static void offer_original(const weft_matrix *matrix, encoding_set *set, bool rows_were_sorted) {
+  const weft_matrix_options *options = &matrix->options;
+  if (!options->drop_unused || options->transient || !rows_were_sorted) set->by_key[ORIGINAL] = set->base;
+}
+
+/* Begins a set that is zeroed. Free it and `pattern` even if this fails. */
 static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, const input_matrix *input,
-                                   encoding **made, input_pattern *pattern) {
+                                   encoding_set *set, input_pattern *pattern) {
   weft_status status = WEFT_OK;
-  const matrix_variant itself = variant_of(matrix, ORIGINAL);
   const bool updatable = matrix->options.updatable;
   csr_matrix csr = {0};
   bool in_order = true;
@@ -107,19 +145,26 @@ static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, con
   if (as_given)
     csr = csr_of_input(input);
   else
-    TRY_OR_DONE(engine->device.table->csr.sort(engine->backend, input, itself, updatable, &csr, &in_order));
+    TRY_OR_DONE(sort_any(engine, input, updatable, &csr, &in_order));
   const int64_t entries = csr.nnz;
   if (matrix->options.sum_duplicates && entries) TRY_OR_DONE(sum_duplicates(engine, &csr, &matrix->source));
   in_order &= csr.nnz == entries;
-  TRY_OR_DONE(encode(engine, matrix, itself, &csr, made));
-  (*made)->encoded.facts.sorted &= as_given;
+  encoding *made = NULL;
+  status = encode(engine, matrix, variant_of(matrix, ORIGINAL), &csr, &made);
+  set->base = made;
+  if (status != WEFT_OK) goto done;
+
+  weft_matrix_facts *facts = &made->encoded.facts;
+  facts->sorted &= as_given;
+  offer_original(matrix, set, !as_given || facts->sorted);
   if (matrix->source.owner)
-    (*made)->encoded.facts.update_bytes += (int64_t)(indices_bytes(&matrix->source.starts, csr.nnz + 1) +
-                                                     indices_bytes(&matrix->source.origins, entries));
-  if (updatable || !input->nnz || (in_order && (*made)->encoded.decodes_in_order)) goto done;
-  TRY_OR_DONE(keep_pattern(engine, input, pattern));
-  (*made)->encoded.facts.update_bytes +=
-      (int64_t)(input_bytes(input, AXIS_ROW) + input_bytes(input, AXIS_COLUMN));
+    set->input_bytes = (int64_t)(indices_bytes(&matrix->source.starts, csr.nnz + 1) +
+                                 indices_bytes(&matrix->source.origins, entries));
+  if (!updatable && input->nnz && !(in_order && made->encoded.decodes_in_order)) {
+    TRY_OR_DONE(keep_pattern(engine, input, pattern));
+    set->input_bytes = (int64_t)(input_bytes(input, AXIS_ROW) + input_bytes(input, AXIS_COLUMN));
+  }
+  facts->update_bytes += set->input_bytes;
 done:
   csr_free(&csr);
   return status;
@@ -127,7 +172,7 @@ done:
 
 static void destroy(counted *owners) {
   weft_matrix *matrix = (weft_matrix *)owners;
-  for (int key = 0; key < VARIANTS; key++) encoding_destroy(matrix, matrix->encodings[key]);
+  set_free(matrix, &matrix->encodings);
   pattern_free(&matrix->pattern);
   if (matrix->source.owner) counted_release(matrix->source.owner);
   pthread_mutex_destroy(&matrix->deriving);
@@ -141,6 +186,7 @@ static weft_status allocate_matrix(const weft_engine *engine, const input_matrix
                            .device = engine->device,
                            .precision = precision_of(input->type),
                            .facts.value_type = input->type,
+                           .given_type = input->half ? input->half : input->type,
                            .options = *options,
                            .deriving = PTHREAD_MUTEX_INITIALIZER,
                            .source = source_of(input)};
@@ -148,16 +194,17 @@ static weft_status allocate_matrix(const weft_engine *engine, const input_matrix
 }
 
 /* `status` is that of making the original. On failure the matrix is destroyed. */
-static weft_status finish_matrix(weft_engine *engine, weft_matrix *matrix, encoding *original,
-                                 weft_status status, weft_matrix **created) {
+static weft_status finish_matrix(weft_engine *engine, weft_matrix *matrix, weft_status status,
+                                 weft_matrix **created) {
   backend_binding *bound = NULL;
-  matrix->encodings[ORIGINAL] = original;
+  encoding *original = matrix->encodings.base;
   if (status == WEFT_OK) status = bindings_get(engine, original, &bound);
   if (status != WEFT_OK) {
     counted_release(&matrix->owners);
     return status;
   }
   matrix->facts = original->encoded.facts;
+  count_bytes(matrix);
   *created = matrix;
   return WEFT_OK;
 }
@@ -165,10 +212,9 @@ static weft_status finish_matrix(weft_engine *engine, weft_matrix *matrix, encod
 weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
                           weft_matrix **created) {
   weft_matrix *matrix = NULL;
-  encoding *original = NULL;
   TRY(allocate_matrix(engine, input, options, &matrix));
-  const weft_status status = encode_original(engine, matrix, input, &original, &matrix->pattern);
-  return finish_matrix(engine, matrix, original, status, created);
+  return finish_matrix(engine, matrix,
+                       encode_original(engine, matrix, input, &matrix->encodings, &matrix->pattern), created);
 }
 
 weft_status matrix_adopt(weft_engine *engine, csr_matrix *owner, const weft_matrix_options *options,
@@ -179,64 +225,139 @@ weft_status matrix_adopt(weft_engine *engine, csr_matrix *owner, const weft_matr
   encoding *original = NULL;
   TRY_OR_DONE(allocate_matrix(engine, &input, options, &matrix));
   status = encode(engine, matrix, variant_of(matrix, ORIGINAL), owner, &original);
-  status = finish_matrix(engine, matrix, original, status, created);
+  matrix->encodings.by_key[ORIGINAL] = matrix->encodings.base = original;
+  status = finish_matrix(engine, matrix, status, created);
 done:
   csr_drop(engine, owner);
   return status;
 }
 
-weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
-                          row_order order, csr_matrix *decoded) {
-  return engine->device.table->decode(engine->backend, matrix->encodings[ORIGINAL]->encoded.matrix, variant,
-                                      order, false, decoded);
+static weft_status decode(weft_engine *engine, const encoding_set *set, matrix_variant variant,
+                          row_order order, bool with_origins, csr_matrix *decoded) {
+  const int key = set->base_key;
+  variant.transposed ^= (key & KEY_TRANSPOSED) != 0;
+  variant.conjugated ^= (key & KEY_CONJUGATED) != 0;
+  return engine->device.table->decode(engine->backend, set->base->encoded.matrix, variant,
+                                      key == ORIGINAL ? order : ROWS_SORTED, with_origins, decoded);
 }
 
-/* Destroy `made` even if this fails. */
-static weft_status derive(weft_engine *engine, const weft_matrix *matrix, const encoding *original, int key,
+/* The lock is no part of a matrix's value. */
+static void lock(const weft_matrix *matrix) {
+  forks_defer();
+  pthread_mutex_lock((pthread_mutex_t *)&matrix->deriving);
+}
+
+static void unlock(const weft_matrix *matrix) {
+  pthread_mutex_unlock((pthread_mutex_t *)&matrix->deriving);
+  forks_allow();
+}
+
+weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
+                          row_order order, csr_matrix *decoded) {
+  const encoding_set *set = &matrix->encodings;
+  const bool base_may_go = !set->by_key[ORIGINAL];
+  if (base_may_go) lock(matrix);
+  const weft_status status = decode(engine, set, variant, order, false, decoded);
+  if (base_may_go) unlock(matrix);
+  return status;
+}
+
+/* An updatable matrix could lose its symmetry in a graph, and a transient one would not repay the look. */
+static bool is_worth_comparing(const weft_matrix *matrix, const encoding_set *set, int key) {
+  return key & KEY_TRANSPOSED && set->transpose == TRANSPOSE_NOT_COMPARED && !matrix->options.updatable &&
+         !matrix->options.transient && matrix->facts.rows == matrix->facts.cols;
+}
+
+/* The arena stays open for the encoder, which takes the memory that decoding gave back. */
+static weft_status encode_unless_symmetric(arena *scratch, const weft_matrix *matrix, encoding_set *set,
+                                           matrix_variant variant, csr_matrix *transposed, encoding **made) {
+  bool is_same = false;
+  TRY(csr_is_symmetric(scratch, transposed, &is_same));
+  set->transpose = is_same ? TRANSPOSE_IS_SAME : TRANSPOSE_DIFFERS;
+  return is_same ? WEFT_OK : encode(scratch->engine, matrix, variant, transposed, made);
+}
+
+/* Makes nothing if it finds that the transpose is the same. Destroy `made` even if this fails. */
+static weft_status derive(weft_engine *engine, const weft_matrix *matrix, encoding_set *set, int key,
                           encoding **made) {
+  weft_status status = WEFT_OK;
   const matrix_variant variant = variant_of(matrix, key);
+  const bool compares = is_worth_comparing(matrix, set, key);
   csr_matrix csr = {0};
+  arena scratch;
   if (matrix->update_was_captured)
     return FAIL(WEFT_ERROR_ARGUMENT,
                 "a graph that was captured with an update of this matrix would not reach the "
                 "encoding that this call needs: call weft_matrix_prepare before the capture");
-  weft_status status = engine->device.table->decode(engine->backend, original->encoded.matrix, variant,
-                                                    ROWS_IN_ANY_ORDER, matrix->options.updatable, &csr);
-  if (status == WEFT_OK) status = encode(engine, matrix, variant, &csr, made);
+  TRY_OR_DONE(decode(engine, set, variant, compares ? ROWS_SORTED : ROWS_IN_ANY_ORDER,
+                     matrix->options.updatable, &csr));
+  if (compares) {
+    TRY_OR_DONE(arena_open(engine, &scratch));
+    status = arena_close(&scratch, encode_unless_symmetric(&scratch, matrix, set, variant, &csr, made));
+  } else {
+    status = encode(engine, matrix, variant, &csr, made);
+  }
+done:
   csr_free(&csr);
   return status;
 }
 
-/* An encoding is complete on the device before any other thread sees it. */
-static weft_status derive_once(weft_engine *engine, weft_matrix *matrix, int key) {
+/* Drops an original that no call has used, if the new encoding can stand in for it. */
+static void add_encoding(const weft_matrix *matrix, encoding_set *set, int key, encoding *made) {
+  if (set->base_key == ORIGINAL && !set->by_key[ORIGINAL] && key < KEY_TYPE && made->encoded.decodes) {
+    encoding_destroy(matrix, set->base);
+    set->base = made;
+    set->base_key = key;
+  }
+  set->by_key[key] = made;
+}
+
+static weft_status provide_own(weft_engine *engine, const weft_matrix *matrix, encoding_set *set, int key) {
   encoding *made = NULL;
-  TRY(engine->device.table->may_prepare(engine->backend));
-  forks_defer();
-  pthread_mutex_lock(&matrix->deriving);
-  const weft_status status =
-      matrix->encodings[key] ? WEFT_OK : derive(engine, matrix, matrix->encodings[ORIGINAL], key, &made);
-  if (made && status == WEFT_OK) matrix->encodings[key] = made;
-  pthread_mutex_unlock(&matrix->deriving);
-  forks_allow();
-  if (status != WEFT_OK) encoding_destroy(matrix, made);
+  if (key == set->base_key) set->by_key[key] = set->base;
+  if (set->by_key[key]) return WEFT_OK;
+  const weft_status status = derive(engine, matrix, set, key, &made);
+  if (status != WEFT_OK)
+    encoding_destroy(matrix, made);
+  else if (made)
+    add_encoding(matrix, set, key, made);
+  return status;
+}
+
+/* Gives the key an encoding, which is complete on the device before any other thread sees it. */
+static weft_status provide(weft_engine *engine, const weft_matrix *matrix, encoding_set *set, int key) {
+  const int untransposed = key & ~KEY_TRANSPOSED;
+  if (set->transpose != TRANSPOSE_IS_SAME) TRY(provide_own(engine, matrix, set, key));
+  if (set->by_key[key]) return WEFT_OK;
+  TRY(provide_own(engine, matrix, set, untransposed));
+  set->by_key[key] = set->by_key[untransposed];
+  return WEFT_OK;
+}
+
+static weft_status provide_once(weft_engine *engine, weft_matrix *matrix, int key) {
+  if (key != matrix->encodings.base_key) TRY(engine->device.table->may_prepare(engine->backend));
+  lock(matrix);
+  const weft_status status = provide(engine, matrix, &matrix->encodings, key);
+  count_bytes(matrix);
+  unlock(matrix);
   return status;
 }
 
 weft_status encodings_bind(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
                            backend_binding **bound, weft_matrix_facts *facts) {
   const int key = key_of(matrix, variant);
-  if (!matrix->encodings[key])
-    TRY(derive_once(engine, (weft_matrix *)matrix, key)); /* no part of its value */
-  encoding *found = matrix->encodings[key];
+  if (!matrix->encodings.by_key[key])
+    TRY(provide_once(engine, (weft_matrix *)matrix, key)); /* no part of its value */
+  encoding *found = matrix->encodings.by_key[key];
   if (facts) *facts = found->encoded.facts;
   return bindings_get(engine, found, bound);
 }
 
 static weft_status refresh(weft_engine *engine, weft_matrix *matrix, const void *values) {
+  encoding *list[VARIANTS];
   backend_matrix *held[VARIANTS];
-  int count = 0;
-  for (int key = 0; key < VARIANTS; key++)
-    if (matrix->encodings[key]) held[count++] = matrix->encodings[key]->encoded.matrix;
+  const int count = list_encodings(&matrix->encodings, list);
+  for (int i = 0; i < count; i++) held[i] = list[i]->encoded.matrix;
   bool captured = false;
   const weft_status status = engine->device.table->refresh(engine->backend, held, count, values, &captured);
   matrix->update_was_captured |= captured;
@@ -244,7 +365,7 @@ static weft_status refresh(weft_engine *engine, weft_matrix *matrix, const void 
 }
 
 static weft_status encode_original_again(weft_engine *engine, weft_matrix *matrix, const void *values,
-                                         encoding **made, input_pattern *pattern) {
+                                         encoding_set *next, input_pattern *pattern) {
   weft_status status = WEFT_OK;
   csr_matrix decoded = {0};
   input_matrix input = matrix->pattern.input;
@@ -253,40 +374,41 @@ static weft_status encode_original_again(weft_engine *engine, weft_matrix *matri
     input = input_of(&decoded);
   }
   input.values = values;
-  status = encode_original(engine, matrix, &input, made, pattern);
+  input.half = matrix->source.half;
+  status = encode_original(engine, matrix, &input, next, pattern);
 done:
   csr_free(&decoded);
   return status;
 }
 
-/* A successor for each encoding, prepared for this engine. */
-static weft_status encode_again(weft_engine *engine, weft_matrix *matrix, const void *values, encoding **next,
-                                input_pattern *pattern) {
+/* A successor for each encoding, prepared for this engine. `facts` gets the original's. */
+static weft_status encode_again(weft_engine *engine, weft_matrix *matrix, const void *values,
+                                encoding_set *next, input_pattern *pattern, weft_matrix_facts *facts) {
   backend_binding *bound = NULL;
+  encoding *list[VARIANTS];
+  for (int i = 0, count = list_encodings(&matrix->encodings, list); i < count; i++)
+    TRY(engine->device.table->may_replace(engine->backend, list[i]->encoded.matrix));
+  TRY(encode_original_again(engine, matrix, values, next, pattern));
+  *facts = next->base->encoded.facts;
   for (int key = 0; key < VARIANTS; key++)
-    if (matrix->encodings[key])
-      TRY(engine->device.table->may_replace(engine->backend, matrix->encodings[key]->encoded.matrix));
-  TRY(encode_original_again(engine, matrix, values, &next[ORIGINAL], pattern));
-  for (int key = 0; key < VARIANTS; key++) {
-    if (!matrix->encodings[key]) continue;
-    if (key != ORIGINAL) TRY(derive(engine, matrix, next[ORIGINAL], key, &next[key]));
-    TRY(bindings_get(engine, next[key], &bound));
-  }
+    if (matrix->encodings.by_key[key]) TRY(provide(engine, matrix, next, key));
+  for (int i = 0, count = list_encodings(next, list); i < count; i++)
+    TRY(bindings_get(engine, list[i], &bound));
   return WEFT_OK;
 }
 
 weft_status encodings_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   if (matrix->options.updatable) return refresh(engine, matrix, values);
-  encoding *next[VARIANTS] = {0};
+  encoding_set next = {0};
   input_pattern pattern = {0};
-  const weft_status status = encode_again(engine, matrix, values, next, &pattern);
-  for (int key = 0; key < VARIANTS; key++) {
-    encoding_destroy(matrix, status == WEFT_OK ? matrix->encodings[key] : next[key]);
-    if (status == WEFT_OK) matrix->encodings[key] = next[key];
-  }
+  weft_matrix_facts facts;
+  const weft_status status = encode_again(engine, matrix, values, &next, &pattern, &facts);
+  set_free(matrix, status == WEFT_OK ? &matrix->encodings : &next);
   pattern_free(status == WEFT_OK ? &matrix->pattern : &pattern);
   if (status != WEFT_OK) return status;
+  matrix->encodings = next;
   matrix->pattern = pattern;
-  matrix->facts = next[ORIGINAL]->encoded.facts;
+  matrix->facts = facts;
+  count_bytes(matrix);
   return WEFT_OK;
 }

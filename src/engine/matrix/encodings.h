@@ -1,5 +1,6 @@
 /* Which encodings a matrix has, and when one is derived or renewed. It holds one for each variant that a call
- * has needed: the original is made from the input, and the others from what that decodes to. */
+ * has needed: the original is made from the input, and the others from what that, or the encoding
+ * that took its place, decodes to. */
 #ifndef WEFT_MATRIX_ENCODINGS_H
 #define WEFT_MATRIX_ENCODINGS_H
 

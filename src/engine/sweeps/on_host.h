@@ -30,6 +30,13 @@
 #define PLAIN_SWEEP(file, name, sums, state, sweep) DESCRIBE_SWEEP(file, name, sums)
 #define PREFETCHING_SWEEP(file, name, sums, state, prefetch, decide, sweep) DESCRIBE_SWEEP(file, name, sums)
 
+/* For a sweep whose rows are stretches of entries, each of which begins with a search. On a GPU, neighbouring
+ * threads' stretches should share cache lines. */
+static inline int stretch_length(const weft_engine *engine) {
+  enum { CPU_STRETCH = 128, GPU_STRETCH = 8 };
+  return engine->facts.device.kind == WEFT_DEVICE_CPU ? CPU_STRETCH : GPU_STRETCH;
+}
+
 /* Queues a ROW_SWEEP. */
 static inline weft_status sweep_rows(weft_engine *engine, const sweep_kernel *sweep, weft_type type,
                                      int64_t rows, sweep_frame *arguments) {

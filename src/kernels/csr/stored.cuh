@@ -2,6 +2,7 @@
 #ifndef WEFT_KERNELS_CSR_STORED_CUH
 #define WEFT_KERNELS_CSR_STORED_CUH
 
+#include "base/half.h"
 #include "kernels/csr/csr.cuh"
 
 DEVICE double part_value(uint64_t bits, int part_bytes) {
@@ -72,9 +73,13 @@ DEVICE value_bits flipped(const value_source &source, value_bits value, unsigned
 DEVICE value_bits fetch_term(const value_source &source, int64_t origin) {
   const bool mirrored = origin >= source.count;
   value_bits value = {{part_bits(1, source.part_bytes)}};
-  if (source.values)
-    value =
-        load_parts(source.values, origin - (mirrored ? source.count : 0), source.parts, source.part_bytes);
+  const int64_t position = origin - (mirrored ? source.count : 0);
+  if (source.values && source.half) {
+    const uint16_t bits = static_cast<const uint16_t *>(source.values)[position];
+    value.part[0] = __float_as_uint(source.half == WEFT_F16 ? from_f16(bits) : from_bf16(bits));
+  } else if (source.values) {
+    value = load_parts(source.values, position, source.parts, source.part_bytes);
+  }
   return flipped(source, value, mirrored ? source.mirror_flips : 0);
 }
 

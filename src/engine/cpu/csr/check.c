@@ -62,6 +62,15 @@ weft_status input_check(const input_matrix *input) {
   return WEFT_OK;
 }
 
+bool rows_are_sorted(const csr_matrix *a) {
+  bool falls = false;
+#pragma omp parallel for reduction(| : falls) num_threads(threads_if(a->nnz >= PARALLEL_INDICES))
+  for (int64_t row = 0; row < (a->nnz ? a->rows : 0); row++)
+    for (int64_t k = index_in(&a->offsets, row) + 1, end = index_in(&a->offsets, row + 1); k < end; k++)
+      falls |= index_in(&a->columns, k) < index_in(&a->columns, k - 1);
+  return !falls;
+}
+
 weft_status csr_check(const weft_csr *csr) {
   const input_matrix input = input_csr(csr);
   return input_check(&input);

@@ -9,4 +9,7 @@
 weft_status input_check(const input_matrix *input);
 weft_status csr_check(const weft_csr *csr);
 
+/* Of arrays that have passed. Duplicates are in order. */
+bool rows_are_sorted(const csr_matrix *a);
+
 #endif

@@ -3,6 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/half.h"
+#include "base/threads.h"
+
+enum { PARALLEL_VALUES = 1 << 16 };
+
 /* A conversion would lose a subnormal number if the program has set them to count as zero. */
 static double widened(float part) {
   uint32_t bits = 0;
@@ -11,14 +16,19 @@ static double widened(float part) {
   return magnitude >> 23 ? part : copysign(magnitude * 0x1p-149, bits >> 31 ? -1 : 1);
 }
 
+static float half_at(const value_source *from, int64_t position) {
+  const uint16_t bits = ((const uint16_t *)from->values)[position];
+  return from->half == WEFT_F16 ? from_f16(bits) : from_bf16(bits);
+}
+
 /* Defines `name`, which gives part i of an entry's value in the source's own precision. */
 #define DEFINE_PART(name, real)                                                                              \
   static real name##_term(const value_source *from, int64_t origin, int i) {                                 \
     const bool mirrored = origin >= from->count;                                                             \
-    const real part =                                                                                        \
-        from->values                                                                                         \
-            ? ((const real *)from->values)[(origin - (mirrored ? from->count : 0)) * from->parts + i]        \
-            : (real)!i;                                                                                      \
+    const int64_t position = origin - (mirrored ? from->count : 0);                                          \
+    const real part = !from->values ? (real)!i                                                               \
+                      : from->half  ? half_at(from, position)                                                \
+                                    : ((const real *)from->values)[position * from->parts + i];               \
     return mirrored && from->mirror_flips >> i & 1 ? -part : part;                                           \
   }                                                                                                          \
   static real name(const value_source *from, int64_t origin, int i) {                                        \
@@ -42,4 +52,9 @@ void feed_value(const value_feed *feed, int64_t origin, char *to) {
       ((float *)to)[i] = single_part(&feed->from, origin, i);
     else
       ((double *)to)[i] = widened(single_part(&feed->from, origin, i));
+}
+
+void feed_halves(const value_source *from, float *to) {
+#pragma omp parallel for num_threads(threads_if(from->count >= PARALLEL_VALUES))
+  for (int64_t k = 0; k < from->count; k++) to[k] = half_at(from, k);
 }

@@ -13,4 +13,7 @@ typedef struct {
  * it widens it. */
 void feed_value(const value_feed *feed, int64_t origin, char *to);
 
+/* Writes all the values of a 16-bit source, in their order. */
+void feed_halves(const value_source *from, float *to);
+
 #endif

@@ -39,6 +39,11 @@ int64_t host_row_at(const csr_matrix *a, int64_t work) {
   return low;
 }
 
+void host_trace_origins(const csr_matrix *sorted, const int64_t *earlier) {
+  int64_t *origins = host_origins(sorted);
+  for (int64_t k = 0; origins && earlier && k < sorted->nnz; k++) origins[k] = earlier[origins[k]];
+}
+
 static void put_index(void *indices, weft_type type, int64_t position, int64_t index) {
   if (type == WEFT_I64)
     ((int64_t *)indices)[position] = index;

@@ -21,6 +21,9 @@ weft_status host_allocate(csr_matrix *a);
 /* The first row that has this much work before it, where a row counts as one entry; or `rows`. */
 int64_t host_row_at(const csr_matrix *a, int64_t work);
 
+/* Sorting gives origins in what it sorted. If that has origins of its own, `earlier`, this follows them. */
+void host_trace_origins(const csr_matrix *sorted, const int64_t *earlier);
+
 weft_status host_write(const csr_matrix *a, const weft_csr_arrays *arrays);
 
 #endif

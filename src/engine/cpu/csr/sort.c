@@ -161,7 +161,8 @@ static sorting begin(const input_matrix *input, matrix_variant variant, csr_matr
   *sorted = host_csr(input->size[AXIS_ROW], input->size[AXIS_COLUMN], 0, variant.type);
   return (sorting){.input = input,
                    .feed = {source_for(source_of(input), variant), precision_of(variant.type)},
-                   .copies = input->values && variant.type == input->type && !variant.conjugated,
+                   .copies =
+                       input->values && !input->half && variant.type == input->type && !variant.conjugated,
                    .a = sorted};
 }
 
@@ -169,7 +170,8 @@ weft_status host_sort(const input_matrix *input, matrix_variant variant, bool wi
                       csr_matrix *sorted) {
   const input_matrix turned = variant.transposed ? input_transposed(*input) : *input;
   const input_matrix by_columns = input_transposed(turned);
-  if (input_is_csr(&by_columns) && input->values && turned.along[AXIS_ROW].type == WEFT_I32 && !input->base) {
+  if (input_is_csr(&by_columns) && input->values && !input->half && turned.along[AXIS_ROW].type == WEFT_I32 &&
+      !input->base) {
     const csr_matrix a = csr_of_input(&by_columns);
     const row_source source = rows_of(&a);
     return host_transpose(&source, variant, with_origins, sorted);

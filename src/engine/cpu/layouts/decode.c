@@ -161,7 +161,7 @@ void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *v
 }
 
 void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal) {
-  const bool in_order = !renewal->origins && !renewal->feed.from.starts.data;
+  const bool in_order = !renewal->origins && !renewal->feed.from.starts.data && !renewal->feed.from.half;
 #pragma omp parallel for schedule(guided) num_threads(threads_if(a->task_count > 1))
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++) {
     if (t->part > 0) continue;

@@ -19,7 +19,7 @@ typedef struct cpu_layout {
   weft_status (*encode)(cpu_encoding *self, const encode_request *request, encoded_matrix *encoded);
   void (*release)(cpu_encoding *self);
 
-  /* As the back end's. NULL if it is only ever derived. */
+  /* As the back end's. */
   weft_status (*decode)(const cpu_encoding *self, matrix_variant variant, row_order order, bool with_origins,
                         csr_matrix *decoded);
   void (*refresh)(const cpu_encoding *self, const value_feed *feed);

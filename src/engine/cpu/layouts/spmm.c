@@ -5,8 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/threads.h"
-#include "cpu/csr/host.h"
+#include "cpu/csr/sort.h"
 
 /* Rows and entries in a block, which stays in the nearest cache while its columns take their turns. */
 enum { BLOCK_WORK = 1024, TURNS_PER_THREAD = 16 };
@@ -131,6 +132,16 @@ static weft_status encode(cpu_encoding *common, const encode_request *request, e
   return WEFT_OK;
 }
 
+static weft_status decode(const cpu_encoding *common, matrix_variant variant, row_order order,
+                          bool with_origins, csr_matrix *decoded) {
+  const csr_matrix *a = &((const plain_matrix *)common)->csr;
+  const input_matrix input = input_of(a);
+  (void)order;
+  TRY(host_sort(&input, variant, with_origins, decoded));
+  host_trace_origins(decoded, host_origins(a));
+  return WEFT_OK;
+}
+
 static void release(cpu_encoding *common) { csr_free(&((plain_matrix *)common)->csr); }
 
 static void refresh(const cpu_encoding *common, const value_feed *feed) {
@@ -144,6 +155,7 @@ static void refresh(const cpu_encoding *common, const value_feed *feed) {
 const cpu_layout cpu_spmm_layout = {.bytes = sizeof(plain_matrix),
                                     .encode = encode,
                                     .release = release,
+                                    .decode = decode,
                                     .refresh = refresh,
                                     .bind = bind,
                                     .unbind = free,

@@ -32,6 +32,18 @@ static weft_status encode_values(sliced_matrix *self, csr_matrix *a, const weft_
   return cpu_encode(&csr, &plan, &self->slices, facts);
 }
 
+static weft_status encode_halves(sliced_matrix *self, const encode_request *request,
+                                 weft_matrix_facts *facts) {
+  const input_matrix input = input_of(request->csr);
+  const value_source halves = source_of(&input);
+  csr_matrix floats = *request->csr;
+  TRY(host_allocate_scattered(floats.nnz, sizeof(float), &floats.values));
+  feed_halves(&halves, floats.values);
+  const weft_status status = encode_values(self, &floats, request->options, facts);
+  free(floats.values);
+  return status;
+}
+
 /* The encoder reads every value, so ones are written out first. */
 static weft_status encode(cpu_encoding *common, const encode_request *request, encoded_matrix *encoded) {
   sliced_matrix *self = (sliced_matrix *)common;
@@ -39,6 +51,7 @@ static weft_status encode(cpu_encoding *common, const encode_request *request, e
   if (options->layout && options->layout != WEFT_LAYOUT_SLICES && options->layout != WEFT_LAYOUT_PANELS)
     return FAIL(WEFT_ERROR_UNSUPPORTED, "the CPU has no %s layout", weft_layout_name(options->layout));
   encoded->decodes_in_order = request->csr->values != NULL;
+  if (request->csr->values && request->csr->half) return encode_halves(self, request, &encoded->facts);
   if (request->csr->values) return encode_values(self, request->csr, options, &encoded->facts);
 
   const input_matrix input = input_of(request->csr);
@@ -71,14 +84,12 @@ static weft_status decode_rows(const cpu_matrix *a, matrix_variant variant, row_
   return status;
 }
 
-/* Sorting gives origins in what it sorted, which has origins of its own. */
 static weft_status decode(const cpu_encoding *common, matrix_variant variant, row_order order,
                           bool with_origins, csr_matrix *decoded) {
   const sliced_matrix *self = (const sliced_matrix *)common;
   TRY(variant.transposed ? cpu_decode_transposed(self->slices, variant, with_origins, decoded)
                          : decode_rows(self->slices, variant, order, with_origins, decoded));
-  for (int64_t k = 0; host_origins(decoded) && self->origins && k < decoded->nnz; k++)
-    host_origins(decoded)[k] = self->origins[host_origins(decoded)[k]];
+  host_trace_origins(decoded, self->origins);
   return WEFT_OK;
 }
 

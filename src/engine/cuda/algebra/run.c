@@ -45,7 +45,7 @@ void choose_groups(product_run *run, double lanes) {
 }
 
 weft_status keep_block(product_run *run, int which, size_t bytes) {
-  return device_borrow(run->engine->gpu, run->engine->stream, bytes, &run->kept[which]);
+  return cuda_engine_allocate(run->engine, AS_BORROWED, bytes, &run->kept[which]);
 }
 
 weft_status read_tally(product_run *run) {

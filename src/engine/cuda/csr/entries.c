@@ -7,14 +7,19 @@
 #include "cuda/staging.h"
 #include "modules/entries.h"
 
+weft_status stage_source(cuda_engine *engine, value_source *source) {
+  return stage_array(engine, "values", source->values, source_bytes(source), &source->values);
+}
+
 weft_status stage_values(cuda_engine *engine, const input_matrix *input, void **values) {
-  if (input->values || !input->nnz)
-    return stage_array(engine, "values", input->values, (size_t)input->nnz * weft_type_size(input->type),
-                       (const void **)values);
-  entry_gathering ones = {.list.values = source_of(input), .csr = csr_shape(0, 0, input->nnz, input->type)};
+  entry_gathering written = {.list.values = source_of(input),
+                             .csr = csr_shape(0, 0, input->nnz, input->type)};
+  TRY(stage_source(engine, &written.list.values));
+  *values = (void *)written.list.values.values;
+  if ((input->values && !input->half) || !input->nnz) return WEFT_OK;
   TRY(cuda_engine_borrow(engine, (size_t)input->nnz * weft_type_size(input->type), values));
-  ones.csr.values = *values;
-  return RUN_THREADS(engine, &entries_module, "gather_entries", ones, input->nnz);
+  written.csr.values = *values;
+  return RUN_THREADS(engine, &entries_module, "gather_entries", written, input->nnz);
 }
 
 weft_status borrow_list(cuda_engine *engine, entry_list *list) {
@@ -48,8 +53,7 @@ static weft_status list_input(cuda_engine *engine, const input_matrix *input, en
     listing->compressed[axis] = input->along[axis].compressed;
     if (!listing->compressed[axis]) TRY(stage_indices(engine, input, axis, &listing->input[axis]));
   }
-  TRY(stage_array(engine, "values", input->values, (size_t)input->nnz * weft_type_size(input->type),
-                  &listing->list.values.values));
+  TRY(stage_source(engine, &listing->list.values));
   TRY(borrow_list(engine, &listing->list));
   TRY(BORROW(engine, listing->counts, 1));
   TRY(cuda_engine_fill(engine, listing->counts, 0, sizeof *counts));

@@ -9,7 +9,10 @@
 weft_status sort_input(cuda_engine *engine, const input_matrix *original, matrix_variant variant,
                        bool with_origins, csr_matrix *sorted, bool *was_sorted);
 
-/* The input's values on the device, or ones if it has none. */
+/* Points the source at its values on the device. */
+weft_status stage_source(cuda_engine *engine, value_source *source);
+
+/* The input's values on the device, as `input->type`, or ones if it has none. */
 weft_status stage_values(cuda_engine *engine, const input_matrix *input, void **values);
 
 /* The stages of a sort. Each key is sorted by stably, so the last is the most significant. */

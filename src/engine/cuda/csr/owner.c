@@ -11,17 +11,16 @@ static void release(csr_matrix *a) {
 }
 
 weft_status allocate_csr(cuda_engine *engine, int64_t last_origin, csr_matrix *a) {
-  const device *gpu = engine->gpu;
   TRY(cuda_engine_refuse_capture(engine, "make CSR"));
   engine->must_wait = engine->keeps_pool = true;
   a->device = device_retain(engine->gpu);
   a->release = release;
   a->origins.is_64 = last_origin > INT32_MAX;
-  TRY(device_borrow(gpu, engine->stream, indices_bytes(&a->offsets, a->rows + 1), &a->offsets.data));
-  TRY(device_borrow(gpu, engine->stream, indices_bytes(&a->columns, a->nnz), &a->columns.data));
-  TRY(device_borrow(gpu, engine->stream, (size_t)a->nnz * weft_type_size(a->type), &a->values));
+  TRY(cuda_engine_allocate(engine, AS_BORROWED, indices_bytes(&a->offsets, a->rows + 1), &a->offsets.data));
+  TRY(cuda_engine_allocate(engine, AS_BORROWED, indices_bytes(&a->columns, a->nnz), &a->columns.data));
+  TRY(cuda_engine_allocate(engine, AS_BORROWED, (size_t)a->nnz * weft_type_size(a->type), &a->values));
   if (last_origin < 0) return WEFT_OK;
-  return device_borrow(gpu, engine->stream, indices_bytes(&a->origins, a->nnz), &a->origins.data);
+  return cuda_engine_allocate(engine, AS_BORROWED, indices_bytes(&a->origins, a->nnz), &a->origins.data);
 }
 
 static weft_status write_indices(cuda_engine *engine, index_array from, int64_t count, void *to,

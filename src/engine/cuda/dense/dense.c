@@ -35,9 +35,16 @@ static weft_status transfer(backend_engine *engine, void *to, const void *from, 
   return cuda_engine_end(self, copy_or_clear(self, to, from, bytes));
 }
 
+static weft_status allocate_filled(cuda_engine *engine, size_t bytes, const void *from, void **block) {
+  TRY(cuda_engine_refuse_capture(engine, "create, upload or download a vector"));
+  TRY(cuda_engine_allocate(engine, AS_SEPARATE, bytes, block));
+  return copy_or_clear(engine, *block, from, bytes);
+}
+
 static weft_status allocate(backend_engine *engine, size_t bytes, const void *from, void **block) {
-  TRY(device_allocate(as_cuda_engine(engine)->gpu, bytes, block));
-  return transfer(engine, *block, from, bytes);
+  cuda_engine *self = as_cuda_engine(engine);
+  TRY(cuda_engine_begin(self));
+  return cuda_engine_end(self, allocate_filled(self, bytes, from, block));
 }
 
 /* Without a workspace, cuBLAS would share one between graphs, or make each allocate whenever it runs. Its

@@ -48,8 +48,9 @@ static weft_status prepare(cuda_binding *binding) {
   TRY(refuse_capture(binding->engine));
   TRY(matrix->shares_scratch
           ? find_scratch(binding, &(scratch){0})
-          : scratch_allocate(matrix->gpu, (scratch_size){scratch_bytes(matrix), matrix->zeroed_bytes},
-                             &binding->scratch));
+          : cuda_engine_make_scratch(binding->engine,
+                                     (scratch_size){scratch_bytes(matrix), matrix->zeroed_bytes},
+                                     &binding->scratch));
   if (matrix->map_count) TRY(load_refresh());
   for (int i = 0; i < matrix->launch_count; i++)
     TRY(load(matrix->gpu, &matrix->launches[i], &binding->kernels[i]));

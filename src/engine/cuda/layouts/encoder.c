@@ -16,7 +16,7 @@ static weft_status check_room(int count, int most, const char *what) {
 static weft_status keep(encoder *e, size_t bytes, int64_t *tally, void **block) {
   cuda_matrix *matrix = e->matrix;
   TRY(check_room(matrix->block_count, MOST_BLOCKS, "arrays"));
-  TRY(device_allocate_on(matrix->gpu, e->engine->stream, bytes, block));
+  TRY(cuda_engine_allocate(e->engine, AS_LASTING, bytes, block));
   matrix->blocks[matrix->block_count++] = *block;
   e->engine->must_wait = true;
   *tally += (int64_t)bytes;

@@ -1,7 +1,7 @@
 #include "cuda/layouts/refresh.h"
 
+#include "cuda/csr/entries.h"
 #include "cuda/layouts/encoding.h"
-#include "cuda/staging.h"
 #include "modules/entries.h"
 
 static weft_status refresh_values(cuda_engine *engine, const cuda_matrix *matrix, const void *values) {
@@ -27,14 +27,14 @@ weft_status load_refresh(void) {
 /* No multiply may follow before the fence has. */
 static weft_status refresh(cuda_engine *engine, backend_matrix *const *matrices, int count,
                            const void *values) {
-  const value_source *source = &((const cuda_matrix *)matrices[0])->source;
+  value_source source = ((const cuda_matrix *)matrices[0])->source;
   const int nothing = 0;
-  TRY(stage_array(engine, "values", values, (size_t)(source->count * source->parts * source->part_bytes),
-                  &values));
+  source.values = values;
+  TRY(stage_source(engine, &source));
   for (int i = 0; i < count; i++) {
     cuda_matrix *matrix = (cuda_matrix *)matrices[i];
     TRY(cuda_engine_keep(engine, &matrix->owners));
-    TRY(refresh_values(engine, matrix, values));
+    TRY(refresh_values(engine, matrix, source.values));
   }
   return RUN(engine, &entries_module, "fence", nothing, .blocks = 1, .threads = WARP);
 }
