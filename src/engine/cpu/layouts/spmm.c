@@ -57,17 +57,25 @@ static void multiply_block(const job *j, const product *work, int64_t first, int
   }
 }
 
+/* The offsets are not in a cache yet, so a walk along them is quicker than a search. */
+static int64_t block_end(const csr_matrix *a, int64_t first, int64_t end) {
+  const int64_t *offsets = host_offsets(a), most = offsets[first] + first + BLOCK_WORK;
+  int64_t row = first + 1;
+  while (row + LANES <= end && offsets[row + LANES] + row + LANES <= most) row += LANES;
+  while (row < end && offsets[row + 1] + row + 1 <= most) row++;
+  return row;
+}
+
 /* The whole team calls this and the next. */
 static void multiply_blocks(const job *j, const product *work) {
-  const int64_t blocks = (j->a->nnz + j->a->rows) / BLOCK_WORK + 1;
-  const int64_t turns = smaller(blocks, (int64_t)TURNS_PER_THREAD * omp_get_num_threads());
+  const int64_t total = j->a->nnz + j->a->rows;
+  const int64_t turns = smaller(total / BLOCK_WORK + 1, (int64_t)TURNS_PER_THREAD * omp_get_num_threads());
 #pragma omp for schedule(dynamic)
   for (int64_t turn = 0; turn < turns; turn++) {
-    int64_t block = blocks * turn / turns, row = host_row_at(j->a, block * BLOCK_WORK);
-    while (block++ < blocks * (turn + 1) / turns) {
-      const int64_t first = row;
-      row = host_row_at(j->a, block * BLOCK_WORK);
-      multiply_block(j, work, first, row);
+    const int64_t share = total / turns + 1, end = host_row_at(j->a, share * (turn + 1));
+    for (int64_t first = host_row_at(j->a, share * turn), next; first < end; first = next) {
+      next = block_end(j->a, first, end);
+      multiply_block(j, work, first, next);
     }
   }
 }

@@ -31,10 +31,12 @@ INLINE void multiply_strip(const strip *s, int vectors) {
   for (int64_t row = 0; row < s->rows; row++, y += s->ldy) {
     vector sums[MOST_SUMS] = {0};
     const int64_t start = s->offsets[row], end = s->offsets[row + 1];
+    UNROLL for (int i = 0; i < vectors * VECTOR_BYTES; i += CACHE_LINE) {
+      __builtin_prefetch((const char *)(y + PREFETCH_ENTRIES / vectors * s->ldy) + i, 1);
+    }
     if (s->x && start < end) {
       for (int64_t k = start; k < end; k++) {
-        /* With one line an entry, the processor looks far enough ahead by itself. */
-        if (vectors * VECTOR_BYTES > CACHE_LINE && k < s->prefetch_end) {
+        if (k < s->prefetch_end) {
           const char *soon = (const char *)(s->x + s->columns[k + PREFETCH_ENTRIES] * s->ldx);
           UNROLL for (int i = 0; i <= vectors * VECTOR_BYTES; i += CACHE_LINE) {
             __builtin_prefetch(soon + i - (i == vectors * VECTOR_BYTES));
