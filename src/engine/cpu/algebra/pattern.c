@@ -35,6 +35,19 @@ bool row_is_shifted(const csr_matrix *a, int64_t row, int shift) {
   return !differences;
 }
 
+bool names_scattered_rows(const csr_matrix *a, const csr_matrix *b) {
+  enum { SAMPLES = 64, BEFORE = 32, NEAR_ROWS = 16, SHORT_ROW = 16, CACHED_ITEMS = 1 << 15 };
+  if (a->nnz <= BEFORE || b->nnz > SHORT_ROW * b->rows || b->nnz + b->rows < CACHED_ITEMS) return false;
+  int strangers = 0;
+  for (int64_t i = 0; i < SAMPLES; i++) {
+    const int32_t *named = host_columns(a) + BEFORE + (a->nnz - BEFORE) / SAMPLES * i;
+    bool is_near = false;
+    for (int back = 1; back <= BEFORE; back++) is_near |= abs(*named - named[-back]) <= NEAR_ROWS;
+    strangers += !is_near;
+  }
+  return strangers > SAMPLES / 8;
+}
+
 weft_status cluster_rows(const csr_matrix *b, int threads, clustered_rows *made) {
   int64_t longest = 0;
   TRY(host_allocate_scattered(b->nnz, sizeof *made->clusters, (void **)&made->clusters));
@@ -48,7 +61,8 @@ weft_status cluster_rows(const csr_matrix *b, int threads, clustered_rows *made)
       if (packed < 0) packed = start;
       const int32_t count =
           length ? cluster_columns(host_columns(b) + start, length, made->clusters + packed) : 0;
-      made->rows[row] = (clustered_row){packed, count, row_is_shifted(b, row, 1)};
+      made->rows[row] =
+          (clustered_row){packed, count, possible_shift(b, row) == 1 && row_is_shifted(b, row, 1)};
       packed += count;
       longest = length > longest ? length : longest;
     }
@@ -71,15 +85,20 @@ void row_union_free(row_union *self) {
 }
 
 /* Whether a cluster is new cannot be foreseen, so it takes no branch. */
-static inline int32_t unite(const row_union *self, const csr_matrix *a, const clustered_rows *b,
-                            int64_t row) {
+static inline int32_t unite(const row_union *self, const product_pattern *pattern, int64_t row) {
+  const csr_matrix *a = pattern->a;
+  const int64_t prefetch_end = pattern->prefetches ? a->nnz - 2 * ROWS_AHEAD : 0;
   const int32_t *named = host_columns(a);
-  const column_cluster *clusters = b->clusters;
-  const clustered_row *rows = b->rows;
+  const column_cluster *clusters = pattern->b.clusters;
+  const clustered_row *rows = pattern->b.rows;
   uint32_t *bits = self->bits, *met = self->met;
   int64_t count = 0;
   for (int64_t k = index_in(&a->offsets, row), end = index_in(&a->offsets, row + 1); k < end; k++) {
     const clustered_row *own = &rows[named[k]];
+    if (k < prefetch_end) {
+      __builtin_prefetch(&rows[named[k + 2 * ROWS_AHEAD]]);
+      __builtin_prefetch(clusters + rows[named[k + ROWS_AHEAD]].start);
+    }
     for (const column_cluster *next = clusters + own->start, *last = next + own->count; next < last; next++) {
       const column_cluster cluster = *next;
       const uint32_t before = bits[cluster.index];
@@ -93,10 +112,11 @@ static inline int32_t unite(const row_union *self, const csr_matrix *a, const cl
 
 /* By how much the row of c is the one before it, moved to the right; or UNLIKE. */
 static inline int shift_of(const csr_matrix *a, const clustered_rows *b, int64_t row) {
-  if (row_is_shifted(a, row, 0)) return 0;
-  for (int64_t k = index_in(&a->offsets, row), end = index_in(&a->offsets, row + 1); k < end; k++)
+  const int shift = possible_shift(a, row);
+  if (shift == UNLIKE) return UNLIKE;
+  for (int64_t k = index_in(&a->offsets, row), end = index_in(&a->offsets, row + 1); shift && k < end; k++)
     if (!b->rows[host_columns(a)[k]].is_shifted) return UNLIKE;
-  return row_is_shifted(a, row, 1) ? 1 : UNLIKE;
+  return row_is_shifted(a, row, shift) ? shift : UNLIKE;
 }
 
 /* The compiler's would be a call, as the oldest processors lack the instruction. */
@@ -157,7 +177,7 @@ int64_t count_rows(const row_union *self, const product_pattern *pattern, row_ra
   for (int64_t row = rows.first; row < rows.end; row++) {
     own.shift = (int8_t)(row > rows.first ? shift_of(a, &pattern->b, row) : UNLIKE);
     if (own.shift == UNLIKE) {
-      const int32_t clusters = unite(self, a, &pattern->b, row);
+      const int32_t clusters = unite(self, pattern, row);
       own = (counted_row){0, UNLIKE, clusters <= end - saved};
       if (own.was_saved) sort_clusters(self, clusters);
       for (int32_t i = 0; i < clusters; i++) {
@@ -188,7 +208,7 @@ void list_rows(const row_union *self, const product_pattern *pattern, row_range 
     } else if (own.was_saved) {
       while (columns < end) columns = write_cluster(*saved++, columns);
     } else {
-      const int32_t clusters = unite(self, pattern->a, &pattern->b, row);
+      const int32_t clusters = unite(self, pattern, row);
       sort_clusters(self, clusters);
       for (int32_t i = 0; i < clusters; i++) columns = write_cluster(take_cluster(self, i), columns);
     }

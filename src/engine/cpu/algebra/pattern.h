@@ -4,6 +4,7 @@
 #define WEFT_CPU_ALGEBRA_PATTERN_H
 
 #include "base/algebra.h"
+#include "cpu/csr/host.h"
 
 typedef struct {
   int64_t first, end;
@@ -12,8 +13,25 @@ typedef struct {
 /* For qsort(). */
 int compare_columns(const void *a, const void *b);
 
+enum { UNLIKE = -1 };
+
 /* Whether the row has the columns of the one before it, plus `shift`. */
 bool row_is_shifted(const csr_matrix *a, int64_t row, int shift);
+
+/* The shift, 0 or 1, that its length and its first entry allow, or else UNLIKE, as for an empty row. This
+ * takes no branch that short rows would mispredict. */
+static inline int possible_shift(const csr_matrix *a, int64_t row) {
+  if (!row || !a->nnz) return UNLIKE;
+  const int64_t before = index_in(&a->offsets, row - 1), start = index_in(&a->offsets, row);
+  const int64_t length = index_in(&a->offsets, row + 1) - start, has_entries = -(int64_t)(length > 0);
+  const int32_t shift = host_columns(a)[start & has_entries] - host_columns(a)[before & has_entries];
+  return (length ^ (start - before)) | ~has_entries | (shift & ~1) ? UNLIKE : shift;
+}
+
+/* Whether a names b's rows in an order that the processor cannot foresee, and they are too short to hide
+ * that. They are then prefetched in stages, each ROWS_AHEAD entries of a before the next. */
+enum { ROWS_AHEAD = 8 };
+bool names_scattered_rows(const csr_matrix *a, const csr_matrix *b);
 
 typedef struct {
   int64_t start;
@@ -39,8 +57,6 @@ weft_status cluster_rows(const csr_matrix *b, int threads, clustered_rows *made)
 weft_status row_union_create(const csr_matrix *b, row_union *made);
 void row_union_free(row_union *self);
 
-enum { UNLIKE = -1 };
-
 typedef struct {
   int32_t length;
   int8_t shift;   /* by which it repeats the row before, or UNLIKE */
@@ -52,6 +68,7 @@ typedef struct {
 typedef struct {
   const csr_matrix *a;
   clustered_rows b;
+  bool prefetches;
   counted_row *rows;
   column_cluster *saved;
 } product_pattern;

@@ -127,7 +127,8 @@ static weft_status multiply(multiplying *self) {
 }
 
 weft_status cpu_product(const product_work *work) {
-  multiplying self = {.work = work, .pattern.a = work->a};
+  multiplying self = {.work = work,
+                      .pattern = {.a = work->a, .prefetches = names_scattered_rows(work->a, work->b)}};
   const weft_status status = multiply(&self);
   for (int i = 0; self.workers && i < self.threads; i++) {
     row_union_free(&self.workers[i].pattern);

@@ -11,8 +11,10 @@ enum { BUNDLE = 4, BUNDLED_ENTRIES = 8 };
 weft_status row_sums_create(const product_work *work, row_sums *made) {
   const csr_matrix *b = work->b;
   made->takes_bundles = b->cols <= b->nnz && b->parts == 1;
+  made->prefetches = names_scattered_rows(work->a, b);
   made->sums = memory_zeroed((size_t)b->cols, value_size(b) * (made->takes_bundles ? BUNDLE : 1));
   if (!made->sums) return WEFT_ERROR_MEMORY;
+  if (b->cols <= 2 * b->nnz) memory_prefer_huge_pages(made->sums, (size_t)b->cols * value_size(b));
   return work->to ? WEFT_OK : ALLOCATE_ZEROED(made->has_place, b->cols);
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
   void *sums;
   bool *has_place; /* NULL in a new product, whose terms all have one */
-  bool takes_bundles;
+  bool takes_bundles, prefetches;
 } row_sums;
 
 /* Free its arrays even if this fails. */

@@ -18,7 +18,17 @@ static inline __attribute__((always_inline)) bool TYPED(add_bundle)(const row_su
   real *restrict sums = self->sums, *restrict results = c->values;
   bool *restrict has_place = self->has_place, placed = true;
   for (int64_t k = c_start; checks && k < c_start + c_length; k++) has_place[pattern[k]] = true;
+  const int64_t prefetch_end = width == 1 && self->prefetches ? a->nnz - 3 * ROWS_AHEAD : 0;
   for (int64_t k = a_start; k < a_start + a_length; k++) {
+    if (k < prefetch_end) {
+      const int64_t later = index_in(&starts, named[k + 2 * ROWS_AHEAD]),
+                    soon = index_in(&starts, named[k + ROWS_AHEAD]);
+      __builtin_prefetch((const char *)starts.data + indices_bytes(&starts, named[k + 3 * ROWS_AHEAD]));
+      __builtin_prefetch(columns + later);
+      __builtin_prefetch(values + later * PARTS);
+      if (soon + 1 < b->nnz)
+        for (int i = 0; i < 2; i++) __builtin_prefetch(sums + (int64_t)columns[soon + i] * PARTS, 1);
+    }
     side_by_side factors = {0};
     for (int i = 0; i < width * PARTS && i < BUNDLE; i++)
       if (i < count * PARTS)
