@@ -13,8 +13,9 @@
 /* Processors fetch cache lines in pairs. */
 enum { APART = 128 };
 
-/* A thread that has finished its own tasks helps so many others with theirs. */
-enum { NEIGHBOURS = 3 };
+/* A thread that has finished its own tasks helps so many others with theirs, if each has this much work.
+ * With less, the counts of tasks would cost more on their way between cores than the help saves. */
+enum { NEIGHBOURS = 3, HELPED_COST = 1 << 16 };
 
 /* Less than this is done sooner than two threads wake. */
 enum { PARALLEL_COST = 16384 };
@@ -34,10 +35,18 @@ struct cpu_binding {
   const cpu_kernels *kernels;
   size_t value_bytes, band_bytes;
   int max_threads;
-  bool backwards; /* every other multiply is, to start with the tasks that the caches still hold */
   worker *workers;
   char *band_sums, *partial_sums;
+  char padding[APART]; /* so that the rest stays in every thread's cache */
+  bool went_backwards;
 };
+
+/* All that changes from one multiply to the next, which a thread fetches at one go. */
+typedef struct {
+  product work;
+  bool backwards; /* every other multiply is, to start with the tasks that the caches still hold */
+  bool helps;
+} call;
 
 static int smaller(int a, int b) { return a < b ? a : b; }
 
@@ -78,8 +87,9 @@ static char *partial_sums(const cpu_binding *b, const task *t, int64_t row) {
 }
 
 /* In most square matrices, the next band is the first to read the stretch of x beside its rows. */
-static upcoming upcoming_after(const cpu_binding *b, const product *work, const task *t) {
-  const int64_t next = (int64_t)t->first_row + (b->backwards ? -t->rows : t->rows);
+static upcoming upcoming_after(const cpu_binding *b, const call *c, const task *t) {
+  const product *work = &c->work;
+  const int64_t next = (int64_t)t->first_row + (c->backwards ? -t->rows : t->rows);
   const char *y = (const char *)work->y + (size_t)t->first_row * b->value_bytes;
   if (b->a->rows != b->a->cols || next < 0 || next + t->rows > b->a->cols) return (upcoming){y, y};
   return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
@@ -99,10 +109,11 @@ static void finish(const cpu_binding *b, const product *work, int64_t first_row,
     b->kernels->finish(empty[row / 8] >> row % 8 & 1 ? &without_alpha : work, row, sums, 1);
 }
 
-static void run_task(const cpu_binding *b, const product *work, const task *t, void *band_sums) {
+static void run_task(const cpu_binding *b, const call *c, const task *t, void *band_sums) {
+  const product *work = &c->work;
   void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
   if (work->x) {
-    const upcoming soon = upcoming_after(b, work, t);
+    const upcoming soon = upcoming_after(b, c, t);
     b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? &soon : NULL);
   }
   if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
@@ -119,13 +130,14 @@ static void join_parts(const cpu_binding *b, const product *work, const task *t)
   finish(b, work, t->first_row + row, partial_sums(b, first, row), count);
 }
 
-static void run_tasks_of(const cpu_binding *b, const product *work, int owner, int threads, void *sums) {
+static void run_tasks_of(const cpu_binding *b, const call *c, int owner, int threads, void *sums) {
   const int64_t first = first_task_of(b->a, owner, threads), end = first_task_of(b->a, owner + 1, threads);
-  for (int64_t i; (i = atomic_fetch_add(&b->workers[owner].taken, 1)) < end - first;)
-    run_task(b, work, &b->a->tasks[b->backwards ? end - 1 - i : first + i], sums);
+  for (int64_t own = 0, i;
+       (i = c->helps ? atomic_fetch_add(&b->workers[owner].taken, 1) : own++) < end - first;)
+    run_task(b, c, &b->a->tasks[c->backwards ? end - 1 - i : first + i], sums);
 }
 
-static void run_thread(const cpu_binding *b, const product *work, int thread, int threads) {
+static void run_thread(const cpu_binding *b, const call *c, int thread, int threads) {
   /* The program may have set some threads to flush to zero, or to round another way. */
   femode_t programs_mode;
   fegetmode(&programs_mode);
@@ -133,8 +145,8 @@ static void run_thread(const cpu_binding *b, const product *work, int thread, in
 
   worker *self = &b->workers[thread];
   if (!self->sums) self->sums = memset(b->band_sums + (size_t)thread * b->band_bytes, 0, b->band_bytes);
-  for (int i = 0; i < smaller(threads, 1 + NEIGHBOURS); i++)
-    run_tasks_of(b, work, (thread + i) % threads, threads, self->sums);
+  for (int i = 0; i < (c->helps ? smaller(threads, 1 + NEIGHBOURS) : 1); i++)
+    run_tasks_of(b, c, (thread + i) % threads, threads, self->sums);
 
   const task *tasks = b->a->tasks;
   if (tasks[b->a->task_count].partial > 0) {
@@ -143,28 +155,29 @@ static void run_thread(const cpu_binding *b, const product *work, int thread, in
     }
     const task *end = tasks + first_task_of(b->a, thread + 1, threads);
     for (const task *t = tasks + first_task_of(b->a, thread, threads); t < end; t++)
-      if (t->parts > 1) join_parts(b, work, t);
+      if (t->parts > 1) join_parts(b, &c->work, t);
   }
   fesetmode(&programs_mode);
 }
 
 void cpu_multiply(cpu_binding *binding, const product *work) {
-  product used = *work;
-  if (scalar_is_zero(binding->a->type, work->alpha)) used.x = NULL;
+  const int64_t cost = cost_of(binding->a);
+  const int threads = smaller(binding->max_threads, threads_for(cost, PARALLEL_COST));
+  binding->went_backwards = !binding->went_backwards && cost < PARTLY_CACHED_COST;
+  call c = {*work, binding->went_backwards, .helps = threads > 1 && cost / threads >= HELPED_COST};
+  if (scalar_is_zero(binding->a->type, work->alpha)) c.work.x = NULL;
 
-  const int threads = smaller(binding->max_threads, threads_for(cost_of(binding->a), PARALLEL_COST));
-  binding->backwards = !binding->backwards && cost_of(binding->a) < PARTLY_CACHED_COST;
   forks_defer(); /* until the sums are zero again */
-  for (int i = 0; i < threads; i++)
+  for (int i = 0; c.helps && i < threads; i++)
     atomic_store_explicit(&binding->workers[i].taken, 0, memory_order_relaxed);
   if (threads == 1) {
-    run_thread(binding, &used, 0, 1);
+    run_thread(binding, &c, 0, 1);
   } else {
     const int leader = threads_processor();
-#pragma omp parallel num_threads(threads)
+#pragma omp parallel num_threads(threads) firstprivate(c)
     {
       threads_leave(leader);
-      run_thread(binding, &used, omp_get_thread_num(), omp_get_num_threads());
+      run_thread(binding, &c, omp_get_thread_num(), omp_get_num_threads());
     }
   }
   forks_allow();
