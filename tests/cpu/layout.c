@@ -281,6 +281,43 @@ TEST(parts_of_a_band_have_like_work) {
   sample_free(&skewed);
 }
 
+static void check_parts_apart(const trial *t, const cpu_matrix *a) {
+  int64_t entries = 0;
+  for (const task *part = a->tasks; part < a->tasks + a->task_count; part++) entries += part->entries_apart;
+  CHECK(a->tasks->parts > 2 && entries == a->nnz);
+  check_transpose(t, a);
+}
+
+TEST(a_wide_band_is_transposed_by_parts_unless_they_share_columns) {
+  const cpu_plan plan = {.band_rows = 100, .task_work = 1000, .panel_columns = 100};
+  for (int rows = 1; rows < 8; rows += 4) {
+    sample a = sample_of_lengths(rows, 5000, &(int64_t){3000}, 1, 1);
+    encode_and(rows == 1 ? check_parts_apart : check_transpose, &a, WEFT_F64, &plan);
+    qsort(a.entries, (size_t)a.nnz, sizeof *a.entries, by_position);
+    encode_and(check_parts_apart, &a, WEFT_F64, &plan);
+    sample_free(&a);
+  }
+}
+
+/* Memory that was given back reads as zeros. */
+TEST(an_encoder_gives_back_only_what_it_has_read) {
+  const setting s = {.type = WEFT_CF64, .offset_type = WEFT_I64, .column_type = WEFT_I32};
+  sample entries = sample_of_lengths(6000, 5000, (int64_t[]){3, 300, 0, 97}, 4, 1);
+  csr_arrays consumed = csr_arrays_new(&s, &entries, HOST);
+  trial t = {.setting = s, .host = csr_arrays_new(&s, &entries, HOST)};
+  const cpu_plan plan = {.band_rows = 50, .task_work = 4096, .consumes = true};
+  const int usual = omp_get_max_threads();
+  cpu_matrix *a = NULL;
+  omp_set_num_threads(2);
+  if (CHECK_OK(cpu_encode(&consumed.csr, &plan, &a, &t.facts))) check_round_trip(&t, a);
+  omp_set_num_threads(usual);
+  CHECK(!holds(&t.host.values, consumed.values.data));
+  cpu_release(a);
+  trial_close(&t);
+  csr_arrays_free(&consumed);
+  sample_free(&entries);
+}
+
 TEST(panels_are_chosen_where_rows_share_a_large_x) {
   sample sorted = sample_of_lengths(2000, 400000, &(int64_t){600}, 1, 1);
   qsort(sorted.entries, (size_t)sorted.nnz, sizeof *sorted.entries, by_position);

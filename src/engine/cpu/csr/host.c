@@ -1,5 +1,7 @@
 #include "cpu/csr/host.h"
 
+#include <sys/mman.h>
+
 #include "base/memory.h"
 
 static void release(csr_matrix *a) {
@@ -19,6 +21,13 @@ csr_matrix host_csr(int64_t rows, int64_t cols, int64_t nnz, weft_type type) {
 weft_status host_allocate_scattered(int64_t count, size_t size, void **array) {
   *array = memory_allocate_large((size_t)count, size);
   return *array ? WEFT_OK : WEFT_ERROR_MEMORY;
+}
+
+void host_discard(const void *array, size_t size, int64_t first, int64_t last, int64_t end) {
+  const uintptr_t page = 2 << 20, start = (uintptr_t)array;
+  const uintptr_t lowest = (start + first * size + page - 1) / page, next = (start + last * size) / page;
+  const uintptr_t from = next > lowest ? next : lowest, to = (start + end * size) / page;
+  if (from < to) (void)madvise((char *)array + (from * page - start), (to - from) * page, MADV_DONTNEED);
 }
 
 weft_status host_allocate(csr_matrix *a) {

@@ -15,6 +15,10 @@ static inline size_t value_size(const csr_matrix *a) { return (size_t)a->parts *
 /* An array that is written in no order. It is not initialised. */
 weft_status host_allocate_scattered(int64_t count, size_t size, void **array);
 
+/* An array's elements from `first` to `end` will not be read again. Gives back the huge pages that lie among
+ * those, but for the ones before `last`, which an earlier call had as its end. */
+void host_discard(const void *array, size_t size, int64_t first, int64_t last, int64_t end);
+
 /* Gives an owner arrays for its shape, other than origins. Free it even after a failure. */
 weft_status host_allocate(csr_matrix *a);
 

@@ -130,9 +130,9 @@ INLINE void decode_task(const decoder *d, const task *t, size_t size) {
 }
 
 /* One thread reads all the parts of a band, in their order. */
-static void read_band(const cpu_matrix *a, const task *band, const decoder *given) {
+static void read_parts(const cpu_matrix *a, const task *first, int32_t parts, const decoder *given) {
   decoder d = *given;
-  for (const task *t = band; t < band + band->parts; t++) {
+  for (const task *t = first; t < first + parts; t++) {
     d.dictionary = value_array_of(t->stream, a->type);
 #define DECODE_TASK(bytes) decode_task(&d, t, bytes)
     WITH_CONSTANT_SIZE(d.dictionary.format.size, DECODE_TASK);
@@ -141,23 +141,24 @@ static void read_band(const cpu_matrix *a, const task *band, const decoder *give
 
 /* Puts the entries from `start` on. ends[row] is first the row's length, then its start, and as its entries
  * arrive becomes its end. */
-static void decode_band(const cpu_matrix *a, const task *band, int64_t start, int64_t *ends, int32_t *columns,
-                        void *values) {
+static void decode_parts(const cpu_matrix *a, const task *band, int32_t parts, int64_t start, int64_t *ends,
+                         int32_t *columns, void *values) {
   memset(ends, 0, (size_t)band->rows * sizeof *ends);
-  read_band(a, band, &(decoder){.next = ends});
+  read_parts(a, band, parts, &(decoder){.next = ends});
   for (int32_t row = 0; row < band->rows; row++) {
     const int64_t length = ends[row];
     ends[row] = start;
     start += length;
   }
-  read_band(a, band, &(decoder){.next = ends, .columns = columns, .values = values});
+  read_parts(a, band, parts, &(decoder){.next = ends, .columns = columns, .values = values});
 }
 
 void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *values) {
   offsets[0] = 0;
 #pragma omp parallel for schedule(guided) num_threads(threads_if(a->task_count > 1))
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
-    if (t->part == 0) decode_band(a, t, t->first_entry, offsets + 1 + t->first_row, columns, values);
+    if (t->part == 0)
+      decode_parts(a, t, t->parts, t->first_entry, offsets + 1 + t->first_row, columns, values);
 }
 
 void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal) {
@@ -167,13 +168,21 @@ void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal) {
     if (t->part > 0) continue;
     int64_t *next = renewal->scratch + t->first_row;
     memcpy(next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *next);
-    read_band(a, t,
-              &(decoder){
-                  .next = next, .renewal = renewal, .in_order = in_order ? renewal->feed.from.values : NULL});
+    read_parts(a, t, t->parts,
+               &(decoder){.next = next,
+                          .renewal = renewal,
+                          .in_order = in_order ? renewal->feed.from.values : NULL});
   }
 }
 
 static int64_t entries_of(const task *band) { return band[band->parts].first_entry - band->first_entry; }
+
+/* Then each column gets its entries in their order. Their origins would be lost. */
+static bool goes_by_parts(const task *band, bool with_origins) {
+  for (const task *t = band; t < band + band->parts; t++)
+    if (with_origins || t->entries_apart < 0) return false;
+  return true;
+}
 
 static void give_bands(const void *source, int share, int shares, const transposing *pass) {
   const cpu_matrix *a = source;
@@ -184,12 +193,15 @@ static void give_bands(const void *source, int share, int shares, const transpos
     int64_t *offsets = host_offsets(&rows);
     memset(offsets, 0, (size_t)(pass->counts ? t->rows : 1) * sizeof *offsets);
     if (pass->counts) {
-      read_band(a, t, &(decoder){.next = offsets, .tally = pass->next});
+      read_parts(a, t, t->parts, &(decoder){.next = offsets, .tally = pass->next});
       continue;
     }
     rows.rows = t->rows;
-    decode_band(a, t, 0, offsets + 1, host_columns(&rows), rows.values);
-    transpose_rows(pass, &rows, t->first_row, t->first_entry);
+    const int32_t at_once = goes_by_parts(t, host_origins(pass->result)) ? 1 : t->parts;
+    for (const task *first = t; first < t + t->parts; first += at_once) {
+      decode_parts(a, first, at_once, 0, offsets + 1, host_columns(&rows), rows.values);
+      transpose_rows(pass, &rows, t->first_row, t->first_entry);
+    }
   }
 }
 
@@ -199,7 +211,12 @@ weft_status cpu_decode_transposed(const cpu_matrix *a, matrix_variant variant, b
                        .room_rows = a->max_band_rows,
                        .give = give_bands,
                        .data = a};
-  for (const task *t = a->tasks; t < a->tasks + a->task_count; t += t->parts)
-    if (entries_of(t) > source.room_entries) source.room_entries = entries_of(t);
+  for (const task *band = a->tasks; band < a->tasks + a->task_count; band += band->parts) {
+    const bool by_parts = goes_by_parts(band, with_origins);
+    for (const task *t = band; t < band + band->parts; t++) {
+      const int64_t entries = by_parts ? t->entries_apart : entries_of(band);
+      if (entries > source.room_entries) source.room_entries = entries;
+    }
+  }
   return host_transpose(&source, variant, with_origins, transposed);
 }

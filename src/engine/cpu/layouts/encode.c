@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "cpu/csr/host.h"
 #include "cpu/csr/read.h"
 #include "cpu/layouts/arrange.h"
 #include "cpu/layouts/share.h"
@@ -71,6 +72,31 @@ static weft_status make_shares(encoder *e) {
   return WEFT_OK;
 }
 
+/* A transpose is made a band at a time, and a band with much of the matrix a part at a time if it can be. */
+static int64_t count_apart(const encoder *e, const task *t, const int32_t *columns, remainder_of_row *rows) {
+  enum { LARGE_BANDS = 16 };
+  const task *band = t - t->part;
+  if (t->parts == 1 || band[t->parts].first_entry - band->first_entry < e->csr->nnz / LARGE_BANDS) return -1;
+  const uint32_t first = (uint32_t)t->first_column,
+                 width = (uint32_t)(t->part + 1 < t->parts ? t[1].first_column : e->csr->cols) - first;
+  int64_t entries = 0;
+  uint32_t strays = 0;
+  for (int32_t i = rows_of_task(e->csr, t, rows); i-- > 0; entries += length_of(&rows[i]))
+    for (int64_t k = rows[i].entries.start; t->rows > 1 && k < rows[i].entries.end; k++)
+      strays |= (uint32_t)columns[k] - first >= width;
+  return strays ? -1 : entries;
+}
+
+/* Of the bands from `first` to `end`, whose pages before `last` have been given back already. */
+static void consume(const weft_csr *csr, const task *first, const task *last, const task *end) {
+  host_discard(csr->row_offsets, weft_type_size(csr->offset_type), first->first_row + 1, last->first_row + 1,
+               end->first_row + 1);
+  host_discard(csr->columns, weft_type_size(csr->column_type), first->first_entry, last->first_entry,
+               end->first_entry);
+  host_discard(csr->values, weft_type_size(csr->value_type), first->first_entry, last->first_entry,
+               end->first_entry);
+}
+
 /* Leaves each task's own cost in place of the sum before it. */
 static void write_share(const encoder *e, int i) {
   const int64_t rows = e->a->max_band_rows;
@@ -81,7 +107,14 @@ static void write_share(const encoder *e, int i) {
   w.in_panel = w.rows + rows;
   w.pieces = e->pieces + 2 * rows * i;
   w.sorted = w.pieces + rows;
+  const task *first_band = NULL, *last_band = NULL;
   for (task *t = s->first; t < s->end; t++) {
+    if (t->part == 0 && e->plan->consumes) {
+      if (first_band) consume(e->csr, first_band, last_band, t);
+      if (!first_band) first_band = t;
+      last_band = t;
+    }
+    t->entries_apart = count_apart(e, t, p.columns, w.rows);
     e->starts[t - e->a->tasks] = (int64_t)p.bytes;
     arrange_task(e->csr, e->plan, t, &w, &p);
     t->dictionary_size = p.dictionary ? p.dictionary->size : 0;

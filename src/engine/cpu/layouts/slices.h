@@ -98,6 +98,8 @@ typedef struct {
   int32_t first_column; /* of its part, if the band has several rows */
   int32_t dictionary_size, runs, slices;
   int64_t first_entry; /* of the band, in the CSR */
+  int64_t
+      entries_apart; /* of a part that is known to share no column with another of several rows, or else -1 */
   char *stream;
   int64_t cost_before; /* of all earlier tasks, by which threads share them out */
   int64_t partial;     /* if parts > 1, where its sums wait for the other parts' */
@@ -179,6 +181,7 @@ typedef struct {
   bool dictionaries, prefetches; /* both pay only if the matrix comes from memory */
   bool forecasts;                /* they pay only if x does not stay in the nearer caches */
   bool updatable;                /* each value is stored in full, in a place of its own */
+  bool consumes;                 /* the CSR's pages may be given back as they are encoded */
 } cpu_plan;
 
 #endif

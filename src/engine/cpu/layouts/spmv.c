@@ -28,6 +28,7 @@ static weft_status encode_values(sliced_matrix *self, csr_matrix *a, const weft_
   const weft_csr csr = csr_as_public(a);
   cpu_plan plan = cpu_plan_for(&csr, options->layout, facts);
   plan.updatable = options->updatable;
+  plan.consumes = a->release != NULL;
   if (plan.updatable) TRY(prepare_renewal(self, a, facts));
   return cpu_encode(&csr, &plan, &self->slices, facts);
 }
