@@ -103,7 +103,8 @@ endfunction()
 #
 # Compiles a file whose stem is NAME, and embeds it in the library, or in another target. Host code includes "modules/NAME.h",
 # which declares `module NAME_module`. With TYPED the file is compiled once a precision, with PRECISION
-# defined as f32, f64 and so on, and the header declares `module NAME_modules[]`, indexed by weft_type.
+# defined as f32, f64 and so on, and the header declares `module NAME_modules[]`, indexed by weft_type. PRECISIONS
+# may also name f16 and bf16, which kernels/common/scalar.cuh explains.
 function(weft_add_kernels file)
   cmake_parse_arguments(PARSE_ARGV 1 arg TYPED INTO PRECISIONS)
   if(NOT arg_PRECISIONS)
@@ -115,7 +116,7 @@ function(weft_add_kernels file)
   cmake_path(GET file STEM name)
   cmake_path(ABSOLUTE_PATH file OUTPUT_VARIABLE source)
   if(arg_TYPED)
-    set(object "${name}_modules[TYPE_COUNT]")
+    set(object "${name}_modules[STORED_TYPE_COUNT]")
     foreach(precision IN LISTS arg_PRECISIONS)
       weft_compile_module(${name}_${precision} ${source} -DPRECISION=${precision})
       list(APPEND modules ${name}_${precision})

@@ -62,7 +62,7 @@ static weft_preconditioner nth_preconditioner(int n) { return n + (n >= WEFT_PRE
 /* The nth word that an option takes, or NULL past the last and for an option that takes no list. */
 static const char *choice(int key, int n) {
   switch (key) {
-  case OPTION_PRECISION: return weft_type_name(WEFT_F32 + n);
+  case OPTION_PRECISION: return WEFT_F32 + n <= WEFT_CF64 ? weft_type_name(WEFT_F32 + n) : NULL;
   case OPTION_FORMAT: return weft_format_name(n);
   case OPTION_LAYOUT: return weft_layout_name(n);
   case OPTION_GATHER: return weft_gather_name(n);

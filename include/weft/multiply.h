@@ -24,7 +24,8 @@ WEFT_API weft_status weft_spmm(weft_engine *engine, weft_order order, weft_op op
 typedef struct {
   weft_op op;
   /* Of the vectors, the scalars and the sums. It is the matrix's by default, and may be any that holds the
-   * matrix's values exactly: double for float, complex for real. */
+   * matrix's values exactly: double for float, complex for real. If floats hold them, it may also be
+   * WEFT_F16 or WEFT_BF16: the scalars and the sums are then floats, and each result is rounded once. */
   weft_type vector_type;
   const void *alpha, *beta; /* each in host or device memory; there, it is read in the stream's order */
   const void *x, *y;        /* y may be z, and is by default */

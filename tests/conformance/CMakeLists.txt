@@ -1,6 +1,6 @@
 # It links the library's objects, not libweft.so, so that it can make allocations fail.
-add_executable(conformance arithmetic.c bad_input.c host_program.c lifetimes.c main.c operator.c options.c
-                           repeatability.c shapes.c steady_state.c suite.c updates.c)
+add_executable(conformance arithmetic.c bad_input.c columns.c half_vectors.c host_program.c lifetimes.c main.c
+                           operator.c options.c repeatability.c shapes.c steady_state.c suite.c updates.c)
 target_link_libraries(conformance PRIVATE weft_support weft_check weft_objects)
 if(WEFT_CUDA)
   target_sources(conformance PRIVATE graphs.c huge.c overlap.c streams.c)

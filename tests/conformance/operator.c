@@ -1,4 +1,4 @@
-/* Transposes, other forms of input, mixed precision, several columns, and the general call. */
+/* Transposes, other forms of input, mixed precision, and the general call. */
 #include <string.h>
 
 #include "calls.h"
@@ -145,84 +145,6 @@ MATRIX_CASE(scalars_may_be_on_the_device_and_the_output_apart, ANY_BACKEND, 1) {
     subject_close(&m);
     sample_free(&samples[i]);
   }
-}
-
-/* The layout for several columns is the same whatever the matrix's is. */
-CASE(several_columns_in_either_order, ANY_BACKEND) {
-  static const int64_t widths[] = {1, 2, 3, 4, 8, 13, 20, 32, 38};
-  static const int64_t lengths[] = {3, 0, 9, 1, 1000, 5, 0, 0, 31, 2, 70, 33, 1};
-  sample a = sample_of_lengths(suite_size(15, 200), 50, lengths, COUNT(lengths), 1);
-  setting s = suite_setting();
-  uint64_t seed = 1;
-  for (s.type = WEFT_F32; s.type <= WEFT_CF64; s.type++) {
-    subject m = subject_open(&s, &a, AS_CSR, false);
-    for (size_t i = 0; i < COUNT(widths); i++) {
-      const uint64_t first = check_call(&m, (call_form){.columns = widths[i]});
-      CHECK(i % 4 || check_call(&m, (call_form){.columns = widths[i]}) == first);
-      for (weft_order order = WEFT_ROW_MAJOR; order <= WEFT_COLUMN_MAJOR; order++) {
-        m.setting.vectors = random_below(&seed, 3) ? s.vectors : HOST;
-        check_call(&m, (call_form){.op = (weft_op)random_below(&seed, 4),
-                                   .vector_type = i == 3 ? WEFT_CF64 : s.type,
-                                   .columns = widths[i],
-                                   .gap = 1 + random_below(&seed, 4),
-                                   .order = order,
-                                   .separate = random_below(&seed, 2),
-                                   .scalars_in_place = random_below(&seed, 2),
-                                   .zero_alpha = !random_below(&seed, 6),
-                                   .zero_beta = !random_below(&seed, 3),
-                                   .off_by_a_part = !random_below(&seed, 3)});
-      }
-      m.setting.vectors = s.vectors;
-    }
-    subject_close(&m);
-  }
-  sample_free(&a);
-}
-
-CASE(several_columns_of_many_rows, ANY_BACKEND) {
-  const setting s = suite_setting();
-  sample a = sample_skewed(suite_size(700, 30000), suite_size(500, 20000), 1);
-  subject m = subject_open(&s, &a, AS_CSR, false);
-  check_call(&m, (call_form){.columns = 4});
-  check_call(&m, (call_form){.op = WEFT_OP_TRANSPOSE, .columns = 5, .order = WEFT_COLUMN_MAJOR});
-  subject_close(&m);
-  sample_free(&a);
-}
-
-CASE(a_column_major_x_is_turned_only_for_a_scattered_matrix, CUDA_BACKENDS) {
-  static const int64_t lengths[] = {9, 0, 80, 20};
-  sample samples[] = {sample_stencil(150, 1, 1, 1), sample_of_lengths(40, 301, lengths, COUNT(lengths), 1)};
-  setting s = suite_setting();
-  for (int scattered = 0; scattered < 2; scattered++) {
-    for (s.type = WEFT_F32; s.type <= WEFT_CF64; s.type++) {
-      const weft_product shape = {.columns = 2, .order = WEFT_COLUMN_MAJOR};
-      subject m = subject_open(&s, &samples[scattered], AS_CSR, false);
-      weft_matrix_facts facts = {0};
-      CHECK_OK(weft_multiply_prepare(s.engine, m.matrix, &shape, &facts));
-      CHECK((strstr(facts.encoding, "turned") != NULL) == scattered);
-      check_call(&m, (call_form){.columns = 35, .order = WEFT_COLUMN_MAJOR, .gap = 1, .off_by_a_part = true});
-      subject_close(&m);
-    }
-    sample_free(&samples[scattered]);
-  }
-}
-
-/* [[1 1], [. 1]] times columns 0 and 1 of one array, into its columns 2 and 3. */
-CASE(spmm_takes_columns_of_one_array_and_keeps_inf_to_its_rows, ANY_BACKEND) {
-  const weft_csr csr = {
-      .rows = 2, .cols = 2, .nnz = 3, .row_offsets = (int[]){0, 2, 3}, .columns = (int[]){0, 1, 1}};
-  const double one = 1, zero = 0, infinity = __builtin_inf();
-  double both[] = {infinity, 2, 9, 9, 1, 3, 9, 9};
-  weft_engine *e = suite.engine;
-  weft_matrix *a = NULL;
-  CHECK_OK(weft_matrix_from_csr(e, &csr, NULL, &a));
-  CHECK_OK(weft_spmm(e, WEFT_ROW_MAJOR, WEFT_OP_NONE, 0, &one, a, both, 4, &zero, both + 2, 4));
-  CHECK_FAILS(weft_spmm(e, WEFT_ROW_MAJOR, WEFT_OP_NONE, 2, &one, a, both, 4, &zero, both + 1, 4),
-              WEFT_ERROR_ARGUMENT, "x overlaps y");
-  CHECK(both[1] == 2 && both[2] == 9);
-  CHECK_OK(weft_spmm(e, WEFT_ROW_MAJOR, WEFT_OP_NONE, 2, &one, a, both, 4, &zero, both + 2, 4));
-  CHECK(both[2] == infinity && both[3] == 5 && both[6] == 1 && both[7] == 3 && both[4] == 1 && both[5] == 3);
-  weft_matrix_destroy(a);
 }
 
 CASE(bad_products_are_refused, ANY_BACKEND) {

@@ -1,6 +1,6 @@
 # Samples, buffers and checked multiplies. A program that uses these links weft or weft_objects too.
 add_library(weft_support STATIC buffer.c calls.c sample.c trial.c)
-target_include_directories(weft_support PUBLIC .)
+target_include_directories(weft_support PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src/engine)
 target_link_libraries(weft_support PUBLIC weft_check ${CMAKE_DL_LIBS} m)
 if(WEFT_CUDA)
   target_sources(weft_support PRIVATE gpu.c)

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/half.h"
+
 enum { ALPHA, BETA, X, Y, Z };
 
 static bool is_complex(weft_type type) { return type == WEFT_CF32 || type == WEFT_CF64; }
@@ -311,4 +313,41 @@ uint64_t check_call(const subject *m, call_form form) {
     digest = call_check(m, &c);
   call_free(&c);
   return digest;
+}
+
+/* Rounds the floats, and gives them as `type` too. */
+static buffer rounded_copy(const buffer *floats, weft_type type, place where) {
+  buffer host = fetched(floats), halves = buffer_new(HOST, NULL, floats->bytes / 2, 0);
+  float *values = host.data;
+  uint16_t *bits = halves.data;
+  for (size_t i = 0; i < host.bytes / sizeof *values; i++) {
+    bits[i] = type == WEFT_F16 ? to_f16(values[i]) : to_bf16(values[i]);
+    values[i] = type == WEFT_F16 ? from_f16(bits[i]) : from_bf16(bits[i]);
+  }
+  buffer_copy(floats, &host);
+  const buffer copy = buffer_new(where, bits, halves.bytes, 0);
+  buffer_free(&halves);
+  buffer_free(&host);
+  return copy;
+}
+
+void check_half_call(const subject *m, call_form form, weft_type type) {
+  weft_engine *engine = m->setting.engine;
+  prepared_call c = call_new(m, form);
+  weft_product in_halves = c.product;
+  buffer halves[Z + 1] = {0};
+  for (int i = X; i <= Z; i++) halves[i] = rounded_copy(&c.buffers[i], type, m->setting.vectors);
+  in_halves.vector_type = type;
+  in_halves.x = halves[X].data;
+  in_halves.y = halves[Y].data;
+  in_halves.z = halves[Z].data;
+  if (CHECK_OK(weft_multiply(engine, m->matrix, &in_halves)) &&
+      CHECK_OK(weft_multiply(engine, m->matrix, &c.product)) && CHECK_OK(weft_engine_synchronize(engine))) {
+    buffer expected = rounded_copy(&c.buffers[Z], type, HOST);
+    CHECK_THAT(same_bytes(&halves[Z], &expected), "%" PRId64 " %s columns in order %d differ", c.form.columns,
+               weft_type_name(type), form.order);
+    buffer_free(&expected);
+  }
+  for (int i = X; i <= Z; i++) buffer_free(&halves[i]);
+  call_free(&c);
 }

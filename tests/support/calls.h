@@ -61,4 +61,7 @@ uint64_t call_check(const subject *m, const prepared_call *c);
 /* weft_multiply on random operands, checked. */
 uint64_t check_call(const subject *m, call_form form);
 
+/* The same on a float matrix, with vectors of a 16-bit type. It must give the float result, rounded. */
+void check_half_call(const subject *m, call_form form, weft_type type);
+
 #endif

@@ -26,9 +26,10 @@ static call call_for(weft_op op, weft_type type, int64_t rows, int64_t cols) {
 static weft_status check_pointers(const call *c, const char *output) {
   const product *work = &c->work;
   const weft_type type = c->variant.type;
-  const size_t alignment = value_alignment(precision_of(type));
-  TRY(check_array("alpha", work->alpha, true, alignment));
-  TRY(check_array("beta", work->beta, true, alignment));
+  const size_t of_scalars = value_alignment(precision_of(type)),
+               alignment = work->half_type ? weft_type_size(work->half_type) : of_scalars;
+  TRY(check_array("alpha", work->alpha, true, of_scalars));
+  TRY(check_array("beta", work->beta, true, of_scalars));
   TRY(check_array("x", work->x,
                   !work->x && c->cols > 0 && (work->alpha_on_device || !scalar_is_zero(type, work->alpha)),
                   alignment));
@@ -38,13 +39,14 @@ static weft_status check_pointers(const call *c, const char *output) {
 
 static weft_status check_apart(const call *c, const char *name, const void *input, dense_runs read,
                                const char *output) {
-  return check_runs_apart(c->variant.type, name, input, read, output, c->work.y,
+  return check_runs_apart(vector_type_of(&c->work, c->variant.type), name, input, read, output, c->work.y,
                           runs_of(&c->work, c->rows, c->work.ldy));
 }
 
 static weft_status check_all_apart(const call *c, const char *output) {
-  const dense_runs one = {1, 1, 1};
   const product *work = &c->work;
+  const int64_t elements = work->half_type ? 2 : 1; /* that a scalar is as long as */
+  const dense_runs one = {1, elements, elements};
   if (work->y_in) TRY(check_apart(c, "y", work->y_in, runs_of(work, c->rows, work->ldy), output));
   if (work->alpha_on_device) TRY(check_apart(c, "alpha", work->alpha, one, output));
   if (work->beta_on_device) TRY(check_apart(c, "beta", work->beta, one, output));
@@ -76,6 +78,13 @@ weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const 
   return multiply(engine, a, &c, "y");
 }
 
+static weft_status check_half_vectors(weft_type type, weft_type matrix_type) {
+  if (summed_as(matrix_type) == WEFT_F32) return WEFT_OK;
+  return FAIL(WEFT_ERROR_ARGUMENT,
+              "vector_type is %s, which is summed in float, and that cannot hold the matrix's %s values",
+              weft_type_name(type), weft_type_name(matrix_type));
+}
+
 /* Everything but the pointers. */
 static weft_status describe(const weft_engine *engine, const weft_matrix *a, const weft_product *given,
                             call *c) {
@@ -86,11 +95,13 @@ static weft_status describe(const weft_engine *engine, const weft_matrix *a, con
   TRY(check_not_negative("columns", given->columns));
   TRY(check_dense_order(given->order));
   const weft_type type = given->vector_type ? given->vector_type : a->given_type;
-  TRY(check_vector_type(type, a->facts.value_type));
+  TRY(is_half_type(type) ? check_half_vectors(type, a->facts.value_type)
+                         : check_vector_type(type, a->facts.value_type));
 
-  *c = call_for(given->op, type, a->facts.rows, a->facts.cols);
+  *c = call_for(given->op, summed_as(type), a->facts.rows, a->facts.cols);
   product *work = &c->work;
-  *work = (product){.column_major = given->order == WEFT_COLUMN_MAJOR,
+  *work = (product){.half_type = is_half_type(type) ? type : WEFT_TYPE_DEFAULT,
+                    .column_major = given->order == WEFT_COLUMN_MAJOR,
                     .columns = given->columns ? given->columns : 1,
                     .ldx = given->ldx,
                     .ldy = given->ldy};
@@ -149,7 +160,8 @@ weft_status weft_multiply_prepare(weft_engine *engine, const weft_matrix *a, con
   backend_binding *bound = NULL;
   call c;
   TRY(describe(engine, a, given, &c));
-  return encodings_bind(engine, a, c.variant, &bound, facts);
+  TRY(encodings_bind(engine, a, c.variant, &bound, facts));
+  return engine->device.table->prepare_call ? engine->device.table->prepare_call(bound, &c.work) : WEFT_OK;
 }
 
 static weft_status validate(const weft_csr *csr, const call *c, const void *y_before,

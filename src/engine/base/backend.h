@@ -18,11 +18,16 @@ typedef struct {
   void *y;
   const void *y_in; /* NULL: y itself */
   bool alpha_on_device, beta_on_device;
+  weft_type half_type; /* unless 0, that of x and y, where the matrix and the scalars are floats */
 
   /* Only for a matrix that was derived for several columns. */
   bool column_major;
   int64_t columns, ldx, ldy;
 } product;
+
+static inline weft_type vector_type_of(const product *work, weft_type scalars) {
+  return work->half_type ? work->half_type : scalars;
+}
 
 /* A vector, or several, as `count` runs of `length` elements that start `stride` apart. */
 typedef struct {
@@ -114,6 +119,8 @@ typedef struct {
   weft_status (*bind)(backend_engine *engine, const backend_matrix *matrix, backend_binding **binding);
   void (*unbind)(backend_binding *binding);
 
+  /* Optional: makes now what a call of that shape and type would make at its first use. */
+  weft_status (*prepare_call)(backend_binding *binding, const product *work);
   weft_status (*multiply)(backend_binding *binding, const product *work);
   weft_status (*sample)(backend_engine *engine, const struct sampled_work *work);
 

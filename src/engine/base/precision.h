@@ -16,8 +16,8 @@
 #define PRECISIONS(X) PRECISIONS_WITH(CALL_WITH_PRECISION, X)
 #define CALL_WITH_PRECISION(name, type, part, parts, X) X(name, type, part, parts)
 
-/* The length of a table indexed by precision. */
-enum { TYPE_COUNT = WEFT_CF64 + 1 };
+/* The length of a table indexed by precision, and of one that has the 16-bit types too. */
+enum { TYPE_COUNT = WEFT_CF64 + 1, STORED_TYPE_COUNT = WEFT_BF16 + 1 };
 
 typedef struct {
   const char *name;

@@ -8,6 +8,7 @@
 #include "cpu/csr/sort.h"
 #include "cpu/dense/dense.h"
 #include "cpu/device.h"
+#include "cpu/halves.h"
 #include "cpu/layouts/spmm.h"
 #include "cpu/layouts/spmv.h"
 #include "cpu/sampled.h"
@@ -68,7 +69,11 @@ static weft_status encode(backend_engine *engine, const encode_request *request,
   if (!request->csr->release) TRY(input_check(&input));
   cpu_encoding *a = memory_zeroed(1, layout->bytes);
   if (!a) return WEFT_ERROR_MEMORY;
-  *a = (cpu_encoding){layout, {request->source, precision_of(input.type)}, request->csr->rows, input.type};
+  *a = (cpu_encoding){layout,
+                      {request->source, precision_of(input.type)},
+                      request->csr->rows,
+                      request->csr->cols,
+                      input.type};
   encoded->facts.gather = WEFT_GATHER_PLAIN;
   encoded->facts.sorted =
       request->options->drop_unused && !request->csr->release && rows_are_sorted(request->csr);
@@ -123,6 +128,13 @@ static weft_status bind(backend_engine *engine, const backend_matrix *matrix, ba
 static weft_status multiply(backend_binding *bound, const product *work) {
   const binding *self = (const binding *)bound;
   const cpu_encoding *a = self->a;
+  if (work->half_type) {
+    widened_product wide;
+    TRY(product_widen(work, a->rows, a->cols, &wide));
+    a->layout->multiply(a, self->scratch, &wide.work);
+    product_narrow(&wide);
+    return WEFT_OK;
+  }
   if (work->y_in && !scalar_is_zero(a->type, work->beta))
     runs_copy(runs_of(work, a->rows, work->ldy), weft_type_size(a->type), work->y, work->y_in);
   a->layout->multiply(a, self->scratch, work);

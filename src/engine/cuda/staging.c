@@ -66,7 +66,7 @@ weft_status stage_vectors(cuda_engine *engine, const product *work, weft_type ty
   *vectors = (staged_vectors){.y = work->y,
                               .y_in = work->y_in ? work->y_in : work->y,
                               .y_runs = runs_of(work, y_rows, work->ldy),
-                              .size = weft_type_size(type)};
+                              .size = weft_type_size(vector_type_of(work, type))};
   if (x_rows && (work->alpha_on_device || !scalar_is_zero(type, work->alpha)))
     TRY(stage_x(engine, work->x, (size_t)runs_span(runs_of(work, x_rows, work->ldx)) * vectors->size,
                 vectors));

@@ -1,9 +1,12 @@
-/* `scalar` is the number type of the precision being compiled, and `real` the type of one of its parts. */
+/* `scalar` is the number type of the precision being compiled, and `real` the type of one of its parts. The
+ * user's vectors hold `vector_element`s: scalars, or under f16 and bf16, whose scalars are floats, 16 bits.
+ */
 #ifndef WEFT_KERNELS_COMMON_SCALAR_CUH
 #define WEFT_KERNELS_COMMON_SCALAR_CUH
 
 #include <type_traits>
 
+#include "base/half.h"
 #include "base/precision.h"
 #include "kernels/common/warp.cuh"
 
@@ -14,7 +17,9 @@
   };
 namespace precisions {
 PRECISIONS(DESCRIBE_PRECISION)
-}
+struct f16 : f32 {};
+struct bf16 : f32 {};
+} // namespace precisions
 
 using real = precisions::PRECISION::part;
 using real_bits = std::conditional_t<sizeof(real) == sizeof(float), unsigned, unsigned long long>;
@@ -26,6 +31,22 @@ struct alignas(N * sizeof(Part)) number {
 };
 using scalar = number<real, PARTS>;
 constexpr int SCALAR_BYTES = sizeof(scalar);
+
+constexpr bool IS_F16 = std::is_same_v<precisions::PRECISION, precisions::f16>,
+               IS_HALF = IS_F16 || std::is_same_v<precisions::PRECISION, precisions::bf16>;
+using vector_element = std::conditional_t<IS_HALF, uint16_t, scalar>;
+constexpr int ELEMENT_BYTES = sizeof(vector_element);
+
+DEVICE scalar widened(scalar value) { return value; }
+DEVICE scalar widened(uint16_t bits) { return {{IS_F16 ? from_f16(bits) : from_bf16(bits)}}; }
+
+template <class Element = vector_element>
+DEVICE Element narrowed(scalar value) {
+  if constexpr (std::is_same_v<Element, scalar>)
+    return value;
+  else
+    return IS_F16 ? to_f16(float(value.part[0])) : to_bf16(float(value.part[0]));
+}
 
 DEVICE float real_from(unsigned bits) { return __uint_as_float(bits); }
 DEVICE double real_from(unsigned long long bits) { return __longlong_as_double((long long)bits); }

@@ -6,23 +6,35 @@
 #include "kernels/common/scalar.cuh"
 
 template <int BYTES>
-DEVICE scalar scalar_in(const words<BYTES> &loaded, int element) {
-  return from_parts(
-      [&](int i) { return real_from(loaded.template field<sizeof(real)>(element * PARTS + i)); });
+DEVICE scalar scalar_in(const words<BYTES> &loaded, int nth) {
+  return from_parts([&](int i) { return real_from(loaded.template field<sizeof(real)>(nth * PARTS + i)); });
 }
 
 DEVICE bool is_aligned(const void *array) { return PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0; }
 
-/* Element i of one of the user's arrays. */
-DEVICE scalar load_scalar(const void *array, size_t i) {
-  const real *from = static_cast<const real *>(array) + i * PARTS;
-  words<SCALAR_BYTES> loaded;
+/* Element i of one of the user's arrays, which holds scalars unless it is a vector. */
+template <int BYTES>
+DEVICE words<BYTES> load_words(const void *array, size_t i) {
+  const char *from = static_cast<const char *>(array) + i * BYTES;
+  words<BYTES> loaded;
   if (is_aligned(array))
-    load_coherent<SCALAR_BYTES>(loaded.word, from, 0);
+    load_coherent<BYTES>(loaded.word, from, 0);
   else
-    for (int part = 0; part < PARTS; part++)
-      load_coherent<sizeof(real)>(&loaded.word[part * sizeof(real) / 4], from + part, 0);
-  return scalar_in(loaded, 0);
+    for (size_t part = 0; part < PARTS; part++)
+      load_coherent<BYTES / PARTS>(&loaded.word[part * sizeof(real) / 4], from + part * sizeof(real), 0);
+  return loaded;
+}
+
+DEVICE scalar load_scalar(const void *array, size_t i) {
+  return scalar_in(load_words<SCALAR_BYTES>(array, i), 0);
+}
+
+template <int BYTES>
+DEVICE scalar element_in(const words<BYTES> &loaded, int i) {
+  if constexpr (IS_HALF)
+    return widened(uint16_t(loaded.template field<2>(i)));
+  else
+    return scalar_in(loaded, i);
 }
 
 DEVICE void store_scalar(void *array, size_t i, scalar value) {
@@ -31,6 +43,13 @@ DEVICE void store_scalar(void *array, size_t i, scalar value) {
     *reinterpret_cast<scalar *>(to) = value;
   else
     for (int part = 0; part < PARTS; part++) to[part] = value.part[part];
+}
+
+DEVICE void store_element(void *array, size_t i, scalar value) {
+  if constexpr (IS_HALF)
+    static_cast<vector_element *>(array)[i] = narrowed(value);
+  else
+    store_scalar(array, i, value);
 }
 
 /* The wait costs a small multiply 0.1 us, even where there is nothing to wait for. */
@@ -94,6 +113,7 @@ DEVICE scalar coefficient(const value_bits &bits, const void *on_device) {
 }
 
 DEVICE scalar y_before(const product_view &product, size_t at) {
+  if constexpr (IS_HALF) return widened(static_cast<const vector_element *>(product.y_in)[at]);
   return from_parts([&](int i) { return static_cast<const real *>(product.y_in)[at * PARTS + i]; });
 }
 

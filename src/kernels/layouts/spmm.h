@@ -1,52 +1,68 @@
-/* The layout for SpMM, a sorted sliced ELL. Rows are cut into pieces, and an empty row is one piece. The
- * pieces of each window are sorted by length, and 32 that follow each other are a slice, stored side by side:
+/* The layout for SpMM, a sorted sliced ELL. Rows that follow each other and have the same columns may form a
+ * stack, which stores those once. Rows, or stacks, are cut into pieces, and an empty row is one piece. The
+ * pieces of each window are sorted by height and length, and up to 32 that follow each other are a slice,
+ * stored side by side. A slice has a plane of columns, and one of values for each row of its tallest piece:
  *
- *   piece     0 1 2 3 ...
+ *   piece     0 1 2 3
  *   depth 0   a d f g
  *   depth 1   b e . .
  *   depth 2   c . . .
  *
- * A team of lanes takes a piece, each lane a few columns of a strip of X. The team of a whole row writes Y.
- * The pieces of a longer row leave partial sums, which a second launch adds in their order. Padding is never
- * read. Shared with the host. */
+ * A team of lanes takes a piece and a strip of X, each lane a few of the strip's columns. The team of a whole
+ * row writes Y. The pieces of a longer row leave partial sums, which a second launch adds in their order.
+ * Padding is never read. Shared with the host. */
 #ifndef WEFT_KERNELS_LAYOUTS_SPMM_H
 #define WEFT_KERNELS_LAYOUTS_SPMM_H
 
 #include "kernels/common/views.h"
 
 enum {
-  STRIP_COLUMNS = 32, /* the most that one launch takes */
   SPMM_THREADS = 128,
   WINDOW_PIECES = 512, /* more would pad less, but part neighbouring rows, which share X */
+  WIDEST_SLICE_BITS = 5,
+  NARROWEST_SLICE_BITS = 2,
+  TALLEST_STACK = 4,
+  TILE_COLUMNS = 32, /* that a block joins or turns */
   TURNED_ROWS = 64,
   JOIN_THREADS = 256,
   FEW_PIECES = 24 /* a row with more is joined by a whole block */
 };
 
+/* Its nth piece has the partial first_partial + n * apart. */
 typedef struct {
-  int32_t row, first_partial, pieces;
+  int32_t row, first_partial, pieces, apart;
 } long_row;
 
 typedef struct {
   int64_t pieces;
-  const int32_t *targets; /* a piece's row, or the complement of its partial's number */
-  const uint8_t *lengths;
-  const int64_t *starts; /* the depths before each slice */
+  const int32_t
+      *targets; /* a piece's first row, or the complement of that row's partial; the others follow */
+  const uint16_t *lengths;
+  const int64_t *starts; /* of each slice's columns */
   const int32_t *columns;
   const void *values;
-  const long_row *long_rows; /* those of few pieces, then those of many, each in any order */
+  int slice_bits; /* a slice has 2^slice_bits pieces */
+
+  /* NULL if no rows are stacked. */
+  const uint8_t *heights;
+  const int64_t *value_starts;
+
   int32_t few, many;
+  const long_row *long_rows; /* those of few pieces, then those of many, each in any order */
+  const int32_t *owners;     /* each partial's long row, for decoding */
 } spmm_view;
 
-/* The columns of one launch. Element (i, j) is at i * row_stride + j * column_stride. */
+/* The columns of one launch. Element (i, j) is at i * row_stride + j * column_stride. The grid's y numbers
+ * the strips. Its z numbers the rows of a stack, unless the kernel takes them together. */
 typedef struct {
   int64_t x_row_stride, x_column_stride, y_row_stride, y_column_stride;
+  uint64_t team_inverse; /* 2^63 / team, rounded up */
+  int team;              /* lanes */
   int columns,
       width; /* the width is rounded up to whole loads: X and the row-major partials have that many */
   bool vector_stores; /* Y can take them */
-  int team_bits;      /* a team has 2^team_bits lanes */
-  bool across_warps;  /* and they are in as many warps, so that a warp's lanes have neighbouring rows */
-} strip_view;
+  bool across_warps;  /* a team's lanes are in as many warps, so that a warp's lanes have neighbouring rows */
+} strips_view;
 
 typedef struct {
   const void *from;
@@ -55,31 +71,46 @@ typedef struct {
   int columns, width;
 } turning;
 
-/* The multiply kernels: X(name, bytes of a load or 0 for one value, loads a lane). Vector loads need an
- * aligned row-major X. */
-#define SPMM_KERNELS(X) X(one_vector, 16, 1) X(two_vectors, 16, 2) X(strided, 0, 4)
+/* The multiply kernels: X(name, bytes of a load or 0 for one element, loads a lane, rows of a stack). Vector
+ * loads need an aligned row-major X. */
+#define SPMM_KERNELS(X, element_bytes)                                                                       \
+  X(one_vector, 16, 1, 1)                                                                                    \
+  X(two_vectors, 16, 2, 1)                                                                                   \
+  X(strided, 0, 4, 1)                                                                                        \
+  X(stacked_vectors, 16, (element_bytes) > 4 ? 2 : 1, TALLEST_STACK)                                         \
+  X(stacked_strided, 0, (element_bytes) > 8 ? 2 : 4, TALLEST_STACK)
 
 /* The encoder's kernels. */
 typedef struct {
-  unsigned long long partials;
-  unsigned long long lines; /* of a column of doubles, distinct in each depth of a slice */
-  unsigned few, many;
+  unsigned long long columns, values;
+} slot_counts;
+
+typedef struct {
+  unsigned long long followers; /* entries in the rows of stacks, but for each stack's first */
+  unsigned long long pieces, partials;
+  unsigned few, many, listed_few, listed_many;
+  slot_counts slots[WIDEST_SLICE_BITS + 1]; /* for each width of slices */
+  unsigned long long lines;                 /* of a column of doubles, distinct in each depth of 32 pieces */
 } slice_counts;
 
 typedef struct {
   csr_matrix csr;
-  int piece_length;
+  int piece_length, longest_stacked, slice_bits;
+  unsigned long long least_followers; /* with fewer, no rows are stacked */
   int64_t pieces;
-  int64_t *row_pieces; /* each row's pieces; once summed, its first */
+  uint8_t *row_heights; /* of the stack that each row begins, or 0 */
+  int64_t *row_pieces;  /* each row's pieces; once summed, its first */
   int32_t *first_partials;
   slice_counts *counts;
   long_row *long_rows;
   int32_t long_count;
-  int32_t *targets, *columns;
-  uint8_t *lengths;
-  int64_t *starts;
+  int32_t *owners, *targets, *columns;
+  uint16_t *lengths;
+  uint8_t *heights;
+  int64_t *starts, *value_starts;
+  int32_t *piece_rows; /* each piece's first */
   index_array firsts;  /* each piece's first position in the CSR arrays */
-  index_array sources; /* each slot's */
+  index_array sources; /* each value's */
 } spmm_encoding;
 
 #endif

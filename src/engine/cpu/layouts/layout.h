@@ -8,7 +8,7 @@
 typedef struct {
   const struct cpu_layout *layout;
   value_feed feed; /* for new values */
-  int64_t rows;
+  int64_t rows, cols;
   weft_type type;
 } cpu_encoding;
 

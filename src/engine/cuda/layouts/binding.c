@@ -1,6 +1,7 @@
 #include "cuda/layouts/binding.h"
 
 #include "base/memory.h"
+#include "cuda/layouts/halves.h"
 #include "cuda/layouts/layout.h"
 #include "cuda/layouts/refresh.h"
 #include "cuda/staging.h"
@@ -8,10 +9,16 @@
 typedef struct {
   cuda_engine *engine;
   cuda_matrix *matrix;
-  kernel kernels[MOST_LAUNCHES + 1]; /* as multiply_call has them */
-  scratch scratch;                   /* the partial sums, and after them the others */
+  kernel kernels[MOST_KERNELS]; /* as multiply_call has them */
+  struct half_kernels {
+    kernel kernels[MOST_KERNELS];
+    bool loaded;
+  } halves[2];     /* for f16 and bf16 vectors, from their first use on */
+  scratch scratch; /* the partial sums, and after them the others */
   bool backwards;
 } cuda_binding;
+
+_Static_assert((int)MOST_LAUNCHES < (int)MOST_KERNELS, "a binding has each launch's kernel, and one more");
 
 static weft_status load(const device *gpu, const launch_recipe *recipe, kernel *loaded) {
   TRY(kernel_load(recipe->module, recipe->kernel, loaded));
@@ -32,26 +39,38 @@ weft_status cuda_may_prepare(backend_engine *engine) {
   return cuda_engine_end(self, refuse_capture(self));
 }
 
-static size_t scratch_bytes(const cuda_matrix *matrix) {
-  return (size_t)(matrix->partial_count + matrix->sum_count) * weft_type_size(matrix->type);
+/* A call whose needs its matrix alone does not decide takes the engine's scratch, which grows. */
+static weft_status find_scratch(cuda_binding *binding, const product *work, scratch *usable) {
+  const cuda_matrix *matrix = binding->matrix;
+  scratch_size need = {own_scratch_bytes(matrix), matrix->zeroed_bytes};
+  if (matrix->layout->scratch_bytes)
+    need.bytes = matrix->layout->scratch_bytes(matrix, work);
+  else if (work->half_type)
+    need.bytes = halves_scratch_bytes(matrix, need.bytes);
+  else if (!matrix->shares_scratch)
+    return cuda_engine_scratch(binding->engine, &binding->scratch, usable);
+  return cuda_engine_shared_parts(binding->engine, need, usable);
 }
 
-static weft_status find_scratch(cuda_binding *binding, scratch *usable) {
-  *usable = (scratch){0};
-  return binding->matrix->shares_scratch
-             ? cuda_engine_shared_scratch(binding->engine, scratch_bytes(binding->matrix), &usable->data)
-             : cuda_engine_scratch(binding->engine, &binding->scratch, usable);
+static weft_status find_half_kernels(cuda_binding *binding, weft_type type, const kernel **kernels) {
+  const cuda_layout *layout = binding->matrix->layout;
+  struct half_kernels *found = &binding->halves[type - WEFT_F16];
+  if (!found->loaded) TRY(layout->load ? layout->load(type, found->kernels) : halves_load(found->kernels));
+  found->loaded = true;
+  *kernels = found->kernels;
+  return WEFT_OK;
 }
 
 static weft_status prepare(cuda_binding *binding) {
   const cuda_matrix *matrix = binding->matrix;
   TRY(refuse_capture(binding->engine));
-  TRY(matrix->shares_scratch
-          ? find_scratch(binding, &(scratch){0})
-          : cuda_engine_make_scratch(binding->engine,
-                                     (scratch_size){scratch_bytes(matrix), matrix->zeroed_bytes},
-                                     &binding->scratch));
   if (matrix->map_count) TRY(load_refresh());
+  if (matrix->layout->load) return matrix->layout->load(matrix->type, binding->kernels);
+  TRY(matrix->shares_scratch
+          ? find_scratch(binding, &(product){0}, &(scratch){0})
+          : cuda_engine_make_scratch(binding->engine,
+                                     (scratch_size){own_scratch_bytes(matrix), matrix->zeroed_bytes},
+                                     &binding->scratch));
   for (int i = 0; i < matrix->launch_count; i++)
     TRY(load(matrix->gpu, &matrix->launches[i], &binding->kernels[i]));
   const launch_recipe scale = scale_launch(matrix);
@@ -81,13 +100,35 @@ void cuda_unbind(backend_binding *bound) {
   free(binding);
 }
 
+static weft_status prepare_call(cuda_binding *binding, const product *work) {
+  const kernel *kernels = NULL;
+  if (work->half_type) TRY(find_half_kernels(binding, work->half_type, &kernels));
+  return binding->engine->capturing ? WEFT_OK : find_scratch(binding, work, &(scratch){0});
+}
+
+weft_status cuda_prepare_call(backend_binding *bound, const product *work) {
+  cuda_binding *binding = (cuda_binding *)bound;
+  TRY(cuda_engine_begin(binding->engine));
+  return cuda_engine_end(binding->engine, prepare_call(binding, work));
+}
+
+static weft_status launch_all(cuda_binding *binding, multiply_call call) {
+  const cuda_layout *layout = call.matrix->layout;
+  const kernel *for_halves = NULL;
+  if (!call.work->half_type) return layout->multiply(&call);
+  TRY(find_half_kernels(binding, call.work->half_type, &for_halves));
+  if (!layout->load) return halves_multiply(&call, for_halves);
+  call.kernels = for_halves;
+  return layout->multiply(&call);
+}
+
 static weft_status multiply(cuda_binding *binding, const product *work) {
   const cuda_matrix *matrix = binding->matrix;
   staged_vectors vectors;
   scratch sums;
   TRY(stage_vectors(binding->engine, work, matrix->type, matrix->cols, matrix->rows, &vectors));
   TRY(cuda_engine_keep(binding->engine, &binding->matrix->owners));
-  TRY(find_scratch(binding, &sums));
+  TRY(find_scratch(binding, work, &sums));
   /* Launches that are recorded must be the same each time. */
   const matrix_direction direction = recorder_is_on() ? DIRECTION_FORWARDS : matrix->direction;
   binding->backwards =
@@ -106,13 +147,13 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
                        .empty_rows = matrix->empty_rows,
                        .partials = sums.data,
                        .posts = sums.zeroed};
-  if (vectors.x && matrix->gather == WEFT_GATHER_TEXTURE) {
+  if (vectors.x && matrix->gather == WEFT_GATHER_TEXTURE && !work->half_type) {
     const texture x = cuda_engine_texture(binding->engine, vectors.x, &vectors.x_memory, matrix->cols,
                                           weft_type_size(matrix->type));
     view.texture = x.object;
     view.texture_offset = x.offset;
   }
-  TRY(matrix->layout->multiply(&(multiply_call){binding->engine, matrix, binding->kernels, work, view}));
+  TRY(launch_all(binding, (multiply_call){binding->engine, matrix, binding->kernels, work, view}));
   return unstage_vectors(binding->engine, &vectors);
 }
 

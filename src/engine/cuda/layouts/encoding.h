@@ -77,6 +77,10 @@ typedef struct {
   int64_t bytes, update_bytes;
 } cuda_matrix;
 
+static inline size_t own_scratch_bytes(const cuda_matrix *matrix) {
+  return (size_t)(matrix->partial_count + matrix->sum_count) * weft_type_size(matrix->type);
+}
+
 /* Where the sums are in a multiply's scratch. */
 static inline void *after_partials(const cuda_matrix *matrix, void *partials) {
   return (char *)partials + (size_t)matrix->partial_count * weft_type_size(matrix->type);

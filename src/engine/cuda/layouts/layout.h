@@ -5,6 +5,8 @@
 #include "cuda/layouts/encoder.h"
 #include "cuda/layouts/launches.h"
 
+enum { MOST_KERNELS = 8 };
+
 typedef struct cuda_layout {
   weft_layout id;
   const char *reason; /* for choosing it; NULL for the general one */
@@ -24,6 +26,11 @@ typedef struct cuda_layout {
 
   /* Usually launch_in_order(). */
   weft_status (*multiply)(const multiply_call *call);
+
+  /* Only where the launches depend on the call: the kernels for vectors of a type, up to MOST_KERNELS, in
+   * place of those of the matrix's launches, and the scratch that a call takes of the engine's. */
+  weft_status (*load)(weft_type vectors, kernel *kernels);
+  size_t (*scratch_bytes)(const cuda_matrix *matrix, const product *work);
 } cuda_layout;
 
 #endif

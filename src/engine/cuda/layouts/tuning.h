@@ -130,7 +130,15 @@ TUNED PLAIN_UNITS = 96; /* a multiprocessor, at most */
 TUNED SHORT_PIECE_ENTRIES = 30000, MIDDLING_PIECE_ENTRIES = 100000; /* a multiprocessor */
 TUNED SHORT_PIECE = 32, MIDDLING_PIECE = 64, LONG_PIECE = 128;
 TUNED SPMM_SHORT_ROW = 4;
-TUNED LEAST_TURNED_COLUMNS = 4, TURNING_BYTES = 32 << 20; /* of scratch, beside twice the values' */
+TUNED LEAST_TURNED_COLUMNS = 4;
+TUNED SPMM_SCRATCH_BYTES = 32 << 20; /* for all of a launch's strips; one strip may take more */
+
+/* SpMM: estimates, which have not been fitted */
+TUNED LONG_PIECE_ENTRIES = 500000, LONGEST_PIECE = 512;
+TUNED SPMM_SCATTERED_LINES = 0.5;  /* of a column of X, an entry */
+TUNED STACKED_SHARE = 0.3;         /* of the entries, that must be spared their loads of X */
+TUNED LONGEST_STACKED_ROW = 16384; /* one warp compares it with the last */
+TUNED STACKED_THREADS = 256;       /* a multiprocessor */
 
 #undef TUNED
 

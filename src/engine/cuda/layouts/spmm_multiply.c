@@ -1,0 +1,191 @@
+#include "cuda/layouts/spmm_multiply.h"
+
+#include "kernels/csr/survey.h"
+#include "modules/spmm.h"
+
+enum { LOAD_BYTES = 16, MOST_STRIPS = 65535 };
+
+#define NAME_KERNEL(name, bytes, loads, height) SPMM_##name,
+enum { SPMM_KERNELS(NAME_KERNEL, 0) SPMM_join, SPMM_turn, SPMM_KERNEL_COUNT };
+_Static_assert((int)SPMM_KERNEL_COUNT <= (int)MOST_KERNELS, "a binding has room for the kernels");
+
+weft_status spmm_load(weft_type vectors, kernel *loaded) {
+#define QUOTE_KERNEL(name, bytes, loads, height) "spmm_" #name,
+  static const char *const names[] = {SPMM_KERNELS(QUOTE_KERNEL, 0) "join_pieces", "turn_columns"};
+  for (int i = 0; i < SPMM_KERNEL_COUNT; i++) TRY(kernel_load(&spmm_modules[vectors], names[i], &loaded[i]));
+  return WEFT_OK;
+}
+
+static int64_t lane_columns(int which, int64_t size) {
+#define COUNT_COLUMNS(name, bytes, loads, height) (loads) * ((bytes) ? (bytes) / size : 1),
+  return (const int64_t[]){SPMM_KERNELS(COUNT_COLUMNS, size)}[which];
+}
+
+static const stored_slices *stored_in(const cuda_matrix *matrix) {
+  return (const stored_slices *)matrix->launches[0].view;
+}
+
+static int64_t element_bytes(const cuda_matrix *matrix, const product *work) {
+  return (int64_t)weft_type_size(vector_type_of(work, matrix->type));
+}
+
+static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+static int64_t round_up(int64_t count, int64_t size) { return divide_up(count, size) * size; }
+
+/* A strip's row of X fills a cache line at least. */
+static int64_t narrow_strip(int64_t size) {
+  return size * TILE_COLUMNS < LINE_BYTES ? LINE_BYTES / size : TILE_COLUMNS;
+}
+
+static int64_t partial_bytes_a_column(const cuda_matrix *matrix) {
+  return stored_in(matrix)->partials * (int64_t)weft_type_size(matrix->type);
+}
+
+static int64_t scratch_bytes_a_column(const cuda_matrix *matrix, int64_t size) {
+  return partial_bytes_a_column(matrix) + (stored_in(matrix)->turned_columns ? matrix->cols * size : 0);
+}
+
+/* One launch takes all the columns, unless their scratch would be large. Each then has plenty to do. */
+static int64_t columns_a_launch(const cuda_matrix *matrix, const product *work) {
+  const int64_t size = element_bytes(matrix, work), each = scratch_bytes_a_column(matrix, size),
+                wide = 2 * narrow_strip(size), turned = stored_in(matrix)->turned_columns;
+  const int64_t fit =
+      smaller(MOST_STRIPS * (int64_t)TILE_COLUMNS, each ? (int64_t)SPMM_SCRATCH_BYTES / each : INT64_MAX);
+  if (work->columns <= fit) return work->columns;
+  if (fit >= wide) return fit / wide * wide;
+  if (turned) return smaller(work->columns, turned);
+  return 2 * work->columns < 3 * narrow_strip(size) ? work->columns : narrow_strip(size);
+}
+
+size_t spmm_scratch_bytes(const cuda_matrix *matrix, const product *work) {
+  const int64_t size = element_bytes(matrix, work);
+  return (size_t)(scratch_bytes_a_column(matrix, size) *
+                  round_up(columns_a_launch(matrix, work), LOAD_BYTES / size));
+}
+
+static bool takes_vector_loads(const void *array, int64_t row_stride, int64_t column_stride, int64_t columns,
+                               int64_t size) {
+  return column_stride == 1 &&
+         ((uintptr_t)array | (uintptr_t)(row_stride * size | columns * size)) % LOAD_BYTES == 0;
+}
+
+static bool has_short_rows(const cuda_matrix *matrix) {
+  return (double)matrix->nnz < SPMM_SHORT_ROW * (double)matrix->rows;
+}
+
+/* Strips twice as wide halve the reads of the matrix. But one strip is done before the next, and a narrow one
+ * leaves more of a scattered X in the L2 cache. */
+static bool takes_wide_strips(const cuda_matrix *matrix, int64_t columns, int64_t size) {
+  const int64_t wide = 2 * narrow_strip(size);
+  return columns >= wide && (!stored_in(matrix)->scattered || has_short_rows(matrix) ||
+                             (double)(wide * size * matrix->cols) <= L2_KEEPS * matrix->gpu->limits.l2_bytes);
+}
+
+/* A stack's rows share their loads of X, unless that leaves the device short of threads. With two loads a
+ * lane fewer threads start and end, which counts where rows are short. */
+static int choose_kernel(const cuda_matrix *matrix, const void *x, const strips_view *strips, int64_t size) {
+  const spmm_view *a = &stored_in(matrix)->slices;
+  const bool vectors =
+      !strips->across_warps &&
+      takes_vector_loads(x, strips->x_row_stride, strips->x_column_stride, strips->width, size);
+  const int stacked = vectors ? SPMM_stacked_vectors : SPMM_stacked_strided;
+  if (a->heights && (double)a->pieces * (double)divide_up(strips->columns, lane_columns(stacked, size)) >=
+                        STACKED_THREADS * matrix->gpu->limits.multiprocessors)
+    return stacked;
+  if (!vectors) return SPMM_strided;
+  return takes_wide_strips(matrix, strips->columns, size) ||
+                 (strips->width * size > LINE_BYTES && has_short_rows(matrix))
+             ? SPMM_two_vectors
+             : SPMM_one_vector;
+}
+
+/* The lanes of a team. Strips are of one width, in whole sectors, and up to half as wide again as is best. */
+static int team_for(const cuda_matrix *matrix, int which, int64_t columns, int64_t size) {
+  const int64_t best = narrow_strip(size) << takes_wide_strips(matrix, columns, size),
+                count = (columns + best / 2 - 1) / best;
+  const int64_t strip = count > 1 ? round_up(divide_up(columns, count), SECTOR_BYTES / size) : columns;
+  return (int)divide_up(strip, lane_columns(which, size));
+}
+
+static weft_status turn(const multiply_call *call, int64_t size, product_view *view, strips_view *strips) {
+  const cuda_matrix *matrix = call->matrix;
+  strips->width = (int)round_up(strips->columns, LOAD_BYTES / size);
+  void *turned = (char *)view->partials + partial_bytes_a_column(matrix) * strips->width;
+  const turning work = {view->x,         turned,       matrix->cols, strips->x_column_stride,
+                        strips->columns, strips->width};
+  view->x = turned;
+  strips->x_row_stride = strips->width;
+  strips->x_column_stride = 1;
+  strips->across_warps = false;
+  return LAUNCH(&call->kernels[SPMM_turn], work, .stream = call->engine->stream,
+                .blocks = divide_up(matrix->cols, TURNED_ROWS),
+                .blocks_y = (int)divide_up(strips->width, TILE_COLUMNS), .threads = JOIN_THREADS,
+                .start_early = true);
+}
+
+static weft_status launch(const multiply_call *call, int which, product_view view, strips_view strips,
+                          launch_shape shape) {
+  call_stack stack;
+  stack.size = 0;
+  shape.stream = call->engine->stream;
+  shape.start_early = true;
+  CALL_STACK_PUSH(&stack, view);
+  CALL_STACK_PUSH(&stack, stored_in(call->matrix)->slices);
+  CALL_STACK_PUSH(&stack, strips);
+  return call_stack_launch(&stack, &call->kernels[which], &shape);
+}
+
+/* The team decides the order of a sum, and so follows the call's columns, and not those of this launch. */
+static weft_status join(const multiply_call *call, product_view view, strips_view strips) {
+  const stored_slices *stored = stored_in(call->matrix);
+  const int64_t most = stored->turned_columns ? stored->turned_columns : TILE_COLUMNS;
+  for (strips.team = 1; strips.team < smaller(call->work->columns, most);) strips.team *= 2;
+  return launch(call, SPMM_join, view, strips,
+                (launch_shape){.blocks = stored->slices.many +
+                                         divide_up(stored->slices.few, JOIN_THREADS / strips.team),
+                               .blocks_y = (int)divide_up(strips.columns, strips.team),
+                               .threads = JOIN_THREADS});
+}
+
+static weft_status multiply_strips(const multiply_call *call, product_view view, strips_view strips) {
+  const cuda_matrix *matrix = call->matrix;
+  const spmm_view *a = &stored_in(matrix)->slices;
+  const int64_t size = element_bytes(matrix, call->work);
+  if (stored_in(matrix)->turned_columns && view.x) TRY(turn(call, size, &view, &strips));
+  strips.vector_stores =
+      takes_vector_loads(view.y, strips.y_row_stride, strips.y_column_stride, strips.columns, size);
+  const int which = choose_kernel(matrix, view.x, &strips, size);
+  const bool one_row_each = a->heights && which != SPMM_stacked_vectors && which != SPMM_stacked_strided;
+  strips.team = team_for(matrix, which, strips.columns, size);
+  strips.team_inverse = (uint64_t)INT64_MAX / (uint64_t)strips.team + 1;
+  TRY(launch(
+      call, which, view, strips,
+      (launch_shape){.blocks = divide_up(round_up(a->pieces, WARP) * strips.team, SPMM_THREADS),
+                     .blocks_y = (int)divide_up(strips.columns, strips.team * lane_columns(which, size)),
+                     .blocks_z = one_row_each ? TALLEST_STACK : 1,
+                     .threads = SPMM_THREADS}));
+  return join(call, view, strips);
+}
+
+static void *from_byte(const void *array, int64_t first) { return array ? (char *)array + first : NULL; }
+
+weft_status spmm_multiply(const multiply_call *call) {
+  const product *work = call->work;
+  const product_view *view = &call->view;
+  const bool by_columns = work->column_major;
+  const int64_t size = element_bytes(call->matrix, work), most = columns_a_launch(call->matrix, work);
+  strips_view strips = {.x_row_stride = by_columns ? 1 : work->ldx,
+                        .x_column_stride = by_columns ? work->ldx : 1,
+                        .y_row_stride = by_columns ? 1 : work->ldy,
+                        .y_column_stride = by_columns ? work->ldy : 1,
+                        .across_warps = by_columns};
+  for (int64_t first = 0; first < work->columns; first += most) {
+    product_view part = *view;
+    part.x = from_byte(view->x, first * strips.x_column_stride * size);
+    part.y = from_byte(view->y, first * strips.y_column_stride * size);
+    part.y_in = from_byte(view->y_in, first * strips.y_column_stride * size);
+    strips.width = strips.columns = (int)smaller(work->columns - first, most);
+    TRY(multiply_strips(call, part, strips));
+  }
+  return WEFT_OK;
+}

@@ -1,0 +1,33 @@
+/* Where a piece of the layout for SpMM is stored. */
+#ifndef WEFT_KERNELS_LAYOUTS_SPMM_CUH
+#define WEFT_KERNELS_LAYOUTS_SPMM_CUH
+
+#include "kernels/common/warp.cuh"
+#include "kernels/layouts/spmm.h"
+
+struct piece_place {
+  int64_t columns, values; /* its first of each */
+  int step, plane = 0;     /* to the next depth, and to the next row's values */
+
+  /* `a` is the view or the encoding. */
+  template <class Layout>
+  DEVICE piece_place(const Layout &a, int64_t piece) : step(1 << a.slice_bits) {
+    const int64_t slice = piece >> a.slice_bits, start = a.starts[slice];
+    values = columns = start + (piece & (step - 1));
+    if (!a.heights) return;
+    values += a.value_starts[slice] - start;
+    plane = int(a.starts[slice + 1] - start);
+  }
+};
+
+template <class Layout>
+DEVICE int height_of(const Layout &a, int64_t piece) {
+  return a.heights ? a.heights[piece] : 1;
+}
+
+/* A row's pieces are of nearly one length. This is where the nth begins. */
+DEVICE int64_t piece_offset(int64_t length, int64_t pieces, int64_t nth) {
+  return nth * (length / pieces) + smaller(nth, length % pieces);
+}
+
+#endif
