@@ -15,7 +15,8 @@ struct CUmemPoolHandle_st {};
 namespace emulator {
 namespace {
 
-constexpr size_t ARENA_BYTES = size_t(16) << 30, ARENA_STEP = 1 << 20, ALIGNMENT = 512;
+// The arena grows by huge pages: changing its protection takes time for each page.
+constexpr size_t ARENA_BYTES = size_t(16) << 30, ARENA_STEP = 2 << 20, ALIGNMENT = 512;
 
 enum class kind { device, pooled, pinned, managed };
 
@@ -45,9 +46,11 @@ void protect_arena() {
 // The lowest gap that fits, so that addresses are reused as soon as they can be.
 CUdeviceptr place_in_arena(size_t bytes) {
   if (!arena) {
-    void *mapped = mmap(nullptr, ARENA_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *mapped = mmap(nullptr, ARENA_BYTES + ARENA_STEP, PROT_NONE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapped == MAP_FAILED) fault("cannot reserve addresses for device memory");
-    arena = address_of(mapped);
+    arena = round_up(address_of(mapped), ARENA_STEP);
+    madvise(bytes_at(arena), ARENA_BYTES, MADV_HUGEPAGE);
   }
   CUdeviceptr place = arena + ALIGNMENT;
   for (const auto &[start, block] : allocations) {
