@@ -143,7 +143,8 @@ DEVICE void multiply(const product_view &product, const spmm_view &a, const stri
 /* As many as leave the kernel its registers. */
 constexpr int resident_blocks(int bytes, int loads, int height) {
   if (height > 1) return SCALAR_BYTES == 4 ? 5 : 4;
-  return (bytes ? (!IS_HALF && SCALAR_BYTES <= 8) || loads == 1 : PARTS == 1) ? 8 : 5;
+  if (loads == 1 || (SCALAR_BYTES == 4 && !(IS_HALF && bytes))) return 8;
+  return (bytes ? SCALAR_BYTES == 8 : PARTS == 1) ? 7 : 5;
 }
 
 #define DEFINE_SPMM(name, bytes, loads, height)                                                              \
