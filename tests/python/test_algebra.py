@@ -112,6 +112,17 @@ def test_diagonals_and_sums_are_arrays_of_the_sources_library(place):
         assert (view.sum(), view.trace(), view.trace(1)) == (dense.sum(), dense.trace(), dense.trace(1))
 
 
+def test_numpys_functions():
+    given = rectangle("complex64")
+    a, dense, x = weft.Matrix(given), given.toarray(), np.ones(given.shape[0], "complex64")
+    for function in (np.conj, np.negative, np.abs, lambda m: np.float32(2) * m, lambda m: np.multiply(m, 3)):
+        np.testing.assert_allclose(function(a).toarray(), function(dense), rtol=1e-6)
+    np.testing.assert_allclose(np.matmul(x, a), np.matmul(a.T, x))
+    for call in (lambda: np.exp(a), lambda: x + a, lambda: np.matmul(x, a, out=np.ones(23, "complex64"))):
+        with pytest.raises(TypeError):
+            call()
+
+
 def test_what_has_no_meaning_is_refused():
     a = weft.Matrix(rectangle("complex64"))
     for words, error, call in [

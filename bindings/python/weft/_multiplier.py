@@ -8,12 +8,27 @@ from ._dynamo import TorchFunction
 from ._types import Array
 from ._view import View
 
+# With the matrix as the first operand, and as the second.
+_UFUNC_METHODS = {
+    "absolute": ("__abs__",),
+    "conjugate": ("conj",),
+    "matmul": ("__matmul__", "__rmatmul__"),
+    "multiply": ("__mul__", "__rmul__"),
+    "negative": ("__neg__",),
+}
+
 
 class Multiplier:
     """A subclass has `T` too."""
 
-    __array_ufunc__ = None  # so that NumPy and CuPy leave x @ A to __rmatmul__
     ndim = 2
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        """NumPy and CuPy come here for x @ A, and SciPy for an adjoint's numpy.conj(A)."""
+        names = _UFUNC_METHODS.get(ufunc.__name__) if method == "__call__" and not options else None
+        side = int(inputs[0] is not self)
+        operation = getattr(self, names[side], None) if names else None
+        return operation(*inputs[:side], *inputs[side + 1 :]) if operation else NotImplemented
 
     def __matmul__(self, x: Any, /) -> Any:
         raise NotImplementedError
