@@ -8,9 +8,10 @@
 extern "C" {
 #endif
 
-/* y = alpha op(A) x + beta y. The vectors and scalars have the matrix's value type, and the scalars are in
- * host memory. With device vectors the call is asynchronous on the engine's stream; with host vectors it
- * is complete on return. beta = 0 never reads y, and alpha = 0 never reads x. */
+/* y = alpha op(A) x + beta y. The vectors and scalars have the matrix's value type, but a 16-bit
+ * matrix's scalars are floats. They are in host memory. With device vectors the call is asynchronous on the
+ * engine's stream; with host vectors it is complete on return. beta = 0 never reads y, and alpha = 0 never
+ * reads x. */
 WEFT_API weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const weft_matrix *a,
                                const void *x, const void *beta, void *y);
 

@@ -16,6 +16,8 @@ typedef struct {
   product work;
 } call;
 
+static weft_type if_half(weft_type type) { return is_half_type(type) ? type : WEFT_TYPE_DEFAULT; }
+
 static call call_for(weft_op op, weft_type type, int64_t rows, int64_t cols) {
   const bool swapped = op_transposes(op);
   return (call){
@@ -72,9 +74,8 @@ weft_status weft_spmv(weft_engine *engine, weft_op op, const void *alpha, const 
                       const void *beta, void *y) {
   TRY(check_pair(engine, a));
   TRY(check_op(op));
-  TRY(check_not_half("the matrix", a->given_type));
   call c = call_for(op, a->facts.value_type, a->facts.rows, a->facts.cols);
-  c.work = (product){.alpha = alpha, .x = x, .beta = beta, .y = y};
+  c.work = (product){.alpha = alpha, .x = x, .beta = beta, .y = y, .half_type = if_half(a->given_type)};
   return multiply(engine, a, &c, "y");
 }
 
@@ -100,7 +101,7 @@ static weft_status describe(const weft_engine *engine, const weft_matrix *a, con
 
   *c = call_for(given->op, summed_as(type), a->facts.rows, a->facts.cols);
   product *work = &c->work;
-  *work = (product){.half_type = is_half_type(type) ? type : WEFT_TYPE_DEFAULT,
+  *work = (product){.half_type = if_half(type),
                     .column_major = given->order == WEFT_COLUMN_MAJOR,
                     .columns = given->columns ? given->columns : 1,
                     .ldx = given->ldx,
