@@ -2,6 +2,7 @@
 #include <locale.h>
 #include <math.h>
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -147,9 +148,13 @@ TEST(any_bits_read_back) {
   }
 }
 
-/* CTest makes the locale where the system can. */
+/* CTest makes the locale where the system can. While LOCPATH is set, glibc's newlocale() leaks. */
 TEST(the_locale_does_not_matter) {
-  if (!setlocale(LC_ALL, "tr_TR.ISO-8859-9")) SKIP("there is no Turkish locale");
+  const char *folder = getenv("WEFT_LOCALES");
+  if (folder) setenv("LOCPATH", folder, 1);
+  const char *turkish = setlocale(LC_ALL, "tr_TR.ISO-8859-9");
+  if (folder) unsetenv("LOCPATH");
+  if (!turkish) SKIP("there is no Turkish locale");
   weft_market m;
   if (CHECK_OK(read_text("%%MATRIXMARKET MATRIX ARRAY INTEGER GENERAL\n3 1\n1.5\n2.5D0\n0x3.8\n",
                          (weft_market_options){0}, &m))) {
