@@ -1,8 +1,8 @@
 # One module for every CPython from 3.10 on, but a free-threaded one needs its own. The build's python/ folder can
 # be imported as it is.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-add_library(weft_python MODULE core/algebra.c core/array.c core/handle.c core/inverse.c core/lock.c core/market.c core/matrix.c core/module.c
-                               core/sampled.c core/solve.c)
+add_library(weft_python MODULE core/algebra.c core/allocator.c core/array.c core/handle.c core/inverse.c core/lock.c
+                               core/market.c core/matrix.c core/module.c core/sampled.c core/solve.c)
 target_link_libraries(weft_python PRIVATE weft Python::Module)
 target_compile_definitions(weft_python PRIVATE PY_SSIZE_T_CLEAN)
 set(abi abi3)

@@ -47,6 +47,7 @@ try_python() {
   "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-cache-dir --target "$1" "$2"
   PYTHONPATH=$work/$1 "$python" -B -m pytest --quiet "$root/tests/python"
 }
+"$pythons/oldest/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile torch-geometric==2.8.1
 "$pythons/oldest/bin/python" -c 'import torch' # or its tests would be skipped
 try_python oldest dist/*.whl
 "$here/prints.sh" "$work/oldest/weft/../weft.libs/libgomp" ldd "$work/oldest/weft/_core.abi3.so"

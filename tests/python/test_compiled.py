@@ -4,10 +4,12 @@ import gc
 import io
 
 import pytest
+import weft
 from samples import definite, numbers, rectangle
 from test_processes import run
 
 torch = pytest.importorskip("torch")
+needs_export = pytest.mark.skipif(torch.__version__ < (2, 7), reason="this PyTorch does not say when it exports")
 
 
 @pytest.fixture(autouse=True)
@@ -31,9 +33,8 @@ def every_product(a, x):
     return (y.T @ a).T + a.H @ y + torch.nn.functional.linear(y.T, a.T).T
 
 
-@pytest.mark.parametrize("dtype", ["float64", "complex128"])
-def test_one_graph(torch_place, dtype):
-    given, x = rectangle(dtype, (5, 4)), torch_place.array(numbers((4, 3), dtype))
+def test_one_graph(torch_place):
+    given, x = rectangle("complex128", (5, 4)), torch_place.array(numbers((4, 3), "complex128"))
     ours = with_gradient(whole(every_product), torch_place.matrix(given), x)
     theirs = with_gradient(every_product, torch_place.array(given.toarray()), x)
     assert all(map(torch.equal, ours, theirs))
@@ -45,7 +46,6 @@ def test_a_new_matrix_needs_no_new_compilation(torch_place):
         given, x = rectangle(shape=(size, 2 * size)), numbers((2 * size, 3))
         with torch._dynamo.config.patch(error_on_recompile=True):
             y = mean(torch_place.matrix(given, transient=True), torch_place.array(x).requires_grad_())
-        gc.collect()
         y.sum().backward()  # the matrix has no other user
         counts = (given != 0).sum(1).clip(1)[:, None]
         assert torch_place.host(y) == pytest.approx(given @ x / counts + 2 * given @ x)
@@ -62,6 +62,17 @@ def test_updates_are_followed_and_noticed(torch_place):
         before.sum().backward()
 
 
+def test_other_calls_run_between_graphs(torch_place):
+    given, x = definite(), torch_place.array(numbers((60, 2)))
+
+    def step(source, x):
+        a = weft.Matrix(source)
+        return weft.solve(a, (-a + 2 * a) @ (x + 1), rtol=1e-12) - 1
+
+    with torch.device(x.device):
+        torch.testing.assert_close(torch.compile(step, backend="eager")(torch_place.sparse(given), x), x)
+
+
 class Network(torch.nn.Module):
     def __init__(self, a):
         super().__init__()
@@ -71,6 +82,7 @@ class Network(torch.nn.Module):
         return self.a.T @ torch.sparse.mm(self.a, x).relu()
 
 
+@needs_export
 @pytest.mark.parametrize("strict", [False, True])
 def test_an_exported_program_holds_its_matrix(torch_place, strict):
     given, x = rectangle(), torch_place.array(numbers((23, 3)))

@@ -5,7 +5,7 @@ import io
 import pytest
 import weft
 from samples import numbers, rectangle, shuffled
-from test_compiled import whole
+from test_compiled import needs_export, whole
 from test_transforms import TRANSFORMS, backward, pytestmark, torch  # noqa: F401
 
 GIVEN = shuffled(rectangle(shape=(5, 4)), "coo", halves=True)
@@ -66,6 +66,7 @@ def test_as_dense_tensors_do(torch_place, name):
     assert torch.equal(ours, theirs)
 
 
+@needs_export
 def test_compiled_and_exported(torch_place):
     x, file = torch_place.array(numbers((9, 2))), io.BytesIO()
     ours = attention(torch_place.matrix(GIVEN))

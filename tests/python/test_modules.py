@@ -52,6 +52,7 @@ def test_a_mean_is_over_a_rows_entries(torch_place, turn, transient):
     with torch.inference_mode():
         torch.sparse.mm(a, torch_place.array(x), "mean")  # whose counts are kept
     _, y = gradient_and_result(lambda v: torch.sparse.mm(a, v, reduce="mean"), torch_place.array(x))
+    assert torch.equal(torch.vmap(lambda v: torch.sparse.mm(a, v, "mean"))(torch_place.array(x[None]))[0], y)
     assert torch_place.host(y) == pytest.approx(expected @ x / (expected != 0).sum(1).clip(1)[:, None])
 
 
@@ -135,6 +136,7 @@ def test_a_bad_state_changes_nothing(torch_place):
         "out of range": state | {"columns": state["columns"] + 23},
         "do not make": state | {"offsets": state["offsets"][1:]},
         "the parameter": state | {"values": state["values"][1:]},
+        "not sorted": state | {"columns": 22 - state["columns"]},
         "Missing key": {"values": state["values"]},
         "Unexpected key": state | {"rows": state["offsets"]},
     }

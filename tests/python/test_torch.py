@@ -68,3 +68,17 @@ def test_other_layouts(torch_place):
     for wrong in [dense, dense.to_sparse(1)]:
         with pytest.raises(TypeError, match="sparse in both"):
             weft.Matrix(wrong)
+
+
+@pytest.mark.parametrize("block", [(2, 3), (1, 6), (4, 1)])
+@pytest.mark.parametrize("updatable", [False, True])
+def test_blocks_keep_the_order_of_their_values(torch_place, block, updatable):
+    dense, x = torch_place.array(rectangle(shape=(8, 6)).toarray()), torch_place.array(numbers((6, 2)))
+    for blocks in dense.to_sparse_bsr(block), dense.T.to_sparse_bsc(block[::-1]).t():
+        a, values = weft.Matrix(blocks, updatable=updatable), blocks.values().flatten()
+        assert a.nnz == len(values) and torch.equal(a @ x, dense @ x)
+        assert torch.equal(a.with_values(values) @ x, dense @ x)
+        a.update(2 * values)
+        assert torch.equal(a @ x, 2 * dense @ x)
+        a.update(dense.to_sparse_csr())
+        assert torch.equal(a @ x, dense @ x)

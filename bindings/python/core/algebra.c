@@ -61,7 +61,7 @@ typedef struct {
 static int to_making(PyObject *tuple, void *result) {
   making *m = result;
   PyObject *function = NULL;
-  *m = (making){0};
+  *m = (making){.options.drop_unused = 1};
   if (!PyArg_ParseTuple(tuple, "O&iOp", to_call, &m->call, &m->result.value_type, &function,
                         &m->options.updatable))
     return 0;

@@ -46,7 +46,8 @@ typedef struct {
   weft_operator *inverse;
   weft_type type; /* of the matrix */
   lock turn;
-  int solves; /* under way */
+  int solves;         /* under way */
+  const void *memory; /* the table of PyTorch's allocator, if the engine has that */
 
   /* Opening a GPU's engine takes longer than a small product, and closing one waits for its work. So that of
    * a transient matrix serves the next, unless it has gathered memory or worked on a second stream. */
@@ -95,7 +96,7 @@ PyObject *visit_finish(const visit *v, weft_status status);
 PyObject *visit_finish_matrix(const visit *v, weft_status status, handle *self);
 
 /* Each file's part of the module. */
-extern PyMethodDef algebra_calls[], handle_calls[], inverse_calls[], market_calls[], matrix_calls[],
-    sampled_calls[], solver_calls[];
+extern PyMethodDef algebra_calls[], allocator_calls[], handle_calls[], inverse_calls[], market_calls[],
+    matrix_calls[], sampled_calls[], solver_calls[];
 
 #endif

@@ -3,7 +3,25 @@
 
 #include <string.h>
 
-static weft_status create(handle *self, const parts *a, const weft_matrix_options *options) {
+static weft_status create_of_blocks(handle *self, const parts *a, const int block[2],
+                                    const weft_matrix_options *options) {
+  const weft_bsr bsr = {.rows = a->rows,
+                        .cols = a->cols,
+                        .block_count = a->minor.size,
+                        .block_height = block[0],
+                        .block_width = block[1],
+                        .row_offsets = a->major.data,
+                        .columns = a->minor.data,
+                        .values = a->values.data,
+                        .offset_type = a->major.type,
+                        .column_type = a->minor.type,
+                        .value_type = a->values.type};
+  return weft_matrix_from_bsr(self->engine, &bsr, options, &self->matrix);
+}
+
+static weft_status create(handle *self, const parts *a, const int block[2],
+                          const weft_matrix_options *options) {
+  if (strcmp(a->format, "bsr") == 0) return create_of_blocks(self, a, block, options);
   const weft_csr csr = csr_of(a);
   const weft_csc csc = csc_of(a);
   const weft_coo coo = coo_of(a);
@@ -15,15 +33,16 @@ static weft_status create(handle *self, const parts *a, const weft_matrix_option
 static PyObject *core_create(PyObject *Py_UNUSED(module), PyObject *arguments) {
   handle *self = NULL;
   void *stream = NULL;
-  weft_matrix_options options = {0};
+  weft_matrix_options options = {.drop_unused = 1};
+  int block[2] = {0};
   parts a;
-  if (!PyArg_ParseTuple(arguments, "O&O&(ppppi)O&", to_handle, &self, to_address, &stream, &options.updatable,
-                        &options.sum_duplicates, &options.transient, &options.unchecked, &options.symmetry,
-                        to_parts, &a))
+  if (!PyArg_ParseTuple(arguments, "O&O&(ppppi)O&|ii", to_handle, &self, to_address, &stream,
+                        &options.updatable, &options.sum_duplicates, &options.transient, &options.unchecked,
+                        &options.symmetry, to_parts, &a, &block[0], &block[1]))
     return NULL;
   visit v = {.held = {self}, .is_light = true};
   weft_status status = visit_begin(&v, stream);
-  if (status == WEFT_OK) status = create(self, &a, &options);
+  if (status == WEFT_OK) status = create(self, &a, block, &options);
   return visit_finish_matrix(&v, status, self);
 }
 
@@ -37,7 +56,7 @@ static PyObject *core_facts(PyObject *Py_UNUSED(module), PyObject *arguments) {
   visit_end(&v);
   return Py_BuildValue("(LL)LiissL", (long long)matrix.rows, (long long)matrix.cols, (long long)matrix.nnz,
                        (int)matrix.value_type, (int)matrix.sorted, weft_layout_name(matrix.layout),
-                       matrix.encoding, (long long)matrix.bytes);
+                       matrix.encoding, (long long)matrix.total_bytes);
 }
 
 static bool overlap(const array *a, const array *b) {

@@ -66,8 +66,8 @@ static const char *preconditioner_name(int value) { return weft_preconditioner_n
 static const char *ordering_name(int value) { return weft_ordering_name(value); }
 
 static int fill_module(PyObject *module) {
-  PyMethodDef *const calls[] = {algebra_calls, handle_calls,  inverse_calls, market_calls,
-                                matrix_calls,  sampled_calls, solver_calls};
+  PyMethodDef *const calls[] = {algebra_calls, allocator_calls, handle_calls,  inverse_calls,
+                                market_calls,  matrix_calls,    sampled_calls, solver_calls};
   for (size_t i = 0; i < sizeof calls / sizeof calls[0]; i++)
     if (PyModule_AddFunctions(module, calls[i])) return -1;
   const bool failed = add_constants(module) || add_names(module, "SYMMETRIES", symmetry_name) ||

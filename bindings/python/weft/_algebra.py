@@ -42,6 +42,8 @@ class Operand(NamedTuple):
 
 
 def operand_of(a: Any) -> Operand:
+    if isinstance(a, Operand):
+        return a
     if not isinstance(a, View):
         parts = parts_of(a)
         if parts.format != "coo":
@@ -89,7 +91,7 @@ class Call:
     def to_matrix(
         self, function: Callable[..., object], dtype: DType, *more: object, updatable: bool = False
     ) -> Encoded:
-        handle, _ = open_on(self.device)
+        handle, _ = open_on(self.device, self.a.library)
         function((self.for_c(handle), TYPE_CODES[dtype], None, updatable), *more)
         agree = not self.b or self.b.library.name == self.a.library.name
         encoded = Encoded(handle, self.device, self.a.library if agree else NUMPY, updatable)

@@ -118,6 +118,10 @@ class Library:
         """To that device, if the library has arrays there."""
         return x
 
+    def memory(self) -> int:
+        """The address of its allocator for GPUs, or 0 if Weft's own serves."""
+        return 0
+
     def will_write(self, out: Array) -> None:
         if not out.flags.writeable:
             raise ValueError("out is read-only")

@@ -48,12 +48,17 @@ def open(device: str, reusable: bool = False, /) -> tuple[Handle, str]:
     A reusable one may have served an earlier matrix, and closing it may not wait for its work.
     """
 
-def create(handle: Handle, stream: int, options: tuple[bool, bool, bool, bool, int], a: _Parts, /) -> bool: ...
+def use_memory(handle: Handle, table: int, gpu: int, /) -> bool:
+    """PyTorch's, by the address of a table from _torch_memory.py; or Weft's own, if that is 0."""
+
+def create(handle: Handle, stream: int, options: tuple[bool, bool, bool, bool, int], a: _Parts, /, *block: int) -> bool:
+    """BSR's values are flat, and the height and the width of a block follow."""
+
 def read(
     handle: Handle, updatable: bool, fill: Callable[[memoryview], int], name: bytes, value_type: int, format: int, /
 ) -> bool: ...
 def facts(handle: Handle, /) -> tuple[tuple[int, int], int, int, int, str, str, int]:
-    """The shape, nnz, value type, whether it is known to have come sorted, layout, encoding and bytes."""
+    """The shape, nnz, value type, whether it is known to have come sorted, layout, encoding and all bytes."""
 
 def multiply(handle: Handle, stream: int, op: int, x: object, y: object, /, *more: object) -> bool:
     """False, with nothing done, if x and y overlap or are blocks in different orders.

@@ -1,12 +1,32 @@
-"""Two entries that torch.compile's tables lack, for objects that have a __torch_function__ and are not tensors.
+"""What torch.compile must be told: which calls to leave alone, and two entries that its tables lack.
 
-Weft does not import PyTorch, and PyTorch imports its compiler late, so each is added at the first chance.
+Weft does not import PyTorch, and PyTorch imports its compiler late, so each is done at the first chance.
 """
 
 import operator
 import sys
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+def outside_graphs(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """For a call that is no product. torch.compile breaks its graph there, and compiles nothing within."""
+    disabled = None
+
+    @wraps(function)
+    def call(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+        nonlocal disabled
+        if disabled is None and hasattr(dynamo := sys.modules.get("torch._dynamo"), "disable"):
+            disabled = dynamo.disable(function)  # type: ignore[union-attr]
+            dynamo.eval_frame.skip_code(call.__code__)  # type: ignore[union-attr, attr-defined]
+        return (disabled or function)(*arguments, **named)
+
+    call._torchdynamo_disable = True  # type: ignore[attr-defined]
+    return call
 
 
 def _in_dynamo(module: str, name: str) -> Any:
@@ -28,6 +48,11 @@ def list_sparse_products() -> None:
         _list_sparse_products(torch)
 
 
+def rmatmul(x: Any, a: Any) -> Any:
+    """torch.compile cannot trace Tensor.__rmatmul__ under a mode, such as that of a default device."""
+    return sys.modules["torch"].matmul(a, x)
+
+
 class TorchFunction(classmethod):  # type: ignore[type-arg]
     """torch.compile turns `A - x` into `x.__rsub__(A)` by a table, and without an entry `A @ x` into `x.matmul(A)`.
 
@@ -41,6 +66,6 @@ class TorchFunction(classmethod):  # type: ignore[type-arg]
             list_sparse_products()
             for module in "builtin", "torch_function":
                 if (table := _in_dynamo(module, "BUILTIN_TO_TENSOR_RFN_MAP")) is not None:
-                    table.setdefault(operator.matmul, sys.modules["torch"].Tensor.__rmatmul__)
+                    table.setdefault(operator.matmul, rmatmul)
                     TorchFunction.keeps_order = True
         return super().__get__(*owners)

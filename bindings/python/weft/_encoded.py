@@ -1,12 +1,13 @@
 """A matrix as C holds it."""
 
+import math
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from . import _core
 from ._arrays import NUMPY, Library
 from ._parts import Parts, device_for, empty_csr
-from ._pattern import Order
+from ._pattern import Order, Pattern
 from ._tokens import key_for
 from ._types import NARROW_TYPES, VALUE_TYPES, Array, narrow_name, value_type
 
@@ -27,10 +28,12 @@ def shared_engine(device: str) -> "_core.Handle":
     return _core.open(device)[0]
 
 
-def open_on(name: str, reusable: bool = False) -> tuple["_core.Handle", str]:
-    """A new handle, and the device that the name stood for."""
+def open_on(name: str, library: Library = NUMPY, reusable: bool = False) -> tuple["_core.Handle", str]:
+    """A new handle that has the library's memory, and the device that the name stood for."""
     handle, device = _core.open(name, reusable)
     shared_engine(device)  # a GPU's kernels and pool of memory would go with its last engine
+    if device != "cpu":
+        _core.use_memory(handle, library.memory(), int(device.removeprefix("cuda:")))
     return handle, device
 
 
@@ -42,6 +45,7 @@ class Encoded:
         self.library = library  # whose arrays its diagonal and its sums are
         self.updatable = updatable
         self.borrowed: Parts | None = None  # the arrays of a transient matrix
+        self.blocks: tuple[Pattern, tuple[int, int]] | None = None  # BSR's indices, and the shape of a block
         self.device = device
         self.transient = False
         self.shape, self.nnz, self.code, self.came_sorted, *_ = _core.facts(handle)
@@ -58,6 +62,8 @@ class Encoded:
 
     @cached_property
     def order(self) -> Order:
+        if self.blocks:
+            return Order.of_blocks(*self.blocks)
         return Order(self.borrowed.pattern if self.borrowed else None)
 
     @property
@@ -94,17 +100,19 @@ def encode(parts: Parts, device: object, dtype: Any, options: Options, source: A
     parts = parts.rounded(narrow) if narrow else parts.plain(None if dtype is None else value_type(dtype))
     home = parts.device
     target = device_for(device, home)
-    parts = parts.for_device(target)
-    handle, target = open_on(target, options.transient)
-    _core.create(handle, parts.stream, options, parts.capsules())
+    library, parts = parts.library, parts.for_device(target)
+    handle, target = open_on(target, library, options.transient)
+    _core.create(handle, parts.stream, options, parts.capsules(), *parts.values.shape[1:])
     encoded = Encoded(handle, target, parts.library, options.updatable)
-    encoded.value_count, encoded.transient = parts.values.shape[0], options.transient
+    encoded.value_count, encoded.transient = math.prod(parts.values.shape), options.transient
     encoded.is_mirrored = options.symmetry != 0
     encoded.call_narrow(narrow)
     rearranged = options.sum_duplicates or encoded.is_mirrored
     as_it_is = parts.format == "csr" and not rearranged
     if as_it_is and options.transient and not options.updatable and target == home != "cpu":
         encoded.borrowed = parts
+    elif parts.format == "bsr":
+        encoded.blocks = parts.pattern.copy(), parts.values.shape[1:]
     elif source is not None and not encoded.came_sorted:
         encoded.order = Order(parts.pattern, source, always_kept=rearranged)
     return encoded

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 
 from ._dynamo import TorchFunction
+from ._means import row_means
 from ._multiplier import Multiplier
-from ._registry import define, matrix_of, token_of
-from ._torch import TORCH, is_watched
+from ._torch import TORCH
 from ._types import Array
 
 
@@ -62,47 +62,11 @@ def _sparse_mm(sparse: Any, dense: Any, reduce: str = "sum") -> Any:
     return row_means(sparse, _mm(sparse, dense))
 
 
-def row_means(a: Multiplier, sums: Array) -> Array:
-    """From a's product with a block or a batch."""
-    matrix = a._as_view()
-    if is_watched(sums):
-        return sums / _DIVISORS(token_of(matrix), matrix._shape[0], matrix._transposed, sums.device)
-    return sums / _kept_divisors(matrix._encoded, matrix._transposed, sums.device)
-
-
-def _kept_divisors(encoded: Any, transposed: bool, device: torch.device) -> Array:
-    """As a column, the entries of each row, and at least 1."""
-    key = (
-        "divisors",
-        transposed,
-        device,
-        torch._C._cuda_getCurrentRawStream(device.index) if device.type == "cuda" else 0,
-    )
-    if key not in encoded.derived:
-        csr = encoded.borrowed or encoded.export(encoded.library)
-        with torch.inference_mode(False):  # a backward pass may save it
-            indices = torch.as_tensor(csr.minor if transposed else csr.major, device=device)
-            counts = indices.bincount(minlength=csr.shape[1]) if transposed else indices.diff()
-            encoded.derived[key] = counts.clamp_(min=1).unsqueeze(1)
-    return encoded.derived[key]
-
-
-def _divisors(token: Array, rows: int, transposed: bool, device: torch.device) -> Array:
-    return _kept_divisors(matrix_of(token, device), transposed, device).to(torch.int64, copy=True)
-
-
-_DIVISORS = define(
-    "divisors(Tensor matrix, SymInt rows, bool transposed, Device device) -> Tensor",
-    _divisors,
-    lambda token, rows, transposed, device: token.new_empty((rows, 1), device=device),
-)
-
 FUNCTIONS: dict[Any, Callable[..., Any]] = {
     torch.matmul: _matmul,
     operator.matmul: _matmul,
     torch.Tensor.matmul: _matmul_method,
     torch.Tensor.__matmul__: _matmul_method,
-    torch.Tensor.__rmatmul__: lambda self, other: _matmul(other, self),
     torch.linalg.matmul: _matmul,
     torch.mm: _mm,
     torch.Tensor.mm: _mm,

@@ -6,6 +6,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, Library, columns_of, library_of, returned_like
+from ._dynamo import outside_graphs
 from ._encoded import open_on
 from ._parts import device_for, empty_csr, parts_of
 from ._setup import NAMED, Setup, stream_of
@@ -26,6 +27,7 @@ class Inverse:
         self.shape = rows, rows
         self.dtype = dtype
 
+    @outside_graphs
     def solve(self, b: Array) -> Array:
         """For a vector, or each column of a block. The result is the same kind of array, in this one's precision."""
         library = library_of(b)
@@ -55,6 +57,7 @@ class Inverse:
 class _OfMatrix(Inverse):
     _is_of_transpose = False
 
+    @outside_graphs
     def update(self, a: Any) -> None:
         """Takes the values of a sparse matrix with the pattern of the first, and keeps the analysis."""
         matrix = as_view(a, self.device, self.dtype, transient=True)
@@ -72,6 +75,7 @@ class Triangular(_OfMatrix):
         device, dtype: As for a Matrix.
     """
 
+    @outside_graphs
     def __init__(
         self,
         a: Any,
@@ -114,6 +118,7 @@ class ILU(_OfMatrix):
 
     _kind = _core.INCOMPLETE_LU
 
+    @outside_graphs
     def __init__(
         self,
         a: Any,
@@ -164,6 +169,7 @@ def is_superlu(x: Any) -> bool:
 class Factors(Inverse):
     """A copy of what SciPy's or CuPy's `spilu` or `splu` returned, on a device. The options are a Matrix's."""
 
+    @outside_graphs
     def __init__(self, lu: Any, device: object = None, *, dtype: Any = None) -> None:
         if not is_superlu(lu):
             raise TypeError(f"expected what spilu or splu returns, not {type(lu).__name__}")
@@ -180,6 +186,7 @@ class Factors(Inverse):
 class Preconditioner(_OfMatrix):
     """One of a Solver's preconditioners by itself, as for `lobpcg`. The arguments are a Solver's and a Matrix's."""
 
+    @outside_graphs
     def __init__(
         self,
         a: Any,

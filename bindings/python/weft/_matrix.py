@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import _copies, _core, _pickle
-from ._algebra import Call, Operand, check_product, operand_of, scalar
+from ._algebra import Call, check_product, operand_of, scalar
 from ._arrays import is_tensor, library_named, library_of
+from ._dynamo import outside_graphs
 from ._encoded import Encoded, Options, encode
 from ._multiplier import Multiplier
 from ._parts import assemble, device_for, is_device, is_sparse
@@ -34,6 +35,7 @@ class Matrix(View, Multiplier):
     __module__ = "weft"  # as a pickle names it
     format = None  # none of SciPy's, whose functions so convert it before they look for its arrays
 
+    @outside_graphs
     def __init__(
         self,
         a: Any,
@@ -51,7 +53,7 @@ class Matrix(View, Multiplier):
         options = Options(
             updatable, sum_duplicates, transient, not check, code_of("symmetry", symmetry, _core.SYMMETRIES)
         )
-        super().__init__(encode(sparse_parts(a), device, dtype, options, a))
+        super().__init__(encode(sparse_parts(a, keep_blocks=not options.symmetry), device, dtype, options, a))
 
     @staticmethod
     def _view(encoded: Encoded, transposed: bool = False, conjugated: bool = False, token: Array = None) -> "Matrix":
@@ -92,7 +94,7 @@ class Matrix(View, Multiplier):
             self._launch(library, x, y)
             return y
         if is_plain and is_sparse(x):
-            return self._product(operand_of(self), operand_of(x))
+            return self._product(self, x)
         return self._times_dense(x, out, alpha, beta)
 
     __matmul__ = matvec = dot
@@ -108,7 +110,7 @@ class Matrix(View, Multiplier):
 
     def __rmatmul__(self, given: Any) -> Any:
         if is_sparse(given):
-            return self._product(operand_of(given), operand_of(self))
+            return self._product(given, self)
         return self._from_the_left(given)
 
     def _as_view(self) -> View:
@@ -131,11 +133,15 @@ class Matrix(View, Multiplier):
     def _call(self) -> Call:
         return Call(self.device, operand_of(self))
 
-    def _product(self, a: Operand, b: Operand) -> "Matrix":
+    @outside_graphs
+    def _product(self, left: Any, right: Any) -> "Matrix":
+        a, b = operand_of(left), operand_of(right)
         check_product(a, b)
         return self._view(Call(self.device, a, b).to_matrix(_core.spgemm, promote(a.dtype, b.dtype)))
 
-    def _sum(self, a: Operand, beta: complex, b: Operand) -> "Matrix":
+    @outside_graphs
+    def _sum(self, left: Any, beta: complex, right: Any) -> "Matrix":
+        a, b = operand_of(left), operand_of(right)
         if a.shape != b.shape:
             raise ValueError(f"cannot add matrices of shapes {a.shape} and {b.shape}")
         dtype = promote(a.dtype, b.dtype)
@@ -144,16 +150,17 @@ class Matrix(View, Multiplier):
     def __add__(self, other: Any) -> "Matrix":
         if type(other) is int and other == 0:  # with which sum() starts
             return self.astype(self._dtype)
-        return self._sum(operand_of(self), 1, operand_of(other)) if is_sparse(other) else NotImplemented
+        return self._sum(self, 1, other) if is_sparse(other) else NotImplemented
 
     __radd__ = __add__
 
     def __sub__(self, other: Any) -> "Matrix":
-        return self._sum(operand_of(self), -1, operand_of(other)) if is_sparse(other) else NotImplemented
+        return self._sum(self, -1, other) if is_sparse(other) else NotImplemented
 
     def __rsub__(self, other: Any) -> "Matrix":
-        return self._sum(operand_of(other), -1, operand_of(self)) if is_sparse(other) else NotImplemented
+        return self._sum(other, -1, self) if is_sparse(other) else NotImplemented
 
+    @outside_graphs
     def __mul__(self, other: Any) -> "Matrix":
         factor = as_number("the factor", other)
         if factor is None:
@@ -170,6 +177,7 @@ class Matrix(View, Multiplier):
     def __neg__(self) -> "Matrix":
         return self * -1
 
+    @outside_graphs
     def scale(self, rows: Array = None, columns: Array = None) -> "Matrix":
         """diag(rows) A diag(columns)."""
         call, dtype = self._call(), self._dtype
@@ -180,6 +188,7 @@ class Matrix(View, Multiplier):
         right = call.vector("columns", columns, self._shape[1], dtype)
         return self._same_pattern(call, _core.scale, dtype, None, left, right)
 
+    @outside_graphs
     def _real_map(self, function: int) -> "Matrix":
         return self._same_pattern(self._call(), _core.map, np.finfo(self._dtype).dtype, function)
 
@@ -194,6 +203,7 @@ class Matrix(View, Multiplier):
     def imag(self) -> "Matrix":
         return self._real_map(_core.MAP_IMAGINARY)
 
+    @outside_graphs
     def astype(self, dtype: Any, *, copy: bool = True) -> "Matrix":
         if narrow_name(dtype):
             made = self.to(dtype=dtype)
@@ -206,6 +216,7 @@ class Matrix(View, Multiplier):
 
     # Reductions: a vector is of the library that the matrix came from, and a number is NumPy's
 
+    @outside_graphs
     def diagonal(self, k: int = 0) -> Array:
         """The entries (i, i + k)."""
         library, (rows, columns) = self._encoded.library, self._shape
@@ -215,9 +226,11 @@ class Matrix(View, Multiplier):
             _core.diagonal(self._call().for_c(), k, library.capsule(diagonal))
         return diagonal
 
+    @outside_graphs
     def trace(self, offset: int = 0) -> Any:
         return self._encoded.library.to_numpy(self.diagonal(offset)).sum()
 
+    @outside_graphs
     def sum(self, axis: int | None = None) -> Any:
         """Of each column (axis 0), of each row (axis 1), or of all."""
         if axis not in (None, 0, 1, -1, -2):
@@ -234,6 +247,7 @@ class Matrix(View, Multiplier):
 
     # Copies
 
+    @outside_graphs
     def tocsr(self, copy: bool = True) -> Any:
         """A copy as a scipy.sparse.csr_array, with sorted rows and any duplicates side by side."""
         return assemble(self._export())
@@ -252,6 +266,7 @@ class Matrix(View, Multiplier):
         """A dense copy, for NumPy."""
         return self.tocsr().toarray(order)
 
+    @outside_graphs
     def _copy_for(self, name: str, place: str) -> Any:
         module = importlib.import_module(name)
         library, call = library_named(name), Call(place, operand_of(self))
@@ -270,6 +285,7 @@ class Matrix(View, Multiplier):
         """A copy as a sparse CSR tensor, on this matrix's device."""
         return self._copy_for("torch", self.device)
 
+    @outside_graphs
     def to(self, *arguments: Any, device: object = None, dtype: Any = None, non_blocking: bool = False) -> "Matrix":
         """On another device or of another type, which are given as to a tensor's `to`. Itself, if neither differs."""
         for argument in arguments:
@@ -292,6 +308,7 @@ class Matrix(View, Multiplier):
             "use its tocsr() for SciPy or scikit-learn, or its toarray()"
         )
 
+    @outside_graphs
     def copy(self) -> "Matrix":
         return self._view(_copies.duplicate(self._encoded), self._transposed, self._conjugated)
 
@@ -308,11 +325,11 @@ class Matrix(View, Multiplier):
         super().__init__(*_pickle.restore(state))
 
     def __repr__(self) -> str:
-        *_, layout, encoding, size = _core.facts(self._encoded.handle)
+        *_, layout, encoding, _ = _core.facts(self._encoded.handle)
         dtype = self._encoded.narrow or self._dtype
         return (
             f"<weft.Matrix {self._shape[0]}x{self._shape[1]} of {dtype} on {self.device}, "
-            f"{self.nnz} entries in {size} bytes as {layout} ({encoding})>"
+            f"{self.nnz} entries in {self.nbytes} bytes as {layout} ({encoding})>"
         )
 
 

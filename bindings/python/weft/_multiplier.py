@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ._arrays import NUMPY, importing, library_of, returned_like
-from ._dynamo import TorchFunction
+from ._dynamo import TorchFunction, rmatmul
 from ._types import Array
 from ._view import View
 
@@ -47,6 +47,8 @@ class Multiplier:
 
     @TorchFunction
     def __torch_function__(cls: Any, /, function: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None) -> Any:
+        if getattr(function, "__name__", None) == rmatmul.__name__:
+            return rmatmul(*args)
         with importing():
             from ._functions import FUNCTIONS
         return FUNCTIONS[function](*args, **(kwargs or {})) if function in FUNCTIONS else NotImplemented

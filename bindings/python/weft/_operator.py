@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from ._means import kept_divisors
 from ._registry import OnePass, define, matrix_of, outer_tangents, run_below_autograd, token_of
 from ._tokens import token_for
 from ._torch import TORCH
@@ -79,4 +80,21 @@ _MULTIPLY = define(
     _shape_rule,
     _vmap_rule,
     _Product,
+)
+
+
+def divisors(matrix: View, device: torch.device) -> Array:
+    """For a mean. They are an operator too, so that a graph serves any matrix."""
+    return _DIVISORS(token_of(matrix), matrix._shape[0], matrix._transposed, device)
+
+
+def _compute_divisors(token: Array, rows: int, transposed: bool, device: torch.device) -> Array:
+    counts = torch.empty(rows, 1, dtype=torch.int64, device=device)
+    return counts.copy_(kept_divisors(matrix_of(token, device), transposed, device, TORCH.stream(counts)))
+
+
+_DIVISORS = define(
+    "divisors(Tensor matrix, SymInt rows, bool transposed, Device device) -> Tensor",
+    _compute_divisors,
+    lambda token, rows, transposed, device: token.new_empty((rows, 1), device=device),
 )

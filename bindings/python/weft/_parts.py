@@ -11,7 +11,10 @@ from ._types import F32, I32, I64, Array, DType, check_cast, stored_type
 
 
 class Parts(NamedTuple):
-    """CSR, CSC or COO arrays of one library. `major` is the offsets, or COO's rows."""
+    """CSR, CSC or COO arrays of one library. `major` is the offsets, or COO's rows.
+
+    They may be BSR too, whose values have three axes, but only on their way to being encoded.
+    """
 
     format: str
     shape: tuple[int, int]
@@ -36,8 +39,8 @@ class Parts(NamedTuple):
         return self.library.stream(self.values)
 
     def capsules(self) -> tuple[str, tuple[int, int], object, object, object]:
-        capsule = self.library.capsule
-        return self.format, self.shape, capsule(self.major), capsule(self.minor), capsule(self.values)
+        capsule, values = self.library.capsule, self.values.reshape(-1) if self.format == "bsr" else self.values
+        return self.format, self.shape, capsule(self.major), capsule(self.minor), capsule(values)
 
     def transposed(self) -> "Parts":
         if self.format == "coo":
@@ -47,8 +50,9 @@ class Parts(NamedTuple):
     def plain(self, dtype: DType | None) -> "Parts":
         """With arrays that C can use, and values of this type or the default."""
         library, entries = self.library, self.values.shape[0]
-        major = entries if self.format == "coo" else self.shape[self.format == "csc"] + 1
-        if (self.major.shape, self.minor.shape, self.values.shape) != ((major,), (entries,), (entries,)):
+        block = self.values.shape[1:] if self.format == "bsr" else ()
+        major = entries if self.format == "coo" else self.shape[self.format == "csc"] // (block or (1,))[0] + 1
+        if (self.major.shape, self.minor.shape, self.values.shape) != ((major,), (entries,), (entries, *block)):
             shapes = [tuple(array.shape) for array in self[2:]]
             raise ValueError(f"arrays of shapes {shapes} do not make a {self.format} matrix of shape {self.shape}")
         if dtype is None and library.are_plain(*self[2:]):
@@ -105,7 +109,7 @@ def is_sparse(a: Any) -> bool:
     return hasattr(a, "tocsr") or hasattr(a, "to_scipy_sparse")
 
 
-def _torch_parts(a: Any) -> Parts:
+def _torch_parts(a: Any, keep_blocks: bool) -> Parts:
     torch = sys.modules["torch"]
     layout, shape = a.layout, tuple(a.shape)
     if layout is torch.strided or a.dense_dim():
@@ -116,6 +120,8 @@ def _torch_parts(a: Any) -> Parts:
         return Parts("csr", shape, a.crow_indices(), a.col_indices(), a.values())
     if layout is torch.sparse_csc:
         return Parts("csc", shape, a.ccol_indices(), a.row_indices(), a.values())
+    if layout is torch.sparse_bsr and keep_blocks:
+        return Parts("bsr", shape, a.crow_indices(), a.col_indices(), a.values())
     a = a.to_sparse_coo()
     return Parts("coo", shape, a._indices()[0], a._indices()[1], a._values())
 
@@ -126,14 +132,15 @@ def _is_scipys_or_cupys(kind: type) -> bool:
     return any(base.__module__.startswith(("scipy.", "cupyx.")) for base in kind.__mro__)
 
 
-def parts_of(a: Any) -> Parts:
+def parts_of(a: Any, keep_blocks: bool = False) -> Parts:
+    """Only PyTorch's BSR can be kept: SciPy's takes new values in the order of its tocsr()."""
     tensor = is_tensor(a)
     if not (tensor or is_sparse(a)):
         raise TypeError(f"expected a sparse matrix of SciPy, CuPy or PyTorch, not {type(a).__name__}")
     if len(getattr(a, "shape", (0, 0))) != 2:
         raise ValueError(f"expected a matrix, not an array of shape {tuple(a.shape)}")
     if tensor:
-        return _torch_parts(a)
+        return _torch_parts(a, keep_blocks)
     if not _is_scipys_or_cupys(a.__class__) or a.format not in ("csr", "csc", "coo"):
         given, a = a, (a if hasattr(a, "tocsr") else a.to_scipy_sparse()).tocsr()
         if getattr(a, "format", None) != "csr" or not hasattr(a, "indptr"):

@@ -93,6 +93,18 @@ class Order:
         self._source = weakref.ref(source) if followed else lambda: None
         self._last = _Match(self.kept) if self.kept else None
 
+    @staticmethod
+    def of_blocks(blocks: Pattern, block: tuple[int, int]) -> "Order":
+        """Of BSR's values: one block after another, and each by rows."""
+        (height, width), (rows, columns) = block, blocks.shape
+        coarse = blocks._replace(format="csr", shape=(rows // height, columns // width))
+        down, across = np.divmod(coarse.keys()[:, None, None], max(coarse.shape[1], 1))
+        within = np.indices(block)
+        entries = (down * height + within[0]).ravel(), (across * width + within[1]).ravel()
+        order = Order(Pattern("coo", blocks.shape, *entries))
+        order.is_ambiguous = False  # no library sorts them in place
+        return order
+
     @cached_property
     def is_ambiguous(self) -> bool:
         """Whether a library's sort would give as many values in another order."""

@@ -8,6 +8,7 @@ from . import _core
 from ._algebra import identity, operand_of
 from ._arrays import columns_of, library_of, returned_like
 from ._callbacks import as_function, conform, progress_of
+from ._dynamo import outside_graphs
 from ._matrix import Matrix
 from ._parts import is_sparse
 from ._prepared import Prepared
@@ -79,6 +80,7 @@ class Solver:
         fill: The k of ILU(k) and IC(k).
     """
 
+    @outside_graphs
     def __init__(
         self,
         a: Any,
@@ -113,6 +115,7 @@ class Solver:
         prepared = self._last = self._prepared[key]
         return prepared
 
+    @outside_graphs
     def update(self, values: Any, *, original_order: bool = False) -> None:
         """Gives the matrix new values, as Matrix.update does, and renews a named preconditioner on its old pattern."""
         if not isinstance(self.A, View) or self._last is None:
@@ -120,6 +123,7 @@ class Solver:
         self.A.update(values, original_order=original_order)
         self._last.refresh()
 
+    @outside_graphs
     def solve(
         self,
         b: Array,
@@ -216,6 +220,7 @@ def _shifted(a: Any, shift: complex) -> Any:
     return SimpleNamespace(shape=a.shape, dtype=dtype, matvec=lambda x: multiply(x) - shift * x)
 
 
+@outside_graphs
 def solve(
     a: Any,
     b: Array,

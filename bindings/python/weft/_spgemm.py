@@ -4,6 +4,7 @@ from typing import Any
 
 from . import _core
 from ._algebra import Call, Operand, check_product, operand_of
+from ._dynamo import outside_graphs
 from ._encoded import Options, encode
 from ._matrix import Matrix
 from ._parts import Parts, assemble, is_legacy, parts_of
@@ -17,6 +18,7 @@ def maker_like(a: Any, device: str) -> Callable[[Parts], Any]:
     return partial(assemble, legacy=is_legacy(a.__class__), distinct=True)
 
 
+@outside_graphs
 def spgemm(a: Any, b: Any, *, out: Any = None, updatable: bool = False) -> Any:
     """The product of two sparse matrices, as sorted CSR of a's kind: SciPy's, CuPy's, PyTorch's or Weft's.
 

@@ -1,5 +1,6 @@
 """PyTorch's tensors."""
 
+import ctypes
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 from torch.utils.dlpack import to_dlpack
 
-from . import _core
+from . import _core, _torch_memory
 from ._arrays import Library, importing
 from ._types import NARROW_TYPES, TYPE_CODES, VALUE_TYPES, Array, DType, check_operand, product_type, stored_type
 from ._view import View
@@ -185,6 +186,10 @@ class Torch(Library):
 
     def moved(self, x: Array, device: str) -> Array:
         return x.to(device) if device == "cpu" or (device.startswith("cuda") and torch.cuda.is_available()) else x
+
+    def memory(self) -> int:
+        table = _torch_memory.table_in(torch)
+        return ctypes.addressof(table) if table else 0
 
     def will_write(self, out: Array) -> None:
         self.refuse_gradient("out", out)

@@ -8,6 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, Library, library_of, returned_like
+from ._dynamo import outside_graphs
 from ._encoded import Encoded, Options, encode
 from ._parts import Parts, device_for, is_sparse, parts_of
 from ._pattern import NoSuchEntry
@@ -55,6 +56,12 @@ class View:
     def nnz(self) -> int:
         """The stored entries, with each duplicate that was not summed."""
         return self._encoded.nnz
+
+    @property
+    def nbytes(self) -> int:
+        """Of all the encodings that its products have needed so far, which its views share."""
+        twins = (kept for kept in list(self._encoded.derived.values()) if isinstance(kept, View))
+        return _core.facts(self._encoded.handle)[-1] + sum(twin.nbytes for twin in twins)
 
     @property
     def device(self) -> str:
@@ -144,6 +151,7 @@ class View:
         library.assign(out, y)
         return given
 
+    @outside_graphs
     def update(self, values: Any, *, original_order: bool = False) -> None:
         """Replaces the values. Views change too.
 
@@ -202,9 +210,9 @@ class View:
         return parts._replace(values=library.conjugate(parts.values)) if self._conjugated else parts
 
 
-def sparse_parts(a: Any) -> Parts:
+def sparse_parts(a: Any, keep_blocks: bool = False) -> Parts:
     """Of any sparse matrix, Weft's too."""
-    return a._export(a._encoded.library) if isinstance(a, View) else parts_of(a)
+    return a._export(a._encoded.library) if isinstance(a, View) else parts_of(a, keep_blocks)
 
 
 def as_view(a: Any, device: object = None, dtype: Any = None, *, transient: bool = False) -> View:

@@ -10,8 +10,8 @@ from torch_geometric import nn as stock
 from torch_geometric.nn.conv.gcn_conv import gcn_norm
 
 from ._encoded import Options, encode
-from ._functions import row_means
 from ._matrix import Matrix
+from ._means import row_means
 from ._multiplier import Multiplier
 from ._parts import Parts, parts_of
 from ._torch import is_watched, sum_type

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from . import _bilinear, _functions, _matrix, _operator  # noqa: F401  (a saved program needs their operators)
+from . import _bilinear, _matrix, _operator  # noqa: F401  (a saved program needs their operators)
 from ._encoded import Options, encode
 from ._multiplier import Multiplier
 from ._parts import Parts
@@ -100,7 +100,10 @@ class Matrix(torch.nn.Module, Multiplier):  # type: ignore[misc]
         try:
             if self.values is not None and self.values.shape != csr.values.shape:
                 raise ValueError(f"it has {csr.values.numel()} values, and the parameter {self.values.numel()}")
-            self.matrix = _matrix_like(self.matrix, csr, self._dtype())
+            matrix = _matrix_like(self.matrix, csr, self._dtype())
+            if self.values is not None and not matrix._encoded.has_plain_order:
+                raise ValueError("its rows are not sorted")
+            self.matrix = matrix
         except (TypeError, ValueError) as error:
             errors.append(f'While loading the matrix "{prefix[:-1]}": {error}')
             return
