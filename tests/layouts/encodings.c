@@ -120,8 +120,9 @@ static sample with_odd_rows(const sample *stencil) {
   return a;
 }
 
+/* On a smaller one, slices are estimated to be as quick. */
 TEST(a_stencil_with_odd_rows_is_still_planned_as_diagonals) {
-  sample stencil = sample_stencil(24, 24, 80 + 2L * multiprocessors, 3), a = with_odd_rows(&stencil);
+  sample stencil = sample_stencil(24, 24, 60 + 7L * multiprocessors, 3), a = with_odd_rows(&stencil);
   CHECK(EXPECT(&a, WEFT_F64, WEFT_LAYOUT_AUTO, "0 stored, 0 mirrored and 27 constant").bytes < a.nnz);
   uint64_t seed = 4;
   for (sample_entry *e = a.entries; e < a.entries + a.nnz; e++)
