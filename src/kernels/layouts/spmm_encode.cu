@@ -4,9 +4,10 @@
 #include "kernels/layouts/decode.cuh"
 #include "kernels/layouts/spmm.cuh"
 
+/* Every thread of the block takes part. */
 DEVICE void tally(unsigned long long *total, int64_t share) {
-  const long long sum = warp_sum((long long)share);
-  if (lane_id() == 0 && sum) atomicAdd(total, (unsigned long long)sum);
+  const long long sum = block_sum((long long)share).total;
+  if (thread_in_block() == 0 && sum) atomicAdd(total, (unsigned long long)sum);
 }
 
 /* Whether each lane's row, of `length` entries from `start` on, has the columns of the row before it. The
@@ -139,7 +140,7 @@ KERNEL(fill_slices, ENCODER_THREADS, 1, const GRID_CONSTANT spmm_encoding a) {
       put(a.sources, place.values + depth * place.step + h * place.plane,
           depth < length && h < height ? first + depth + h * below : int64_t(NO_ENTRY));
   }
-  if (lane_id() == 0 && lines) atomicAdd(&a.counts->lines, (unsigned long long)lines);
+  tally(&a.counts->lines, lane_id() ? 0 : lines);
 }
 
 /* Calls use(row, which of its pieces this is, how many it has, which of the stack it is) for each row of this
