@@ -39,7 +39,7 @@ typedef struct {
 
 static number get(const void *array, weft_type type, int64_t i) {
   if (is_half_type(type)) return (type == WEFT_F16 ? from_f16 : from_bf16)(((const uint16_t *)array)[i]);
-  return is_complex_type(type) ? CMPLX(part_at(array, type, 2 * i), part_at(array, type, 2 * i + 1))
+  return is_complex_type(type) ? part_at(array, type, 2 * i) + part_at(array, type, 2 * i + 1) * I
                                : part_at(array, type, i);
 }
 
@@ -117,8 +117,8 @@ static void rig_open(rig *r, job j) {
   r->before = random_runs(value_type_of(&j), (dense_runs){1, nnz, nnz}, 3);
   if (!j.scales && nnz) memset(r->before.data, 0xff, r->before.bytes); /* NaN */
   r->values = buffer_new(place_for(&j), r->before.data, r->before.bytes, 2 * shift);
-  put(&r->alpha, summed_as(j.type), 0, j.scales ? CMPLX(0.3, -1.1) : 1);
-  put(&r->beta, summed_as(j.type), 0, j.scales ? CMPLX(-0.7, 0.2) : 0);
+  put(&r->alpha, summed_as(j.type), 0, j.scales ? 0.3 - 1.1 * I : 1);
+  put(&r->beta, summed_as(j.type), 0, j.scales ? -0.7 + 0.2 * I : 0);
   weft_sampling *call = &r->call;
   call->x = r->factors[AXIS_ROW].data, call->y = r->factors[AXIS_COLUMN].data, call->values = r->values.data;
   call->width = j.width, call->ldx = call->ldy = j.gap ? j.width + j.gap : 0;
@@ -128,9 +128,13 @@ static void rig_open(rig *r, job j) {
 }
 
 static void rig_close(rig *r) {
-  buffer *all[] = {r->indices, r->indices + 1, r->factors,      r->factors + 1,
-                   &r->values, &r->before,     r->host_factors, r->host_factors + 1};
-  for (size_t i = 0; i < sizeof all / sizeof *all; i++) buffer_free(all[i]);
+  for (int axis = 0; axis < AXES; axis++) {
+    buffer_free(&r->indices[axis]);
+    buffer_free(&r->factors[axis]);
+    buffer_free(&r->host_factors[axis]);
+  }
+  buffer_free(&r->values);
+  buffer_free(&r->before);
   free(r->entries);
 }
 

@@ -152,10 +152,11 @@ static setting cpu_setting(weft_layout layout) {
   return s;
 }
 
-/* Its long rows are split, and it is worth threads. */
+/* Its long rows are split, and it is worth threads. Two have enough of it to help each other, and more do
+ * not. */
 static sample threaded_sample(void) {
   static const int64_t lengths[] = {3, 20000, 0, 9, 700, 64, 1};
-  return sample_of_lengths(28, 100000, lengths, COUNT(lengths), 1);
+  return sample_of_lengths(49, 100000, lengths, COUNT(lengths), 1);
 }
 
 TEST(any_number_of_threads_gives_the_same_bits) {

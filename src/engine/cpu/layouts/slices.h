@@ -175,8 +175,8 @@ static inline run_fields fields_of_run(const run *r, codec c, value_format forma
 
 /* How a matrix is to be cut and stored. */
 typedef struct {
-  int32_t band_rows;             /* at most, and no more than 65,536 */
   int64_t task_work;             /* rows and entries in a task, about */
+  int32_t band_rows;             /* at most, and no more than 65,536 */
   int32_t panel_columns;         /* a task sweeps x a panel at a time; 0 for no panels */
   bool dictionaries, prefetches; /* both pay only if the matrix comes from memory */
   bool forecasts;                /* they pay only if x does not stay in the nearer caches */
