@@ -31,11 +31,16 @@ static uint64_t mix(uint64_t hash, uint64_t word) {
 
 /* In several chains, which the processor runs side by side. */
 static uint64_t hash_indices(uint64_t hash, const PetscInt *indices, PetscInt count) {
-  enum { CHAINS = 8 };
+  enum { CHAINS = 4, PER_WORD = sizeof(uint64_t) / sizeof(PetscInt), STEP = CHAINS * PER_WORD };
   uint64_t chains[CHAINS] = {0};
   PetscInt k = 0;
-  for (; k <= count - CHAINS; k += CHAINS)
-    for (int i = 0; i < CHAINS; i++) chains[i] = mix(chains[i], (uint64_t)indices[k + i] + 1);
+  for (; k <= count - STEP; k += STEP)
+#pragma GCC unroll 4
+    for (int i = 0; i < CHAINS; i++) {
+      uint64_t word = 0;
+      memcpy(&word, indices + k + i * PER_WORD, sizeof word);
+      chains[i] = mix(chains[i], word + 1);
+    }
   for (; k < count; k++) hash = mix(hash, (uint64_t)indices[k] + 1);
   for (int i = 0; i < CHAINS; i++) hash = mix(hash, chains[i]);
   return hash;
@@ -91,19 +96,21 @@ PetscErrorCode encoding_renew(encoding *self, Mat a) {
   return restore_entries(a, &e, renew(self, a, &e));
 }
 
-/* In a symmetric pattern, each row's entries are met in order as mirror images of the others. Writes the
- * transpose's values, or without room for them stops at the first that differs. `next` has room for the rows.
- */
-static symmetry mirror(const entries *e, PetscInt *next, PetscScalar *transposed) {
-  memcpy(next, e->offsets, (size_t)e->rows * sizeof *next);
-  for (PetscInt row = 0; row < e->rows; row++)
-    for (PetscInt k = e->offsets[row]; k < e->offsets[row + 1]; k++) {
-      const PetscInt column = e->columns[k], image = next[column]++;
-      if (image == e->offsets[column + 1] || e->columns[image] != row) return UNSYMMETRIC;
-      if (transposed)
-        transposed[image] = e->values[k];
-      else if (e->values[image] != e->values[k])
+/* In a symmetric pattern, the entries left of a row's diagonal are met in order as mirror images of the
+ * earlier rows', and next[row] follows them. Writes the transpose's values, or without room for them stops at
+ * the first that differs. */
+static symmetry mirror(entries e, PetscInt *next, PetscScalar *transposed) {
+  memcpy(next, e.offsets, (size_t)e.rows * sizeof *next);
+  for (PetscInt row = 0; row < e.rows; row++)
+    for (PetscInt k = next[row], end = e.offsets[row + 1]; k < end; k++) {
+      const PetscInt column = e.columns[k], image = column == row ? k : next[column]++;
+      if (column < row || image == e.offsets[column + 1] || e.columns[image] != row) return UNSYMMETRIC;
+      if (transposed) {
+        transposed[image] = e.values[k];
+        transposed[k] = e.values[image];
+      } else if (e.values[image] != e.values[k]) {
         return SYMMETRIC_PATTERN;
+      }
     }
   return transposed ? SYMMETRIC_PATTERN : SYMMETRIC;
 }
@@ -113,10 +120,10 @@ static PetscErrorCode renew_transposed(encoding *self, Mat a, entries e, symmetr
   weft_vector *room = NULL;
   PetscErrorCode failure = 0;
   PetscCall(PetscMalloc1(e.rows + 1, &next));
-  *found = e.rows == e.cols ? mirror(&e, next, NULL) : UNSYMMETRIC;
+  *found = e.rows == e.cols ? mirror(e, next, NULL) : UNSYMMETRIC;
   if (*found == SYMMETRIC_PATTERN)
     failure = ON_ENGINE(weft_vector_create, VALUE_TYPE, e.offsets[e.rows], NULL, &room);
-  if (room) *found = mirror(&e, next, weft_vector_data(room));
+  if (room) *found = mirror(e, next, weft_vector_data(room));
   e.values = weft_vector_data(room);
   if (room && *found == SYMMETRIC_PATTERN)
     failure = renew(self, a, &e);

@@ -1,11 +1,14 @@
 /* Times aijweft beside the type -peer, AIJ by default, on a grid of -side N, with -dof N and -box. It times
- * products with random values, or with -solve a Poisson problem, against GAMG. */
+ * products with random values, or with -solve a Poisson problem, against GAMG. On a busy machine, -cpu_time
+ * suits one rank with one thread. */
 #include <petsc.h>
+#include <time.h>
 
 enum { PEER, WEFT, BOTH };
-enum { ROUNDS = 15, PRODUCTS = 10, UPDATES = 4, SOLVES = 3 };
+enum { ROUNDS = 15, PRODUCTS = 10, UPDATES = 4, SET_UPS = 3 };
 
 static char peer[64] = MATAIJ;
+static PetscBool cpu_time;
 
 static PetscErrorCode make_matrix(Mat *a) {
   PetscInt side = 100, dof = 1;
@@ -59,7 +62,7 @@ static PetscErrorCode read_clock(double *now) {
   if (context) PetscCall(PetscDeviceContextSynchronize(context));
 #endif
   PetscCallMPI(MPI_Barrier(PETSC_COMM_WORLD));
-  *now = 1e3 * MPI_Wtime();
+  *now = 1e3 * (cpu_time ? (double)clock() / CLOCKS_PER_SEC : MPI_Wtime());
   return 0;
 }
 
@@ -74,16 +77,20 @@ static PetscErrorCode time_products(Mat a, PetscBool transposed, int count, Vec 
 }
 
 static PetscErrorCode compare_products(Mat a, PetscBool transposed) {
-  Mat m[BOTH];
+  Mat m[BOTH] = {NULL, NULL};
   Vec x = NULL, y[BOTH];
   PetscReal size = 0, difference = 0;
   double first = INFINITY, updated = INFINITY, best[BOTH] = {INFINITY, INFINITY};
-  for (int i = 0; i < BOTH; i++) PetscCall(convert(a, i, &m[i]));
+  PetscCall(convert(a, PEER, &m[PEER]));
   PetscCall(MatCreateVecs(m[PEER], &x, NULL));
   PetscCall(VecSetRandom(x, NULL));
   for (int i = 0; i < BOTH; i++) PetscCall(VecDuplicate(x, &y[i]));
   PetscCall(time_products(m[PEER], transposed, 1, x, y[WEFT], &best[PEER]));
-  PetscCall(time_products(m[WEFT], transposed, 1, x, y[WEFT], &first));
+  for (int round = 0; round < SET_UPS; round++) {
+    PetscCall(MatDestroy(&m[WEFT]));
+    PetscCall(convert(a, WEFT, &m[WEFT]));
+    PetscCall(time_products(m[WEFT], transposed, 1, x, y[WEFT], &first));
+  }
   for (int round = 0; round < ROUNDS; round++)
     for (int i = 0; i < BOTH; i++) PetscCall(time_products(m[i], transposed, PRODUCTS, x, y[i], &best[i]));
   PetscCall(VecNorm(y[PEER], NORM_2, &size));
@@ -95,7 +102,7 @@ static PetscErrorCode compare_products(Mat a, PetscBool transposed) {
   }
   PetscCall(
       PetscPrintf(PETSC_COMM_WORLD,
-                  "%-16s %s %.3g ms, aijweft %.3g ms: %.2f times; first %.0f ms, after new values %.0f ms; "
+                  "%-16s %s %#.3g ms, aijweft %#.3g ms: %.2f times; first %.0f ms, after new values %.0f ms; "
                   "relative difference %.0e\n",
                   transposed ? "MatMultTranspose" : "MatMult", peer, best[PEER], best[WEFT],
                   best[PEER] / best[WEFT], first, updated, (double)(difference / size)));
@@ -150,7 +157,7 @@ static PetscErrorCode time_solve(Mat a, int side, solve_times *best) {
 static PetscErrorCode compare_solves(Mat a) {
   solve_times best[BOTH] = {{.whole = INFINITY}, {.whole = INFINITY}};
   PetscCall(make_poisson(a));
-  for (int round = 0; round < SOLVES; round++)
+  for (int round = 0; round < SET_UPS; round++)
     for (int i = 0; i < BOTH; i++) PetscCall(time_solve(a, i, &best[i]));
   for (int i = 0; i < BOTH; i++)
     PetscCall(PetscPrintf(PETSC_COMM_WORLD,
@@ -167,6 +174,7 @@ int main(int argc, char **argv) {
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetString(NULL, NULL, "-peer", peer, sizeof peer, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-solve", &solve, NULL));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-cpu_time", &cpu_time, NULL));
   PetscCall(make_matrix(&a));
   if (solve) PetscCall(compare_solves(a));
   for (int transposed = 0; !solve && transposed < 2; transposed++) PetscCall(compare_products(a, transposed));
