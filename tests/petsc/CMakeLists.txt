@@ -30,15 +30,19 @@ add_test(NAME petsc.bad_device COMMAND ${on_ranks} 1 ${compare} -mat_weft_device
 set_tests_properties(petsc.bad_device PROPERTIES PASS_REGULAR_EXPRESSION "Weft: the device \"abacus\" is not")
 
 # CUDA's runtime library cannot run on the emulator. real_gpu.sh tests a PETSc that uses it.
-if(NOT "cudart" IN_LIST PETSC_STATIC_LIBRARIES)
+if("cudart" IN_LIST PETSC_STATIC_LIBRARIES)
+  add_test(NAME petsc.emulator COMMAND sh -c "echo 'skipped: this PETSc has CUDA'; exit 77")
+  set_tests_properties(petsc.emulator PROPERTIES SKIP_RETURN_CODE 77)
+else()
   weft_add_emulated_test(petsc.emulator ${CMAKE_CURRENT_SOURCE_DIR}/two_gpus.sh ${on_ranks} 2 ${compare} -products_only)
   weft_add_emulated_test(petsc.device_vectors.emulator ${on_ranks} 1 $<TARGET_FILE:petsc_device_vectors> ${options}
                          -mat_weft_device cuda)
 endif()
 
-# Open MPI leaks, and by default refuses root and more ranks than cores.
+# Open MPI leaks, and by default refuses root and more ranks than cores. A rank that is bound to a busy core
+# holds up the others.
 get_directory_property(tests TESTS)
 set_tests_properties(${tests} PROPERTIES LABELS petsc ENVIRONMENT
   "ASAN_OPTIONS=detect_leaks=0;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;\
 OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe;\
-OMPI_MCA_mpi_yield_when_idle=1")
+OMPI_MCA_mpi_yield_when_idle=1;OMPI_MCA_hwloc_base_binding_policy=none")
