@@ -7,7 +7,7 @@ import operator
 import pytest
 import weft
 from samples import assert_holds, numbers, rectangle, shuffled
-from test_compiled import whole
+from test_compiled import needs_export, whole
 
 torch = pytest.importorskip("torch")
 
@@ -119,6 +119,7 @@ def test_a_module_is_saved_copied_and_moved(torch_place, learn):
     assert torch.equal(network.float().to(x.device)(x), expected)
 
 
+@needs_export
 def test_a_module_learns_its_values_when_compiled(torch_place):
     given, x = rectangle("float32"), torch_place.array(numbers((23, 3), "float32"))
     network = Network(torch_place.matrix(given), True)

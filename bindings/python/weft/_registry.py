@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd.forward_ad import _set_fwd_grad_enabled
+from torch.utils._python_dispatch import _disable_current_modes
 from torch.utils.weak import WeakIdKeyDictionary
 
 from ._encoded import Encoded, Options, encode
@@ -80,7 +81,8 @@ def _exported(key: int, is_pattern: bool) -> Array:
     encoded: Encoded = BY_KEY[key]
     token = _EXPORTED.get((key, encoded.updates, is_pattern))
     if token is None:
-        parts, file = ones_on(encoded) if is_pattern else encoded.export(), io.BytesIO()
+        with _disable_current_modes():  # or a copy from the GPU would be traced, and not made
+            parts, file = ones_on(encoded) if is_pattern else encoded.export(), io.BytesIO()
         np.savez(file, **parts._asdict())
         head = np.array((key, ANY_COUNT, _EXPORT_FORMAT, file.tell()), I64)
         words = bytearray().join((head.data, file.getbuffer(), bytes(-file.tell() % I64.itemsize)))
