@@ -11,6 +11,7 @@
 #include "base/threads.h"
 #include "cpu/csr/host.h"
 #include "cpu/csr/read.h"
+#include "cpu/csr/symmetric.h"
 #include "cpu/layouts/encode.h"
 #include "cpu/layouts/multiply.h"
 #include "patterns.h"
@@ -94,6 +95,32 @@ static void check_transpose(const trial *t, const cpu_matrix *a) {
 }
 
 TEST(a_transpose_has_every_bit_in_order) { for_each_encoding(check_transpose); }
+
+/* Each place above and below the diagonal has no entry, one, or two whose values differ. */
+TEST(symmetry_is_found_in_every_small_matrix_that_has_it) {
+  for (int code = 0; code < 729; code++) {
+    int64_t offsets[4] = {0}, nnz = 0;
+    int32_t columns[15], counts[3][3];
+    double values[15];
+    for (int cell = 0, rest = code; cell < 9; cell++) {
+      const int row = cell / 3, column = cell % 3;
+      counts[row][column] = row == column ? row % 2 : rest % 3;
+      rest /= row == column ? 1 : 3;
+      for (int i = 0; i < counts[row][column]; i++, nnz++) columns[nnz] = column, values[nnz] = i;
+      offsets[row + 1] = nnz;
+    }
+    csr_matrix a = host_csr(3, 3, nnz, WEFT_F64);
+    a.offsets.data = offsets, a.columns.data = columns, a.values = values;
+    bool found = false;
+    CHECK_OK(host_is_symmetric(&a, &found));
+    CHECK(found ==
+          (counts[0][1] == counts[1][0] && counts[0][2] == counts[2][0] && counts[1][2] == counts[2][1]));
+    if (!found || !counts[0][1]) continue;
+    values[0] = -0.0;
+    CHECK_OK(host_is_symmetric(&a, &found));
+    CHECK(!found);
+  }
+}
 
 TEST(threads_share_a_transpose) {
   sample a = sample_of_lengths(900, 2000, (int64_t[]){3, 300, 0, 40}, 4, 1);

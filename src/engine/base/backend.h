@@ -124,6 +124,9 @@ typedef struct {
   weft_status (*multiply)(backend_binding *binding, const product *work);
   weft_status (*sample)(backend_engine *engine, const struct sampled_work *work);
 
+  /* NULL where the sweep of matrix/forms.h, which searches for each entry's mirror, is the quicker way. */
+  weft_status (*is_symmetric)(const csr_matrix *a, bool *is_symmetric);
+
   csr_backend csr;
   const struct algebra_backend *algebra;
   const struct arena_backend *arenas;

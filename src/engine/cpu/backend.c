@@ -6,6 +6,7 @@
 #include "cpu/csr/check.h"
 #include "cpu/csr/merge.h"
 #include "cpu/csr/sort.h"
+#include "cpu/csr/symmetric.h"
 #include "cpu/dense/dense.h"
 #include "cpu/device.h"
 #include "cpu/halves.h"
@@ -187,6 +188,7 @@ const backend cpu_backend = {.device_count = device_count,
                              .sample = cpu_sample,
                              .csr = {sort, merge, write_csr},
                              .algebra = &cpu_algebra_backend,
+                             .is_symmetric = host_is_symmetric,
                              .arenas = &cpu_arena_backend,
                              .dense = &cpu_dense_backend,
                              .sweeps = &cpu_sweep_backend,

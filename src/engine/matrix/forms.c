@@ -140,6 +140,7 @@ weft_status csr_write_as(weft_engine *engine, const csr_matrix *a, weft_type typ
 
 weft_status csr_is_symmetric(arena *scratch, const csr_matrix *a, bool *is_symmetric) {
   weft_engine *engine = scratch->engine;
+  if (engine->device.table->is_symmetric) return engine->device.table->is_symmetric(a, is_symmetric);
   arguments v = {.a = *a, .stretch = stretch_length(engine)};
   unsigned long long differs = 0;
   TRY(TAKE_FILLED(scratch, v.differs, 1, 0));
