@@ -141,6 +141,33 @@ TEST(new_values_keep_the_coarsening) {
   problem_close(&p);
 }
 
+/* Links of very different strengths, in three dimensions, make large products. */
+static sample sample_rough_cube(int64_t n, double scale) {
+  sample a = sample_stencil(n, n, n, 1);
+  double *sums = test_allocate(a.rows, sizeof *sums);
+  sample_draw_values(&a, 0, SYMMETRIC);
+  for (sample_entry *e = a.entries; e < a.entries + a.nnz; e++) {
+    e->value = e->row == e->column ? 0 : -scale * fabs(creal(e->value));
+    sums[e->row] -= creal(e->value);
+  }
+  for (sample_entry *e = a.entries; e < a.entries + a.nnz; e++)
+    if (e->row == e->column) e->value = 1.001 * sums[e->row];
+  free(sums);
+  return a;
+}
+
+TEST(patterns_are_kept_as_far_as_memory_allows) {
+  const int64_t n = gpu == EMULATED_GPU ? 13 : 24;
+  problem p = problem_open(WEFT_F64, sample_rough_cube(n, 1), amg);
+  const weft_solver_facts first = solves_within(&p, 30);
+  const double share = (double)first.bytes / (double)(12 * first.level_nnz[0] + 4 * first.level_rows[0]);
+  CHECK_THAT(share > 2 && share <= 2.4, "it takes %.2f times its CSR", share);
+  problem_update(&p, sample_rough_cube(n, 3));
+  const weft_solver_facts second = solves_within(&p, 30);
+  CHECK(memcmp(first.level_nnz, second.level_nnz, sizeof first.level_nnz) == 0);
+  problem_close(&p);
+}
+
 TEST(an_update_may_bring_another_pattern) {
   problem p = problem_open(WEFT_F64, sample_diffusion((diffusion){.side = 20}), amg);
   problem_update(&p, sample_grid(10, 40, 0.1, 0, 1));

@@ -104,7 +104,6 @@ TEST(an_updatable_matrix_keeps_its_transpose_apart) {
 
 /* Whatever took the original's place, each call gives the bits that it would have given. */
 TEST(dropping_changes_no_result) {
-  if (gpu != NO_GPU) SKIP("the layout for SpMM cannot be decoded yet");
   const call_form forms[] = {FORWARDS,
                              {.op = WEFT_OP_ADJOINT, .columns = 2, .order = WEFT_COLUMN_MAJOR},
                              {.op = WEFT_OP_TRANSPOSE},
@@ -154,7 +153,6 @@ TEST(an_original_that_was_used_stays) {
 static int64_t live_bytes(void) { return gpu == EMULATED_GPU ? emulator_find()->live_bytes : 0; }
 
 TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
-  if (gpu != NO_GPU) SKIP("the layout for SpMM cannot be decoded yet");
   for (sample_symmetry symmetry = GENERAL; symmetry <= SYMMETRIC; symmetry++) {
     sample a = sample_graph(2000, 20, symmetry);
     const setting s = setting_with((weft_matrix_options){.drop_unused = 1});
@@ -169,6 +167,28 @@ TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
     subject_close(&m);
     sample_free(&a);
   }
+}
+
+static int64_t launches_to_prepare(const sample *a, weft_matrix_options options) {
+  setting s = setting_with(options);
+  s.arrays = HOST;
+  s.index_base = 1;
+  s.column_type = WEFT_I64;
+  subject m = subject_open(&s, a, AS_CSR, false);
+  const int64_t before = emulator_find()->launches;
+  CHECK_OK(weft_multiply_prepare(engine, m.matrix, &(weft_product){.columns = 5}, NULL));
+  const int64_t launches = emulator_find()->launches - before;
+  check_call(&m, FORWARDS);
+  subject_close(&m);
+  return launches;
+}
+
+TEST(plain_csr_is_encoded_for_several_columns_without_decoding) {
+  if (gpu != EMULATED_GPU) SKIP("needs the emulator, which counts launches");
+  sample a = sample_skewed(90, 70, 1);
+  CHECK(launches_to_prepare(&a, (weft_matrix_options){.transient = 1}) <
+        launches_to_prepare(&a, (weft_matrix_options){.transient = 1, .updatable = 1}));
+  sample_free(&a);
 }
 
 TEST(a_failure_to_derive_or_update_leaves_the_matrix_whole) {

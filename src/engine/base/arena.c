@@ -72,6 +72,6 @@ weft_status store_pattern(weft_engine *engine, array_store *store, csr_matrix *v
 }
 
 void csr_drop(weft_engine *engine, csr_matrix *a) {
-  if (a->release) (void)engine->device.table->synchronize(engine->backend);
+  if (a->release) engine->device.table->arenas->drop_csr(engine->backend, a);
   csr_free(a);
 }

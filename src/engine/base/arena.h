@@ -24,6 +24,7 @@ typedef struct arena_backend {
   weft_status (*sort)(backend_engine *engine, const int32_t *keys, int32_t length, int64_t limit,
                       int32_t *order);
   weft_status (*allocate_csr)(backend_engine *engine, csr_matrix *a);
+  void (*drop_csr)(backend_engine *engine, csr_matrix *a); /* leaves only what csr_free() may free at once */
   weft_status (*keep)(backend_engine *engine, counted *object);
 } arena_backend;
 
@@ -109,7 +110,7 @@ static inline weft_status csr_allocate(weft_engine *engine, csr_matrix *a) {
   return engine->device.table->arenas->allocate_csr(engine->backend, a);
 }
 
-/* Frees CSR that the engine's work may still be using. */
+/* Frees CSR that the engine's work may still be using. It waits, unless an arena is open. */
 void csr_drop(weft_engine *engine, csr_matrix *a);
 
 #endif

@@ -67,7 +67,7 @@ typedef struct {
 typedef struct {
   backend_matrix *matrix;
   weft_matrix_facts facts;
-  bool decodes, decodes_in_order;
+  bool decodes_in_order;
 } encoded_matrix;
 
 /* Each is complete on return, and leaves a result that is to be freed even if it fails. */
@@ -98,11 +98,13 @@ typedef struct {
   /* Fails if nothing can be prepared just now. It takes no lock. */
   weft_status (*may_prepare)(backend_engine *engine);
 
-  /* Both are complete on return. What is decoded is an encoding that `decodes`; free the CSR even if that
-   * fails. */
+  /* Both are complete on return, the second unless an arena is open. Free the CSR even if that fails. */
   weft_status (*encode)(backend_engine *engine, const encode_request *request, encoded_matrix *encoded);
   weft_status (*decode)(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
                         row_order order, bool with_origins, csr_matrix *decoded);
+
+  /* Optional: if the encoding is plain CSR, gives a view of that, which the encoder for SpMM can take. */
+  bool (*view)(const backend_matrix *matrix, csr_matrix *view);
 
   /* Fails if new values could not take the place of this encoding's, since a graph uses it. */
   weft_status (*may_replace)(backend_engine *engine, const backend_matrix *matrix);

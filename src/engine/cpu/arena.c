@@ -65,10 +65,12 @@ static weft_status allocate_csr(backend_engine *engine, csr_matrix *a) {
   return host_allocate(a);
 }
 
+static void drop_csr(backend_engine *engine, csr_matrix *a) { (void)engine, (void)a; }
+
 static weft_status keep(backend_engine *engine, counted *object) {
   (void)engine, (void)object;
   return WEFT_OK;
 }
 
-const arena_backend cpu_arena_backend = {hoard, take, give_back, give_back_late, fill,
-                                         copy,  scan, sort,      allocate_csr,   keep};
+const arena_backend cpu_arena_backend = {hoard, take, give_back,    give_back_late, fill, copy,
+                                         scan,  sort, allocate_csr, drop_csr,       keep};

@@ -78,7 +78,6 @@ static weft_status encode(backend_engine *engine, const encode_request *request,
   encoded->facts.gather = WEFT_GATHER_PLAIN;
   encoded->facts.sorted =
       request->options->drop_unused && !request->csr->release && rows_are_sorted(request->csr);
-  encoded->decodes = true;
   const weft_status status = layout->encode(a, request, encoded);
   if (status == WEFT_OK)
     encoded->matrix = (backend_matrix *)a;

@@ -3,17 +3,15 @@
 #include "cuda/csr/owner.h"
 #include "cuda/csr/scan.h"
 
-/* Does `work` on the engine `self`, between cuda_engine_begin() and cuda_engine_end(). */
+/* Does `work` on the engine `self`, between cuda_engine_begin() and cuda_engine_end_queued(). */
 #define RETURN_AFTER(engine, work)                                                                           \
   cuda_engine *self = as_cuda_engine(engine);                                                                \
   TRY(cuda_engine_begin(self));                                                                              \
-  return cuda_engine_end(self, work)
-
-static _Thread_local int open_arenas;
+  return cuda_engine_end_queued(self, work)
 
 static weft_status start_hoarding(cuda_engine *engine) {
   TRY(cuda_engine_refuse_capture(engine, "allocate device memory"));
-  open_arenas++;
+  engine->open_arenas++;
   engine->gpu->hoarders++;
   return WEFT_OK;
 }
@@ -27,7 +25,7 @@ static weft_status wait_and_trim(cuda_engine *engine) {
 static weft_status hoard(backend_engine *engine, int change) {
   if (change < 0) {
     as_cuda_engine(engine)->gpu->hoarders--;
-    if (--open_arenas) return WEFT_OK;
+    if (--as_cuda_engine(engine)->open_arenas) return WEFT_OK;
   }
   RETURN_AFTER(engine, change < 0 ? wait_and_trim(self) : start_hoarding(self));
 }
@@ -68,9 +66,7 @@ static weft_status sort_into(cuda_engine *engine, const int32_t *keys, int32_t l
                              int32_t *order) {
   index_array sorted = {0};
   TRY(sort_positions(engine, (index_array){.data = (void *)keys}, length, 1, limit, &sorted));
-  TRY(cuda_engine_copy(engine, order, sorted.data, indices_bytes(&sorted, length)));
-  cuda_engine_give_back(engine, 0);
-  return WEFT_OK;
+  return cuda_engine_copy(engine, order, sorted.data, indices_bytes(&sorted, length));
 }
 
 static weft_status sort(backend_engine *engine, const int32_t *keys, int32_t length, int64_t limit,
@@ -82,9 +78,20 @@ static weft_status allocate_owner(backend_engine *engine, csr_matrix *a) {
   RETURN_AFTER(engine, allocate_csr(self, -1, a));
 }
 
+/* The outermost arena waits and trims when it closes. */
+static void drop_csr(backend_engine *engine, csr_matrix *a) {
+  cuda_engine *self = as_cuda_engine(engine);
+  if (self->open_arenas && cuda_engine_begin(self) == WEFT_OK) {
+    give_back_csr(self, a);
+    (void)cuda_engine_end(self, WEFT_OK);
+  } else {
+    (void)cuda_engine_synchronize(engine);
+  }
+}
+
 static weft_status keep(backend_engine *engine, counted *object) {
   RETURN_AFTER(engine, cuda_engine_keep(self, object));
 }
 
-const arena_backend cuda_arena_backend = {hoard, take, give_back, give_back_late, fill,
-                                          copy,  scan, sort,      allocate_owner, keep};
+const arena_backend cuda_arena_backend = {hoard, take, give_back,      give_back_late, fill, copy,
+                                          scan,  sort, allocate_owner, drop_csr,       keep};

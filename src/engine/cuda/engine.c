@@ -211,6 +211,14 @@ weft_status cuda_engine_end(cuda_engine *engine, weft_status status) {
   return status;
 }
 
+weft_status cuda_engine_end_queued(cuda_engine *engine, weft_status status) {
+  if (engine->open_arenas && status == WEFT_OK) {
+    cuda_engine_give_back(engine, 0);
+    engine->must_wait = false;
+  }
+  return cuda_engine_end(engine, status);
+}
+
 weft_status cuda_engine_refuse_capture(const cuda_engine *engine, const char *action) {
   if (!engine->capturing) return recorder_refuse(action);
   return FAIL(WEFT_ERROR_ARGUMENT, "cannot %s while the stream is being captured into a CUDA graph", action);

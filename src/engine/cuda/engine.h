@@ -37,6 +37,7 @@ typedef struct {
   scratch shared_scratch;
   loaded_sweep *sweeps;
   int sweep_count;
+  int open_arenas;
 
   /* From cuda_engine_begin() to cuda_engine_end(). */
   device_visit visit;
@@ -72,6 +73,9 @@ void cuda_engine_close(backend_engine *engine);
  * returns the first failure. */
 weft_status cuda_engine_begin(cuda_engine *engine);
 weft_status cuda_engine_end(cuda_engine *engine, weft_status status);
+
+/* For work on the device's memory alone. While an arena is open it does not wait, as closing that will. */
+weft_status cuda_engine_end_queued(cuda_engine *engine, weft_status status);
 
 /* Everything below is called between the two. */
 

@@ -179,56 +179,27 @@ static void destroy(counted *owners) {
   free(matrix);
 }
 
-static weft_status allocate_matrix(const weft_engine *engine, const input_matrix *input,
-                                   const weft_matrix_options *options, weft_matrix **matrix) {
-  TRY(ALLOCATE(*matrix, 1));
-  **matrix = (weft_matrix){.owners = {1, destroy},
-                           .device = engine->device,
-                           .precision = precision_of(input->type),
-                           .facts.value_type = input->type,
-                           .given_type = input->half ? input->half : input->type,
-                           .options = *options,
-                           .deriving = PTHREAD_MUTEX_INITIALIZER,
-                           .source = source_of(input)};
-  return WEFT_OK;
-}
-
-/* `status` is that of making the original. On failure the matrix is destroyed. */
-static weft_status finish_matrix(weft_engine *engine, weft_matrix *matrix, weft_status status,
-                                 weft_matrix **created) {
-  backend_binding *bound = NULL;
-  encoding *original = matrix->encodings.base;
-  if (status == WEFT_OK) status = bindings_get(engine, original, &bound);
-  if (status != WEFT_OK) {
-    counted_release(&matrix->owners);
-    return status;
-  }
-  matrix->facts = original->encoded.facts;
-  count_bytes(matrix);
-  *created = matrix;
-  return WEFT_OK;
-}
-
 weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
                           weft_matrix **created) {
-  weft_matrix *matrix = NULL;
-  TRY(allocate_matrix(engine, input, options, &matrix));
-  return finish_matrix(engine, matrix,
-                       encode_original(engine, matrix, input, &matrix->encodings, &matrix->pattern), created);
-}
-
-weft_status matrix_adopt(weft_engine *engine, csr_matrix *owner, const weft_matrix_options *options,
-                         weft_matrix **created) {
   weft_status status = WEFT_OK;
-  const input_matrix input = input_of(owner);
   weft_matrix *matrix = NULL;
-  encoding *original = NULL;
-  TRY_OR_DONE(allocate_matrix(engine, &input, options, &matrix));
-  status = encode(engine, matrix, variant_of(matrix, ORIGINAL), owner, &original);
-  matrix->encodings.by_key[ORIGINAL] = matrix->encodings.base = original;
-  status = finish_matrix(engine, matrix, status, created);
+  backend_binding *bound = NULL;
+  TRY(ALLOCATE(matrix, 1));
+  *matrix = (weft_matrix){.owners = {1, destroy},
+                          .device = engine->device,
+                          .precision = precision_of(input->type),
+                          .facts.value_type = input->type,
+                          .given_type = input->half ? input->half : input->type,
+                          .options = *options,
+                          .deriving = PTHREAD_MUTEX_INITIALIZER,
+                          .source = source_of(input)};
+  TRY_OR_DONE(encode_original(engine, matrix, input, &matrix->encodings, &matrix->pattern));
+  TRY_OR_DONE(bindings_get(engine, matrix->encodings.base, &bound));
+  matrix->facts = matrix->encodings.base->encoded.facts;
+  count_bytes(matrix);
+  *created = matrix;
 done:
-  csr_drop(engine, owner);
+  if (status != WEFT_OK) counted_release(&matrix->owners);
   return status;
 }
 
@@ -268,43 +239,48 @@ static bool is_worth_comparing(const weft_matrix *matrix, const encoding_set *se
          !matrix->options.transient && matrix->facts.rows == matrix->facts.cols;
 }
 
-/* The arena stays open for the encoder, which takes the memory that decoding gave back. */
-static weft_status encode_unless_symmetric(arena *scratch, const weft_matrix *matrix, encoding_set *set,
-                                           matrix_variant variant, csr_matrix *transposed, encoding **made) {
-  bool is_same = false;
-  TRY(csr_is_symmetric(scratch, transposed, &is_same));
-  set->transpose = is_same ? TRANSPOSE_IS_SAME : TRANSPOSE_DIFFERS;
-  return is_same ? WEFT_OK : encode(scratch->engine, matrix, variant, transposed, made);
-}
-
-/* Makes nothing if it finds that the transpose is the same. Destroy `made` even if this fails. */
-static weft_status derive(weft_engine *engine, const weft_matrix *matrix, encoding_set *set, int key,
-                          encoding **made) {
-  weft_status status = WEFT_OK;
+/* Makes nothing if it finds that the transpose is the same. */
+static weft_status decode_and_encode(arena *scratch, const weft_matrix *matrix, encoding_set *set, int key,
+                                     csr_matrix *csr, encoding **made) {
   const matrix_variant variant = variant_of(matrix, key);
   const bool compares = is_worth_comparing(matrix, set, key);
+  bool is_same = false;
+  TRY(decode(scratch->engine, set, variant, compares ? ROWS_SORTED : ROWS_IN_ANY_ORDER,
+             matrix->options.updatable, csr));
+  if (compares) {
+    TRY(csr_is_symmetric(scratch, csr, &is_same));
+    set->transpose = is_same ? TRANSPOSE_IS_SAME : TRANSPOSE_DIFFERS;
+  }
+  return is_same ? WEFT_OK : encode(scratch->engine, matrix, variant, csr, made);
+}
+
+/* An updatable matrix's origins are only had by decoding. */
+static bool needs_no_decoding(const weft_matrix *matrix, const encoding_set *set, int key, csr_matrix *view) {
+  const backend *table = matrix->device.table;
+  return table->view && (key & ~KEY_COLUMN_MAJOR) == KEY_SPMM && set->base_key == ORIGINAL &&
+         !matrix->options.updatable && table->view(set->base->encoded.matrix, view);
+}
+
+/* Destroy `made` even if this fails. */
+static weft_status derive(weft_engine *engine, const weft_matrix *matrix, encoding_set *set, int key,
+                          encoding **made) {
   csr_matrix csr = {0};
   arena scratch;
   if (matrix->update_was_captured)
     return FAIL(WEFT_ERROR_ARGUMENT,
                 "a graph that was captured with an update of this matrix would not reach the "
                 "encoding that this call needs: call weft_matrix_prepare before the capture");
-  TRY_OR_DONE(decode(engine, set, variant, compares ? ROWS_SORTED : ROWS_IN_ANY_ORDER,
-                     matrix->options.updatable, &csr));
-  if (compares) {
-    TRY_OR_DONE(arena_open(engine, &scratch));
-    status = arena_close(&scratch, encode_unless_symmetric(&scratch, matrix, set, variant, &csr, made));
-  } else {
-    status = encode(engine, matrix, variant, &csr, made);
-  }
-done:
-  csr_free(&csr);
-  return status;
+  if (needs_no_decoding(matrix, set, key, &csr))
+    return encode(engine, matrix, variant_of(matrix, key), &csr, made);
+  TRY(arena_open(engine, &scratch));
+  const weft_status status = decode_and_encode(&scratch, matrix, set, key, &csr, made);
+  csr_drop(engine, &csr);
+  return arena_close(&scratch, status);
 }
 
 /* Drops an original that no call has used, if the new encoding can stand in for it. */
 static void add_encoding(const weft_matrix *matrix, encoding_set *set, int key, encoding *made) {
-  if (set->base_key == ORIGINAL && !set->by_key[ORIGINAL] && key < KEY_TYPE && made->encoded.decodes) {
+  if (set->base_key == ORIGINAL && !set->by_key[ORIGINAL] && key < KEY_TYPE) {
     encoding_destroy(matrix, set->base);
     set->base = made;
     set->base_key = key;

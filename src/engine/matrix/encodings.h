@@ -19,12 +19,7 @@ static inline matrix_variant variant_for(weft_op op, weft_type type) {
 weft_status matrix_create(weft_engine *engine, const input_matrix *input, const weft_matrix_options *options,
                           weft_matrix **created);
 
-/* The same from an owner of CSR that Weft has made, which is freed and zeroed even if this fails. The matrix
- * takes no new values. */
-weft_status matrix_adopt(weft_engine *engine, csr_matrix *owner, const weft_matrix_options *options,
-                         weft_matrix **created);
-
-/* The matrix as CSR in the engine's memory. Free that even if this fails. */
+/* The matrix as CSR in the engine's memory. Free that even if this fails: within an arena, by csr_drop(). */
 weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
                           row_order order, csr_matrix *decoded);
 

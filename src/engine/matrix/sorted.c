@@ -83,9 +83,21 @@ weft_status csr_with_pattern(weft_engine *engine, const csr_matrix *a, weft_type
   return engine_copy(engine, copy->columns.data, a->columns.data, indices_bytes(&a->columns, a->nnz));
 }
 
-weft_status csr_converted(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy) {
-  TRY(csr_with_pattern(engine, a, type, copy));
-  return convert_values(engine, copy->values, type, a->values, a->type, a->nnz);
+/* A second owner brings the new values, and leaves with the old. */
+weft_status csr_convert(weft_engine *engine, csr_matrix *a, weft_type type) {
+  if (a->type == type) return WEFT_OK;
+  csr_matrix other = csr_shape(0, 0, a->nnz, type);
+  weft_status status = csr_allocate(engine, &other);
+  if (status == WEFT_OK) status = convert_values(engine, other.values, type, a->values, a->type, a->nnz);
+  if (status == WEFT_OK) {
+    void *const before = a->values;
+    a->values = other.values;
+    a->type = type;
+    a->part_bytes = other.part_bytes;
+    other.values = before;
+  }
+  csr_drop(engine, &other);
+  return status;
 }
 
 weft_status operator_entries(weft_engine *engine, const weft_operator *a, const char *user, weft_type type,
@@ -93,12 +105,7 @@ weft_status operator_entries(weft_engine *engine, const weft_operator *a, const 
   if (!a->table->entries)
     return FAIL(WEFT_ERROR_ARGUMENT, "%s needs a matrix, and this operator has no entries", user);
   TRY(a->table->entries(a, engine, csr));
-  if (csr->type != type) {
-    csr_matrix own = *csr;
-    const weft_status status = csr_converted(engine, &own, type, csr);
-    csr_drop(engine, &own);
-    TRY(status);
-  }
+  TRY(csr_convert(engine, csr, type));
   return csr_make_sorted(engine, csr);
 }
 #endif

@@ -17,7 +17,7 @@ weft_status operator_entries(weft_engine *engine, const weft_operator *a, const 
 /* These two queue their work. The types are both real or both complex. */
 weft_status convert_values(weft_engine *engine, void *to, weft_type to_type, const void *from,
                            weft_type from_type, int64_t count);
-weft_status csr_converted(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy);
+weft_status csr_convert(weft_engine *engine, csr_matrix *a, weft_type type);
 
 /* Queues a copy whose values are not initialised. */
 weft_status csr_with_pattern(weft_engine *engine, const csr_matrix *a, weft_type type, csr_matrix *copy);

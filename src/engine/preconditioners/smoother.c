@@ -11,12 +11,22 @@
 enum { POWER_STEPS = 10, MEASURED_STEPS = 4 };
 #define RADIUS_MARGIN 1.1
 
+static weft_status encode_as(arena *scratch, const csr_matrix *a, weft_type type, weft_matrix **made) {
+  input_matrix input = input_of(a);
+  if (type != a->type) {
+    void *values = NULL;
+    TRY(arena_take(scratch, (size_t)a->nnz * weft_type_size(type), &values));
+    TRY(convert_values(scratch->engine, values, type, a->values, a->type, a->nnz));
+    input.values = values;
+    input.type = type;
+  }
+  return matrix_create(scratch->engine, &input, &(weft_matrix_options){0}, made);
+}
+
 weft_status matrix_of_copy(weft_engine *engine, const csr_matrix *a, weft_type type, weft_matrix **made) {
-  csr_matrix copy = {0};
-  weft_status status = csr_converted(engine, a, type, &copy);
-  if (status == WEFT_OK) status = matrix_adopt(engine, &copy, &(weft_matrix_options){0}, made);
-  csr_drop(engine, &copy);
-  return status;
+  arena scratch;
+  TRY(arena_open(engine, &scratch));
+  return arena_close(&scratch, encode_as(&scratch, a, type, made));
 }
 
 static weft_status estimate(arena *scratch, smoother *self) {

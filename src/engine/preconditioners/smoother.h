@@ -16,7 +16,7 @@ typedef struct {
   double weights[WEFT_MAX_DEGREE];
 } smoother;
 
-/* Encodes a copy of an owner, in `type`. Release the matrix's `owners`. */
+/* Encodes a sorted owner, which stays as it is, in `type`. Release the matrix's `owners`. */
 weft_status matrix_of_copy(weft_engine *engine, const csr_matrix *a, weft_type type, weft_matrix **made);
 
 /* Sets the radius, by a few multiplies, once the matrix and the inverse are there. */

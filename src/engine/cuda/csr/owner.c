@@ -23,6 +23,14 @@ weft_status allocate_csr(cuda_engine *engine, int64_t last_origin, csr_matrix *a
   return cuda_engine_allocate(engine, AS_BORROWED, indices_bytes(&a->origins, a->nnz), &a->origins.data);
 }
 
+void give_back_csr(cuda_engine *engine, csr_matrix *a) {
+  void **const arrays[] = {&a->offsets.data, &a->columns.data, &a->values, &a->origins.data};
+  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
+    if (*arrays[i]) device_return(engine->gpu, engine->stream, *arrays[i]);
+    *arrays[i] = NULL;
+  }
+}
+
 static weft_status write_indices(cuda_engine *engine, index_array from, int64_t count, void *to,
                                  weft_type type, int base) {
   index_conversion conversion = {from, {.is_64 = type == WEFT_I64, .base = base}, count};

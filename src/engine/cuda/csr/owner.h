@@ -8,6 +8,9 @@
  * negative. Free it even if this fails. */
 weft_status allocate_csr(cuda_engine *engine, int64_t last_origin, csr_matrix *a);
 
+/* Returns an owner's arrays in the stream's order. It is still to be freed. */
+void give_back_csr(cuda_engine *engine, csr_matrix *a);
+
 /* Copies an owner to the user's arrays. */
 weft_status write_csr(cuda_engine *engine, const csr_matrix *a, const weft_csr_arrays *to);
 

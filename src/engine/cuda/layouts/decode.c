@@ -115,6 +115,6 @@ weft_status cuda_decode(backend_engine *engine, const backend_matrix *matrix, ma
                         row_order order, bool with_origins, csr_matrix *decoded) {
   cuda_engine *self = as_cuda_engine(engine);
   TRY(cuda_engine_begin(self));
-  return cuda_engine_end(self,
-                         decode(self, (const cuda_matrix *)matrix, variant, order, with_origins, decoded));
+  return cuda_engine_end_queued(
+      self, decode(self, (const cuda_matrix *)matrix, variant, order, with_origins, decoded));
 }

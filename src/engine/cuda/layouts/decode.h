@@ -1,4 +1,4 @@
-/* From an encoded matrix back to CSR. The back end's table takes this. */
+/* From an encoded matrix back to CSR. The back end's table takes these. */
 #ifndef WEFT_CUDA_LAYOUTS_DECODE_H
 #define WEFT_CUDA_LAYOUTS_DECODE_H
 
@@ -6,5 +6,8 @@
 
 weft_status cuda_decode(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
                         row_order order, bool with_origins, csr_matrix *decoded);
+
+/* In plain.c. */
+bool cuda_view(const backend_matrix *encoded, csr_matrix *view);
 
 #endif

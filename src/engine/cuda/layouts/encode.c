@@ -120,8 +120,6 @@ weft_status cuda_encode(backend_engine *engine, const encode_request *request, e
                      : encode_by_plan(e, &encoded->decodes_in_order);
   e.engine->must_wait |= status != WEFT_OK;
   status = cuda_engine_end(e.engine, status);
-  for (int i = 0; i < e.matrix->launch_count; i++)
-    encoded->decodes |= e.matrix->launches[i].decoding.module != NULL;
   facts->bytes = e.matrix->bytes;
   facts->update_bytes = e.matrix->update_bytes;
   if (status == WEFT_OK)

@@ -3,6 +3,7 @@
 
 #include "cuda/csr/check.h"
 #include "cuda/csr/entries.h"
+#include "cuda/layouts/decode.h"
 #include "cuda/layouts/layout.h"
 #include "cuda/staging.h"
 #include "modules/plain.h"
@@ -11,16 +12,15 @@
 /* Brings the arrays to the device, and checks them unless someone vouches for them. */
 static weft_status reach(encoder *e, csr_matrix *csr) {
   const input_matrix input = input_of(csr);
-  survey_view view = {.csr = *csr};
-  survey_counts counts;
+  index_array staged[AXES] = {csr->offsets, csr->columns};
   if (csr->release || e->request->options->unchecked) {
-    TRY(stage_indices(e->engine, &input, AXIS_ROW, &view.csr.offsets));
-    TRY(stage_indices(e->engine, &input, AXIS_COLUMN, &view.csr.columns));
+    TRY(stage_indices(e->engine, &input, AXIS_ROW, &staged[AXIS_ROW]));
+    TRY(stage_indices(e->engine, &input, AXIS_COLUMN, &staged[AXIS_COLUMN]));
   } else {
-    TRY(survey_offsets(e->engine, &input, AXIS_ROW, &view, &counts));
-    if (csr->nnz) TRY(survey_columns(e->engine, &input, &view, &counts));
+    TRY(stage_checked(e->engine, &input, staged));
   }
-  *csr = view.csr;
+  csr->offsets = staged[AXIS_ROW];
+  csr->columns = staged[AXIS_COLUMN];
   return stage_values(e->engine, &input, &csr->values);
 }
 
@@ -76,6 +76,14 @@ static weft_status encode(encoder *e) {
                    .reads_x = true, .decoding = decoding)));
   return encoder_add_launch(e,
                             finalize_launch(matrix, &(crossings_view){.count = view.units}, LAUNCH_WRITES_Y));
+}
+
+bool cuda_view(const backend_matrix *encoded, csr_matrix *view) {
+  const cuda_matrix *matrix = (const cuda_matrix *)encoded;
+  if (matrix->layout->id != WEFT_LAYOUT_CSR || !matrix->nnz) return false;
+  *view = csr_view_of(&((const plain_view *)matrix->launches[0].view)->csr);
+  view->half = WEFT_TYPE_DEFAULT;
+  return true;
 }
 
 const cuda_layout plain_layout = {.id = WEFT_LAYOUT_CSR,

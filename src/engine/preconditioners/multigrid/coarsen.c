@@ -22,34 +22,43 @@ void coarsening_drop(weft_engine *engine, coarsening *made) {
   csr_drop(engine, &made->coarse);
 }
 
-weft_status keep_patterns(weft_engine *engine, array_store *store, const coarsening *made,
-                          product_patterns *kept) {
-  *kept = (product_patterns){csr_view_of(&made->ap), csr_view_of(&made->coarse)};
-  kept->ap.values = kept->coarse.values = NULL;
-  TRY(store_pattern(engine, store, &kept->ap));
-  return store_pattern(engine, store, &kept->coarse);
-}
-
-static weft_status multiply_again(arena *scratch, const csr_matrix *a, const product_patterns *known,
-                                  coarsening *made) {
-  csr_matrix ap = known->ap;
-  TRY(arena_take(scratch, (size_t)ap.nnz * sizeof(double), &ap.values));
-  TRY(csr_with_pattern(scratch->engine, &known->coarse, WEFT_F64, &made->coarse));
-  TRY(csr_product_again(scratch->engine, a, &made->p, &ap));
-  return csr_product_again(scratch->engine, &made->r, &ap, &made->coarse);
-}
-
-weft_status galerkin_product(weft_engine *engine, const csr_matrix *a, const product_patterns *known,
-                             coarsening *made) {
-  arena scratch;
-  if (known->ap.offsets.data) {
-    TRY(arena_open(engine, &scratch));
-    const weft_status status = arena_close(&scratch, multiply_again(&scratch, a, known, made));
-    if (status != WEFT_ERROR_ARGUMENT) return status;
-    csr_drop(engine, &made->coarse);
+weft_status keep_patterns(weft_engine *engine, const coarsening *made, kept_pattern kept[LEVEL_PATTERNS]) {
+  for (int i = 0; i < LEVEL_PATTERNS; i++) {
+    kept[i].view = csr_view_of(i == PATTERN_AP ? &made->ap : &made->coarse);
+    kept[i].view.values = NULL;
+    TRY(store_create(engine, &kept[i].store));
+    TRY(store_pattern(engine, kept[i].store, &kept[i].view));
   }
-  TRY(csr_product(engine, a, &made->p, &made->ap));
-  return csr_product(engine, &made->r, &made->ap, &made->coarse);
+  return WEFT_OK;
+}
+
+/* `c` has arrays if its pattern is known. That is given up if a term falls outside it. */
+static weft_status product_in(weft_engine *engine, const csr_matrix *a, const csr_matrix *b, csr_matrix *c) {
+  const weft_status status = c->offsets.data ? csr_product_again(engine, a, b, c) : WEFT_ERROR_ARGUMENT;
+  if (status != WEFT_ERROR_ARGUMENT) return status;
+  csr_drop(engine, c);
+  return csr_product(engine, a, b, c);
+}
+
+static weft_status multiply_again(arena *scratch, const csr_matrix *a, const kept_pattern *known,
+                                  coarsening *made) {
+  weft_engine *engine = scratch->engine;
+  made->ap = known[PATTERN_AP].view;
+  if (known[PATTERN_AP].store)
+    TRY(arena_take(scratch, (size_t)made->ap.nnz * sizeof(double), &made->ap.values));
+  TRY(product_in(engine, a, &made->p, &made->ap));
+  if (known[PATTERN_COARSE].store)
+    TRY(csr_with_pattern(engine, &known[PATTERN_COARSE].view, WEFT_F64, &made->coarse));
+  return product_in(engine, &made->r, &made->ap, &made->coarse);
+}
+
+weft_status galerkin_product(weft_engine *engine, const csr_matrix *a,
+                             const kept_pattern known[LEVEL_PATTERNS], coarsening *made) {
+  arena scratch;
+  TRY(arena_open(engine, &scratch));
+  const weft_status status = multiply_again(&scratch, a, known, made);
+  csr_drop(engine, &made->ap);
+  return arena_close(&scratch, status);
 }
 
 /* R is the transpose of the P that A's transpose would have, so that a flow's restriction leans upstream as

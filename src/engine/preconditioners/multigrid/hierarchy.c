@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "matrix/encodings.h"
-#include "matrix/operator.h"
 #include "matrix/sorted.h"
 #include "preconditioners/multigrid/coarsest.h"
 #include "preconditioners/multigrid/floors.h"
@@ -46,10 +45,15 @@ static void release(weft_matrix *matrix) {
 
 static int64_t bytes_of(const weft_matrix *matrix) { return matrix ? matrix->facts.bytes : 0; }
 
+static int64_t pattern_bytes(const kept_pattern *pattern) {
+  return pattern->store ? pattern->store->kept.bytes : 0;
+}
+
 int64_t hierarchy_bytes(const hierarchy *self) {
-  int64_t bytes = self->store->kept.bytes + (self->patterns ? self->patterns->kept.bytes : 0);
+  int64_t bytes = self->store->kept.bytes;
   for (const level *l = self->levels; l < self->levels + self->count; l++)
-    bytes += bytes_of(l->smoother.a) + bytes_of(l->p) + bytes_of(l->r);
+    bytes += bytes_of(l->smoother.a) + bytes_of(l->p) + bytes_of(l->r) +
+             pattern_bytes(&l->patterns[PATTERN_AP]) + pattern_bytes(&l->patterns[PATTERN_COARSE]);
   return bytes;
 }
 
@@ -58,9 +62,9 @@ void hierarchy_free(hierarchy *self) {
     release(l->smoother.a);
     release(l->p);
     release(l->r);
+    for (int i = 0; i < LEVEL_PATTERNS; i++) store_release(l->patterns[i].store);
   }
   store_release(self->store);
-  store_release(self->patterns);
   *self = (hierarchy){0};
 }
 
@@ -95,12 +99,13 @@ static weft_status make_smoother(builder *b, smoother *s, block_inverse *wide) {
   return WEFT_OK;
 }
 
+/* It was encoded from sorted rows without duplicates, and so comes back with them. */
 static weft_status borrow_transfer(weft_engine *engine, weft_matrix *old, weft_matrix **kept,
                                    csr_matrix *csr) {
-  const matrix_operator as_operator = matrix_as_operator(old, WEFT_OP_NONE, old->facts.value_type);
   counted_retain(&old->owners);
   *kept = old;
-  return operator_entries(engine, &as_operator.common, "multigrid", WEFT_F64, csr);
+  TRY(matrix_decode(engine, old, variant_for(WEFT_OP_NONE, old->facts.value_type), ROWS_AS_ENCODED, csr));
+  return csr_convert(engine, csr, WEFT_F64);
 }
 
 static weft_status coarsen_as_before(builder *b, level *l, coarsening *next) {
@@ -109,8 +114,11 @@ static weft_status coarsen_as_before(builder *b, level *l, coarsening *next) {
   if (!old->p) return WEFT_OK;
   TRY(borrow_transfer(engine, old->p, &l->p, &next->p));
   TRY(borrow_transfer(engine, old->r, &l->r, &next->r));
-  l->patterns = old->patterns;
-  return galerkin_product(engine, &b->a, &l->patterns, next);
+  for (int i = 0; i < LEVEL_PATTERNS; i++) {
+    l->patterns[i] = old->patterns[i];
+    if (l->patterns[i].store) counted_retain(&l->patterns[i].store->owners);
+  }
+  return galerkin_product(engine, &b->a, l->patterns, next);
 }
 
 static weft_status coarsen_anew(builder *b, level *l, const block_inverse *inverse, coarsening *next) {
@@ -119,7 +127,7 @@ static weft_status coarsen_anew(builder *b, level *l, const block_inverse *inver
   if (b->made->count == WEFT_MAX_LEVELS || !isfinite(fine.radius)) return WEFT_OK;
   TRY(coarsen(b->scratch, &fine, next, &b->vectors));
   if (!next->coarse.release) return WEFT_OK;
-  TRY(keep_patterns(engine, b->made->patterns, next, &l->patterns));
+  TRY(keep_patterns(engine, next, l->patterns));
   TRY(matrix_of_copy(engine, &next->p, b->made->type, &l->p));
   return matrix_of_copy(engine, &next->r, b->made->type, &l->r);
 }
@@ -162,23 +170,34 @@ static weft_status study(builder *b, weft_type vector_type) {
   if (b->old) {
     made->node_size = b->old->node_size;
     made->vectors = b->old->vectors;
-    made->patterns = b->old->patterns;
-    if (made->patterns) counted_retain(&made->patterns->owners);
     return WEFT_OK;
   }
-  TRY(store_create(b->scratch->engine, &made->patterns));
   TRY(find_node_size(b->scratch->engine, &b->a, options->block_size, &made->node_size));
   b->vectors.count = made->vectors = options->near_null ? options->near_null_count : made->node_size;
   return near_null_of_user(b->scratch, options->near_null, vector_type, b->a.rows, &b->vectors);
 }
 
+/* The smallest that frees so many bytes, or else the largest. NULL if none is left. */
+static kept_pattern *pattern_to_drop(hierarchy *made, int64_t excess) {
+  kept_pattern *best = NULL;
+  for (level *l = made->levels; l < made->levels + made->count; l++)
+    for (kept_pattern *each = l->patterns; each < l->patterns + LEVEL_PATTERNS; each++) {
+      const int64_t bytes = pattern_bytes(each), so_far = best ? pattern_bytes(best) : 0;
+      if (so_far < excess ? bytes > so_far : bytes >= excess && bytes < so_far) best = each;
+    }
+  return best;
+}
+
 static void limit_memory(hierarchy *made, weft_type type) {
   const int64_t csr_bytes = made->levels->nnz * (int64_t)(sizeof(int32_t) + weft_type_size(type)) +
                             made->levels->rows * (int64_t)sizeof(int32_t);
-  if ((double)hierarchy_bytes(made) <= MOST_BYTES_WITH_PATTERNS * (double)csr_bytes) return;
-  store_release(made->patterns);
-  made->patterns = NULL;
-  for (int i = 0; i < made->count; i++) made->levels[i].patterns = (product_patterns){0};
+  for (;;) {
+    const int64_t excess = hierarchy_bytes(made) - (int64_t)(MOST_BYTES_WITH_PATTERNS * (double)csr_bytes);
+    kept_pattern *doomed = excess > 0 ? pattern_to_drop(made, excess) : NULL;
+    if (!doomed) return;
+    store_release(doomed->store);
+    *doomed = (kept_pattern){0};
+  }
 }
 
 /* `starts_over` says that the old transfers, or floats, have proved not to serve. */

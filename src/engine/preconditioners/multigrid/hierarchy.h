@@ -11,8 +11,8 @@
 typedef struct {
   int64_t rows, nnz;
   smoother smoother;
-  weft_matrix *p, *r;        /* from and to the next level */
-  product_patterns patterns; /* for new values */
+  weft_matrix *p, *r;                    /* from and to the next level */
+  kept_pattern patterns[LEVEL_PATTERNS]; /* as far as memory allows */
 } level;
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
   bool symmetric;
   level levels[WEFT_MAX_LEVELS];
   double *dense_inverse;
-  array_store *store, *patterns; /* the second is NULL if they would take too much memory */
+  array_store *store;
   int64_t singular_row; /* unless negative, the finest level cannot be smoothed, and there are no others */
 } hierarchy;
 
