@@ -1,58 +1,9 @@
 /* sampled.h describes the work. Each type has a kernel for each size of load. */
-#include "base/half.h"
 #include "kernels/algebra/sampled.h"
-#include "kernels/common/memory.cuh"
+#include "kernels/common/arrays.cuh"
 #include "kernels/csr/csr.cuh"
 
-/* Each type says how a number of a row is stored and summed. */
-template <class Part, int N>
-struct full {
-  using part = Part;
-  enum { PARTS = N, PART_BYTES = sizeof(Part) };
-
-  template <int BYTES>
-  static DEVICE part widen(const words<BYTES> &loaded, int i) {
-    if constexpr (PART_BYTES == 8)
-      return __longlong_as_double((long long)loaded.template field<8>(i));
-    else
-      return __uint_as_float(loaded.word[i]);
-  }
-};
-
-template <weft_type TYPE>
-struct halved {
-  using part = float;
-  enum { PARTS = 1, PART_BYTES = 2 };
-
-  template <int BYTES>
-  static DEVICE float widen(const words<BYTES> &loaded, int i) {
-    const unsigned word = loaded.word[i / 2];
-    if constexpr (TYPE == WEFT_F16) return from_f16(uint16_t(word >> i % 2 * 16));
-    return __uint_as_float(i % 2 ? word & 0xffff0000U : word << 16);
-  }
-  static DEVICE uint16_t narrow(float value) { return TYPE == WEFT_F16 ? to_f16(value) : to_bf16(value); }
-};
-
-template <class Type>
-struct summed {
-  typename Type::part part[Type::PARTS];
-
-  DEVICE void add_product(const typename Type::part *a, const typename Type::part *b) {
-#pragma unroll
-    for (int i = 0; i < Type::PARTS; i++) part[i] = fma(a[0], b[i], part[i]);
-    if constexpr (Type::PARTS == 2) {
-      part[0] = fma(-a[1], b[1], part[0]);
-      part[1] = fma(a[1], b[0], part[1]);
-    }
-  }
-
-  /* This plus the `given` of the lane across. */
-  DEVICE summed plus_across(summed given, int bit) const {
-#pragma unroll
-    for (int i = 0; i < Type::PARTS; i++) given.part[i] = part[i] + from_across(given.part[i], bit);
-    return given;
-  }
-};
+constexpr int PART_BYTES = ELEMENT_BYTES / PARTS;
 
 /* An index that has been checked is in its low word. */
 DEVICE unsigned load_index(const index_array &array, int64_t i) {
@@ -96,9 +47,9 @@ struct alignas(16) step_rows {
 
 /* What one lane reads of one row in a pass. It begins as whatever its registers held, since zeros would cost
  * as many instructions as the loads. */
-template <class Type, int LOAD>
+template <int LOAD>
 struct row_part {
-  enum { LOADS = loads_a_pass(LOAD), EACH = LOAD / Type::PART_BYTES, PARTS = LOADS * EACH };
+  static constexpr int LOADS = loads_a_pass(LOAD), EACH = LOAD / PART_BYTES, NUMBERS = LOADS * EACH / PARTS;
   words<LOAD> loaded[LOADS];
 
   DEVICE row_part() {
@@ -107,8 +58,21 @@ struct row_part {
 #pragma unroll
       for (unsigned &word : each.word) asm("" : "=r"(word));
   }
-  DEVICE typename Type::part operator[](int i) const { return Type::widen(loaded[i / EACH], i % EACH); }
+
+  /* A complex number may be in two loads. */
+  DEVICE scalar operator[](int n) const {
+    if constexpr (EACH >= PARTS)
+      return element_in(loaded[n * PARTS / EACH], n % (EACH / PARTS));
+    else
+      return from_parts(
+          [&](int i) { return real_from(loaded[n * PARTS + i].template field<PART_BYTES>(0)); });
+  }
 };
+
+DEVICE scalar conjugated_if(bool condition, scalar value) {
+  if (PARTS == 2 && condition) value.part[PARTS - 1] = -value.part[PARTS - 1];
+  return value;
+}
 
 /* Hides the sum from the compiler, so that each row's address then takes one multiply-add. */
 DEVICE const char *moved(const char *start, size_t bytes) {
@@ -120,9 +84,9 @@ DEVICE const char *moved(const char *start, size_t bytes) {
 }
 
 /* Adds this lane's terms of a step's entries. All the loads of a pass are issued before any is used. */
-template <class Type, int LOAD>
-DEVICE void add_terms(const sampled_view &a, step_rows rows, summed<Type> (&sums)[ENTRIES_AT_ONCE]) {
-  using read = row_part<Type, LOAD>;
+template <int LOAD>
+DEVICE void add_terms(const sampled_view &a, step_rows rows, scalar (&sums)[ENTRIES_AT_ONCE]) {
+  using read = row_part<LOAD>;
   const auto is_new = [&](int e) { return e == 0 || rows.held[e] != rows.held[e - 1]; };
   const unsigned member = lane_id() & (a.team - 1);
   unsigned place = read::LOADS > 1 ? member * a.piece : member, turn = 0;
@@ -144,62 +108,54 @@ DEVICE void add_terms(const sampled_view &a, step_rows rows, summed<Type> (&sums
       place += read::LOADS == 1 ? a.team : ++turn & (a.piece - 1) ? 1 : (a.team - 1) * a.piece + 1;
     }
     keep_in_order();
-    typename Type::part row[read::PARTS];
+    scalar row[read::NUMBERS];
 #pragma unroll
     for (int e = 0; e < ENTRIES_AT_ONCE; e++) {
       if (is_new(e)) {
 #pragma unroll
-        for (int i = 0; i < read::PARTS; i++)
-          row[i] = i % Type::PARTS && a.conjugates_held ? -x[e][i] : x[e][i];
+        for (int n = 0; n < read::NUMBERS; n++) row[n] = conjugated_if(a.conjugates_held, x[e][n]);
       }
 #pragma unroll
-      for (int i = 0; i < read::PARTS; i += Type::PARTS) {
-        const typename Type::part other[] = {y[e][i], y[e][i + Type::PARTS - 1]};
-        if (within[i / read::EACH]) sums[e].add_product(&row[i], other);
-      }
+      for (int n = 0; n < read::NUMBERS; n++)
+        if (within[n * PARTS / read::EACH]) sums[e] = multiply_add(row[n], y[e][n], sums[e]);
     }
   }
 }
 
 /* The team's total for entry lane_id() % ENTRIES_AT_ONCE. A lane hands over half its sums at each of the
  * first two exchanges, so the four entries take three shuffles and not eight. */
-template <class Sum>
-DEVICE Sum team_total(const Sum (&sums)[ENTRIES_AT_ONCE], int team) {
-  const auto halve = [](Sum low, Sum high, int bit) {
+DEVICE scalar team_total(const scalar (&sums)[ENTRIES_AT_ONCE], int team) {
+  const auto halve = [](scalar low, scalar high, int bit) {
     const bool is_high = lane_id() & bit;
-    return Sum(is_high ? high : low).plus_across(is_high ? low : high, bit);
+    return (is_high ? high : low) + from_across(is_high ? low : high, bit);
   };
-  const Sum first = halve(sums[0], sums[1], 1), second = halve(sums[2], sums[3], 1);
-  Sum total = halve(first, second, 2);
+  const scalar first = halve(sums[0], sums[1], 1), second = halve(sums[2], sums[3], 1);
+  scalar total = halve(first, second, 2);
 #pragma unroll
   for (int bit = ENTRIES_AT_ONCE; bit < WARP; bit *= 2)
-    if (bit < team) total = total.plus_across(total, bit);
+    if (bit < team) total = total + from_across(total, bit);
   return total;
 }
 
-template <class Type>
-DEVICE void store_value(const sampled_view &a, int64_t entry, summed<Type> sum) {
-  using part = typename Type::part;
-  const auto scalar = [](const blas_scalar &given) { return reinterpret_cast<const part *>(&given); };
-  summed<Type> result = {};
-  if (Type::PARTS == 2 && a.conjugates_sum) sum.part[Type::PARTS - 1] = -sum.part[Type::PARTS - 1];
-  result.add_product(scalar(a.alpha), sum.part);
-  if constexpr (Type::PART_BYTES == 2) {
-    if (a.narrows) {
-      uint16_t *value = static_cast<uint16_t *>(a.values) + entry;
-      const float old = a.reads_values ? Type::widen(words<2>{{*value}}, 0) : 0;
-      result.add_product(scalar(a.beta), &old);
-      *value = Type::narrow(result.part[0]);
-      return;
-    }
-  }
-  summed<Type> *value = static_cast<summed<Type> *>(a.values) + entry;
-  if (a.reads_values) result.add_product(scalar(a.beta), value->part);
-  *value = result;
+DEVICE void store_value(const sampled_view &a, size_t entry, scalar sum) {
+  const auto given = [](const blas_scalar &factor) {
+    return from_parts([&](int i) { return reinterpret_cast<const real *>(&factor)[i]; });
+  };
+  const bool narrows = IS_HALF && a.narrows;
+  scalar result = multiply_add(given(a.alpha), conjugated_if(a.conjugates_sum, sum), {});
+  if (a.reads_values)
+    result = multiply_add(given(a.beta),
+                          narrows ? element_in(load_words<ELEMENT_BYTES>(a.values, entry), 0)
+                                  : load_scalar(a.values, entry),
+                          result);
+  if (narrows)
+    store_element(a.values, entry, result);
+  else
+    store_scalar(a.values, entry, result);
 }
 
 /* Lanes past the last entry repeat it. */
-template <class Type, int LOAD>
+template <int LOAD>
 DEVICE void sample(const sampled_view &a) {
   __shared__ step_rows steps[SAMPLED_THREADS / ENTRIES_AT_ONCE];
   int64_t first = (int64_t(blockIdx.x) * (SAMPLED_THREADS / WARP) + uniform_warp()) * a.share;
@@ -219,35 +175,36 @@ DEVICE void sample(const sampled_view &a) {
     own_step->gathered[lane_id() % ENTRIES_AT_ONCE] = minor - a.minor.base;
     __syncwarp();
     if (left > WARP) minor = load_index(a.minor, first + smaller(WARP + lane_id(), left - 1));
-    summed<Type> own_sum = {};
+    scalar own_sum = {};
     const step_rows *step = steps + (thread_in_block() & -team) / ENTRIES_AT_ONCE;
 #pragma unroll 1
     for (int to_do = smaller(team, left); to_do > 0; to_do -= ENTRIES_AT_ONCE, step++) {
-      summed<Type> sums[ENTRIES_AT_ONCE] = {};
-      add_terms<Type, LOAD>(a, *step, sums);
-      const summed<Type> total = team_total(sums, team);
+      scalar sums[ENTRIES_AT_ONCE] = {};
+      add_terms<LOAD>(a, *step, sums);
+      const scalar total = team_total(sums, team);
       if (step == own_step) own_sum = total;
     }
-    if (lane_id() < left) store_value(a, first + lane_id(), own_sum);
+    if (lane_id() < left) store_value(a, size_t(first + lane_id()), own_sum);
     __syncwarp();
   }
 }
 
-#define SAMPLE(name, load, blocks, ...)                                                                      \
-  KERNEL(sample_##name##_##load, SAMPLED_THREADS, blocks, const GRID_CONSTANT sampled_view a) {              \
-    sample<__VA_ARGS__, load>(a);                                                                            \
+/* As many as leave the kernel its registers. */
+constexpr int resident_blocks(int load) {
+  return SCALAR_BYTES == 16 ? 5 : ELEMENT_BYTES == 4 && load == WIDEST_LOAD ? 7 : 6;
+}
+
+/* A type that has no use for a size of load leaves that kernel empty. */
+template <int LOAD>
+DEVICE void sample_if_used(const sampled_view &a) {
+  if constexpr (LOAD == WIDEST_LOAD || LOAD == PART_BYTES || (IS_HALF && LOAD == 4)) sample<LOAD>(a);
+}
+
+#define DEFINE_SAMPLE(load)                                                                                  \
+  KERNEL(sample_##load, SAMPLED_THREADS, resident_blocks(load), const GRID_CONSTANT sampled_view a) {        \
+    sample_if_used<load>(a);                                                                                 \
   }
-SAMPLE(f32, 16, 7, full<float, 1>)
-SAMPLE(f32, 4, 6, full<float, 1>)
-SAMPLE(f64, 16, 6, full<double, 1>)
-SAMPLE(f64, 8, 6, full<double, 1>)
-SAMPLE(cf32, 16, 6, full<float, 2>)
-SAMPLE(cf32, 4, 6, full<float, 2>)
-SAMPLE(cf64, 16, 5, full<double, 2>)
-SAMPLE(cf64, 8, 5, full<double, 2>)
-SAMPLE(f16, 16, 6, halved<WEFT_F16>)
-SAMPLE(f16, 4, 6, halved<WEFT_F16>)
-SAMPLE(f16, 2, 6, halved<WEFT_F16>)
-SAMPLE(bf16, 16, 6, halved<WEFT_BF16>)
-SAMPLE(bf16, 4, 6, halved<WEFT_BF16>)
-SAMPLE(bf16, 2, 6, halved<WEFT_BF16>)
+DEFINE_SAMPLE(2)
+DEFINE_SAMPLE(4)
+DEFINE_SAMPLE(8)
+DEFINE_SAMPLE(16)

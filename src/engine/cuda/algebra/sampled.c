@@ -46,8 +46,8 @@ static weft_status launch(cuda_engine *engine, const sampled_work *work, sampled
   view->piece = (uint32_t)(piece / load);
   view->team = team_for(divide_up(row_bytes, (int64_t)natural * loads_a_pass(natural)));
   view->share = share_for(engine, view, row_bytes);
-  snprintf(name, sizeof name, "sample_%s_%d", weft_type_name(work->type), load);
-  return RUN(engine, &sampled_module, name, *view, .threads = SAMPLED_THREADS,
+  snprintf(name, sizeof name, "sample_%d", load);
+  return RUN(engine, &sampled_modules[work->type], name, *view, .threads = SAMPLED_THREADS,
              .blocks = divide_up(view->nnz, (int64_t)view->share * (SAMPLED_THREADS / WARP)));
 }
 
