@@ -375,7 +375,7 @@ static weft_status encode_again(weft_engine *engine, weft_matrix *matrix, const 
 
 weft_status encodings_update(weft_engine *engine, weft_matrix *matrix, const void *values) {
   if (matrix->options.updatable) return refresh(engine, matrix, values);
-  encoding_set next = {0};
+  encoding_set next = {.base = NULL};
   input_pattern pattern = {0};
   weft_matrix_facts facts;
   const weft_status status = encode_again(engine, matrix, values, &next, &pattern, &facts);
