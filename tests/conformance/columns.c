@@ -172,6 +172,23 @@ CASE(rows_with_the_same_columns_are_stacked, CUDA_BACKENDS) {
   sample_free(&a);
 }
 
+CASE(stacked_rows_can_stand_in_for_the_first_encoding, CUDA_BACKENDS) {
+  sample a = sample_of_like_rows(60);
+  setting s = suite_setting();
+  s.options.drop_unused = 1;
+  for (s.options.updatable = 0; s.options.updatable < 2; s.options.updatable++) {
+    subject m = subject_open(&s, &a, AS_COO, false);
+    CHECK(is_encoded_with(&m, WEFT_ROW_MAJOR, "stacked"));
+    check_round_trip(&s, m.matrix, &m.given);
+    check_call(&m, (call_form){.op = WEFT_OP_TRANSPOSE, .columns = 3});
+    subject_update(&m, 2);
+    check_call(&m, (call_form){.op = WEFT_OP_TRANSPOSE, .columns = 3});
+    check_call(&m, (call_form){0});
+    subject_close(&m);
+  }
+  sample_free(&a);
+}
+
 CASE(slices_of_uneven_rows_are_narrowed_to_spare_their_padding, CUDA_BACKENDS) {
   int64_t lengths[500];
   for (size_t i = 0; i < COUNT(lengths); i++) lengths[i] = i % 250 ? 6 : 31;
