@@ -77,7 +77,7 @@ static weft_status multiply_again(call *self, arena *scratch, sparse_operand *pa
   TRY(operand_load(self->engine, pattern, type, NULL));
   csr_matrix c = csr_view_of(&pattern->csr);
   const size_t size = weft_type_size(type), bytes = (size_t)c.nnz * size;
-  TRY(check_array("values", values, c.nnz > 0, value_alignment(precision_of(type))));
+  TRY(check_array("values", values, c.nnz > 0, type_alignment(type)));
   c.values = values;
   if (!engine_reaches(self->engine, values, size) || values == self->a.csr.values ||
       values == self->b.csr.values)
@@ -106,7 +106,7 @@ weft_status weft_spgemm_values(weft_engine *engine, const weft_operand *a, const
 }
 
 static weft_status read_scalar(const char *name, const void *scalar, weft_type type, number64 *read) {
-  TRY(check_array(name, scalar, false, value_alignment(precision_of(type))));
+  TRY(check_array(name, scalar, false, type_alignment(type)));
   TRY(check_on_host(name, scalar));
   *read = (number64){scalar ? part_at(scalar, type, 0) : 1,
                      scalar && is_complex_type(type) ? part_at(scalar, type, 1) : 0};
@@ -137,7 +137,7 @@ weft_status weft_sparse_add(weft_engine *engine, const void *alpha, const weft_o
 /* Points `*factors` at a copy, if the engine cannot read them in place. */
 static weft_status stage_factors(arena *scratch, const char *name, weft_type type, int64_t count,
                                  const void **factors) {
-  const size_t alignment = value_alignment(precision_of(type)), bytes = (size_t)count * weft_type_size(type);
+  const size_t alignment = type_alignment(type), bytes = (size_t)count * weft_type_size(type);
   const void *given = *factors;
   void *copy = NULL;
   TRY(check_array(name, given, false, alignment));
@@ -193,7 +193,7 @@ static weft_status write_diagonal(arena *scratch, sparse_operand *a, int64_t off
   const weft_type type = a->csr.type;
   const size_t bytes = (size_t)diagonal_length(&a->csr, offset) * weft_type_size(type);
   void *found = NULL;
-  TRY(check_array("diagonal", diagonal, bytes > 0, value_alignment(precision_of(type))));
+  TRY(check_array("diagonal", diagonal, bytes > 0, type_alignment(type)));
   TRY(check_place(scratch->engine, "diagonal", diagonal));
   TRY(operand_load(scratch->engine, a, type, NULL));
   TRY(arena_take(scratch, bytes, &found));

@@ -30,8 +30,6 @@ weft_status check_not_half(const char *name, weft_type type);
 weft_status check_vector_type(weft_type type, weft_type matrix_type);
 
 /* As in C, a complex number is aligned like its parts. */
-static inline size_t value_alignment(const precision *p) { return p->parts == 2 ? p->size / 2 : p->size; }
-
 static inline size_t type_alignment(weft_type type) { return weft_type_size(type) / (size_t)parts_of(type); }
 
 /* An array that is not `needed` may be NULL. */

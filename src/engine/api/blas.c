@@ -84,7 +84,7 @@ static weft_status begin(product_call *call, weft_engine *engine, matrix_routine
 
 static weft_status read_scalar(const char *name, weft_type type, const void *scalar, double parts[2]) {
   const precision *p = precision_of(type);
-  TRY(check_array(name, scalar, true, value_alignment(p)));
+  TRY(check_array(name, scalar, true, type_alignment(type)));
   TRY(check_on_host(name, scalar));
   for (int i = 0; i < p->parts; i++) parts[i] = part_at(scalar, type, i);
   return WEFT_OK;

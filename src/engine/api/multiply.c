@@ -28,8 +28,7 @@ static call call_for(weft_op op, weft_type type, int64_t rows, int64_t cols) {
 static weft_status check_pointers(const call *c, const char *output) {
   const product *work = &c->work;
   const weft_type type = c->variant.type;
-  const size_t of_scalars = value_alignment(precision_of(type)),
-               alignment = work->half_type ? weft_type_size(work->half_type) : of_scalars;
+  const size_t of_scalars = type_alignment(type), alignment = type_alignment(vector_type_of(work, type));
   TRY(check_array("alpha", work->alpha, true, of_scalars));
   TRY(check_array("beta", work->beta, true, of_scalars));
   TRY(check_array("x", work->x,
@@ -188,7 +187,7 @@ weft_status weft_spmv_validate(weft_op op, const void *alpha, const weft_csr *a,
   c.work = (product){.alpha = alpha, .x = x, .beta = beta, .y = (void *)y};
   TRY(check_pointers(&c, "y"));
   TRY(check_array("y_before", y_before, c.rows > 0 && !scalar_is_zero(csr.value_type, beta),
-                  value_alignment(precision_of(csr.value_type))));
+                  type_alignment(csr.value_type)));
   TRY(check_csr_on_host(&csr));
   TRY(check_vectors_on_host(&c, "y"));
   TRY(check_on_host("y_before", y_before));

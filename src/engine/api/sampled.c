@@ -46,7 +46,7 @@ static weft_status describe_rows(sampled_work *work) {
 
 static weft_status check_numbers(const weft_engine *engine, const char *name, const void *array, bool needed,
                                  weft_type type) {
-  TRY(check_array(name, array, needed, weft_type_size(real_type(type))));
+  TRY(check_array(name, array, needed, type_alignment(type)));
   return check_place(engine, name, array);
 }
 

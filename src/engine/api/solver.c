@@ -38,7 +38,7 @@ static weft_status check_preconditioner_options(const weft_solver_options *optio
 /* It is only copied, so any memory serves that the engine can reach. */
 static weft_status check_copied(const weft_engine *engine, const char *name, const void *vector, bool needed,
                                 weft_type type) {
-  TRY(check_array(name, vector, needed, value_alignment(precision_of(type))));
+  TRY(check_array(name, vector, needed, type_alignment(type)));
   return engine->facts.device.kind == WEFT_DEVICE_CPU ? check_on_host(name, vector) : WEFT_OK;
 }
 

@@ -72,7 +72,7 @@ static weft_status check_factors(const weft_engine *engine, const weft_operator 
 
 static weft_status check_values(const weft_engine *engine, const char *name, const void *values,
                                 weft_type type) {
-  TRY(check_array(name, values, true, value_alignment(precision_of(type))));
+  TRY(check_array(name, values, true, type_alignment(type)));
   return check_place(engine, name, values);
 }
 

@@ -18,8 +18,7 @@ weft_status check_vector(device_handle device, const char *name, const weft_vect
 /* A GPU reads a complex number whole, so there it must be aligned to its size. */
 static weft_status check_memory(const weft_engine *engine, const char *name, const void *array,
                                 weft_type type, bool may_be_on_host) {
-  const precision *p = precision_of(type);
-  TRY(check_array(name, array, true, p ? value_alignment(p) : weft_type_size(type)));
+  TRY(check_array(name, array, true, type_alignment(type)));
   if (!is_gpu(engine)) return check_on_host(name, array);
   const pointer_facts memory = pointer_find(array);
   if (memory.kind == MEMORY_HOST && may_be_on_host) return WEFT_OK;
