@@ -6,6 +6,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <weft/types.h>
 
 #ifdef __CUDACC__
 #define HALF_FUNCTION __host__ __device__ __forceinline__
@@ -62,6 +63,15 @@ HALF_FUNCTION uint16_t to_f16(float value) {
   const uint32_t large = rest > 0x7f800000U ? 0x7e00U : normal < 0x7c00U ? normal : 0x7c00U;
   return (uint16_t)((subnormal & is_subnormal) | (large & ~is_subnormal) | sign >> 16);
 #endif
+}
+
+/* `type` is WEFT_F16 or WEFT_BF16. */
+HALF_FUNCTION float from_half(weft_type type, uint16_t bits) {
+  return type == WEFT_F16 ? from_f16(bits) : from_bf16(bits);
+}
+
+HALF_FUNCTION uint16_t to_half(weft_type type, float value) {
+  return type == WEFT_F16 ? to_f16(value) : to_bf16(value);
 }
 
 #endif

@@ -13,14 +13,10 @@ typedef enum { WIDEN, NARROW } way;
 
 static void convert_stretch(way to, weft_type type, uint16_t *restrict halves, float *restrict floats,
                             int64_t count) {
-  if (to == WIDEN && type == WEFT_F16)
-    for (int64_t i = 0; i < count; i++) floats[i] = from_f16(halves[i]);
-  else if (to == WIDEN)
-    for (int64_t i = 0; i < count; i++) floats[i] = from_bf16(halves[i]);
-  else if (type == WEFT_F16)
-    for (int64_t i = 0; i < count; i++) halves[i] = to_f16(floats[i]);
+  if (to == WIDEN)
+    for (int64_t i = 0; i < count; i++) floats[i] = from_half(type, halves[i]);
   else
-    for (int64_t i = 0; i < count; i++) halves[i] = to_bf16(floats[i]);
+    for (int64_t i = 0; i < count; i++) halves[i] = to_half(type, floats[i]);
 }
 
 /* The floats have no gaps. */

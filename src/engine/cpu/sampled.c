@@ -45,11 +45,10 @@ static void find_rows(const sampled_work *work, int axis, int64_t first, int cou
 static void finish_halves(const cpu_kernels *kernels, weft_type type, bool reads, product scaling,
                           uint16_t *values, void *sums, int count) {
   float wide[BATCH];
-  const bool is_f16 = type == WEFT_F16;
-  for (int i = 0; reads && i < count; i++) wide[i] = is_f16 ? from_f16(values[i]) : from_bf16(values[i]);
+  for (int i = 0; reads && i < count; i++) wide[i] = from_half(type, values[i]);
   scaling.y = wide;
   kernels->finish(&scaling, 0, sums, count);
-  for (int i = 0; i < count; i++) values[i] = is_f16 ? to_f16(wide[i]) : to_bf16(wide[i]);
+  for (int i = 0; i < count; i++) values[i] = to_half(type, wide[i]);
 }
 
 static void sample_batch(const cpu_kernels *kernels, const sampled_work *work, int64_t first) {

@@ -43,7 +43,7 @@ SWEEP_FUNCTION void list_line(const arguments *v, int64_t line) {
 
 SWEEP_FUNCTION void halve(const arguments *v, int64_t k) {
   const float value = ((const float *)v->a.values)[k];
-  v->halves[k] = v->half == WEFT_F16 ? to_f16(value) : to_bf16(value);
+  v->halves[k] = to_half(v->half, value);
 }
 
 /* The nth of some duplicates is mirrored by the nth. */

@@ -76,7 +76,7 @@ DEVICE value_bits fetch_term(const value_source &source, int64_t origin) {
   const int64_t position = origin - (mirrored ? source.count : 0);
   if (source.values && source.half) {
     const uint16_t bits = static_cast<const uint16_t *>(source.values)[position];
-    value.part[0] = __float_as_uint(source.half == WEFT_F16 ? from_f16(bits) : from_bf16(bits));
+    value.part[0] = __float_as_uint(from_half(source.half, bits));
   } else if (source.values) {
     value = load_parts(source.values, position, source.parts, source.part_bytes);
   }

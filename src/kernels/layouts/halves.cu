@@ -19,11 +19,10 @@ DEVICE void copy(const From *from, To *to, int64_t length, F convert) {
 
 KERNEL(widen_vectors, HALVES_THREADS, 8, const GRID_CONSTANT half_copies a) {
   const auto &v = a.vectors[blockIdx.y];
-  copy(v.halves, v.floats, v.length,
-       [&](uint16_t bits) { return a.is_f16 ? from_f16(bits) : from_bf16(bits); });
+  copy(v.halves, v.floats, v.length, [&](uint16_t bits) { return from_half(a.type, bits); });
 }
 
 KERNEL(narrow_vectors, HALVES_THREADS, 8, const GRID_CONSTANT half_copies a) {
   const auto &v = a.vectors[blockIdx.y];
-  copy(v.floats, v.halves, v.length, [&](float value) { return a.is_f16 ? to_f16(value) : to_bf16(value); });
+  copy(v.floats, v.halves, v.length, [&](float value) { return to_half(a.type, value); });
 }

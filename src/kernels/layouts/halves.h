@@ -12,7 +12,7 @@ typedef struct {
     float *floats;
     int64_t length;
   } vectors[2];
-  bool is_f16;
+  weft_type type;
 } half_copies;
 
 #endif

@@ -17,8 +17,7 @@ static double widened(float part) {
 }
 
 static float half_at(const value_source *from, int64_t position) {
-  const uint16_t bits = ((const uint16_t *)from->values)[position];
-  return from->half == WEFT_F16 ? from_f16(bits) : from_bf16(bits);
+  return from_half(from->half, ((const uint16_t *)from->values)[position]);
 }
 
 /* Defines `name`, which gives part i of an entry's value in the source's own precision. */

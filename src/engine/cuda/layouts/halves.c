@@ -21,7 +21,7 @@ size_t halves_scratch_bytes(const cuda_matrix *matrix, size_t own) {
 
 static weft_status copy(const multiply_call *call, const kernel *way, half_copies copies) {
   const int64_t first = copies.vectors[0].length, second = copies.vectors[1].length;
-  copies.is_f16 = call->work->half_type == WEFT_F16;
+  copies.type = call->work->half_type;
   return LAUNCH(way, copies, .stream = call->engine->stream,
                 .blocks = divide_up(first > second ? first : second, HALVES_A_BLOCK),
                 .blocks_y = second ? 2 : 1, .threads = HALVES_THREADS, .start_early = true);

@@ -64,7 +64,7 @@ INLINE void dot_wide_pairs(const row_pairs *p, weft_type half, value *totals) {
 
 INLINE part part_of_row(weft_type half, const char *row, int64_t at) {
   if (!half) return ((const part *)row)[at];
-  return (half == WEFT_BF16 ? from_bf16 : from_f16)(((const uint16_t *)row)[at]);
+  return from_half(half, ((const uint16_t *)row)[at]);
 }
 
 /* Each part of X times each part of Y has a sum of its own. GCC would fuse the usual complex product,
