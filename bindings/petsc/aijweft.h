@@ -43,6 +43,11 @@ PetscErrorCode seq_product(weft_op op, Mat a, Vec x, Vec y, Vec z);
 PetscErrorCode by_name_attach(Mat a, bool attached);
 PetscErrorCode by_name_register(void);
 
+/* kaij.c: a sequential matrix is noted once it has Weft's name, and forgotten before it loses that. */
+PetscErrorCode kaij_note(Mat a);
+void kaij_forget(Mat a);
+PetscErrorCode kaij_register(void);
+
 /* pc.c */
 PetscErrorCode register_preconditioner(void);
 

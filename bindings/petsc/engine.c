@@ -118,6 +118,22 @@ PetscErrorCode engine_has_cuda_vectors(bool *has) {
   return 0;
 }
 
+PetscErrorCode engine_shares_gpu(PetscObject object, PetscBool *shares) {
+  const int64_t own = facts.device.kind == WEFT_DEVICE_CUDA ? facts.device.bus_address : -1;
+  PetscShmComm shared = NULL;
+  MPI_Comm node = MPI_COMM_NULL;
+  PetscMPIInt ranks = 0, users = 0;
+  int64_t *all = NULL;
+  PetscCall(PetscShmCommGet(PetscObjectComm(object), &shared));
+  PetscCall(PetscShmCommGetMpiShmComm(shared, &node));
+  PetscCallMPI(MPI_Comm_size(node, &ranks));
+  PetscCall(PetscMalloc1(ranks, &all));
+  PetscCallMPI(MPI_Allgather(&own, 1, MPI_INT64_T, all, 1, MPI_INT64_T, node));
+  for (PetscMPIInt i = 0; i < ranks; i++) users += all[i] == own;
+  *shares = own >= 0 && users > 1;
+  return PetscFree(all);
+}
+
 weft_engine *engine_enter(void) {
   programs_threads = omp_get_max_threads();
   omp_set_num_threads((int)threads);

@@ -26,6 +26,9 @@ const weft_device_facts *engine_device(void);
  */
 PetscErrorCode engine_has_cuda_vectors(bool *has);
 
+/* Whether another of the object's ranks has the same GPU. Collective. */
+PetscErrorCode engine_shares_gpu(PetscObject object, PetscBool *shares);
+
 /* Calls a function whose first argument is an engine, with this rank's threads, and gives PETSc's error code.
  */
 #define ON_ENGINE(function, ...) engine_leave(function(engine_enter(), __VA_ARGS__))

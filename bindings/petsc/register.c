@@ -5,5 +5,6 @@ WEFT_API PetscErrorCode PetscDLLibraryRegister_weft_petsc(void) {
   PetscCall(engine_initialize());
   PetscCall(register_types());
   PetscCall(register_preconditioner());
-  return by_name_register();
+  PetscCall(by_name_register());
+  return kaij_register();
 }

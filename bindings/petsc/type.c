@@ -23,7 +23,10 @@ PetscErrorCode adopt(Mat a) {
   a->ops->convert = convert_from_weft;
   PetscCall(by_name_attach(a, true));
   PetscCall(exchange_vector_type(a, VECSTANDARD, VECCUDA));
-  return keep_name ? 0 : PetscObjectChangeTypeName((PetscObject)a, parallel ? MATMPIAIJWEFT : MATSEQAIJWEFT);
+  if (keep_name) return 0;
+  kaij_forget(a);
+  PetscCall(PetscObjectChangeTypeName((PetscObject)a, parallel ? MATMPIAIJWEFT : MATSEQAIJWEFT));
+  return parallel ? 0 : kaij_note(a);
 }
 
 PetscErrorCode release(Mat a, bool *was) {
@@ -35,10 +38,12 @@ PetscErrorCode release(Mat a, bool *was) {
   a->ops->convert = NULL;
   PetscCall(by_name_attach(a, false));
   PetscCall(exchange_vector_type(a, VECCUDA, VECSTANDARD));
+  kaij_forget(a);
   return PetscObjectChangeTypeName((PetscObject)a, parallel ? MATMPIAIJ : MATSEQAIJ);
 }
 
 PetscErrorCode forget(Mat a) {
+  kaij_forget(a);
   PetscCall(by_name_attach(a, false));
   return seq_forget(a);
 }

@@ -21,7 +21,8 @@ typedef struct {
   int multiprocessors;              /* on the CPU, OpenMP threads */
   int compute_major, compute_minor; /* CUDA only */
   int driver_version;               /* CUDA only: 1000 * major + 10 * minor */
-  int64_t reserved[8];
+  int64_t bus_address; /* CUDA only: PCI domain << 16 | bus << 8 | device, the same in every process */
+  int64_t reserved[7];
 } weft_device_facts;
 
 typedef struct {

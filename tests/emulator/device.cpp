@@ -52,6 +52,8 @@ size_t max_texels() { return size_t(setting("WEFT_EMULATOR_TEXELS", 1 << 28)); }
 int limit(CUdevice_attribute attribute) {
   switch (attribute) {
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return int(setting("WEFT_EMULATOR_MAJOR", 12));
+  case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID:
+  case CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID:
   case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return 0;
   case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return multiprocessors();
   case CU_DEVICE_ATTRIBUTE_CLOCK_RATE: return 1980000;
@@ -138,7 +140,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice dev) {
 }
 
 CUresult cuDeviceGetAttribute(int *pi, CUdevice_attribute attrib, CUdevice dev) {
-  *pi = limit(attrib);
+  *pi = attrib == CU_DEVICE_ATTRIBUTE_PCI_BUS_ID ? dev : limit(attrib);
   return *pi < 0 ? CUDA_ERROR_INVALID_VALUE : check_device(dev);
 }
 

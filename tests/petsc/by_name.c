@@ -84,6 +84,8 @@ static PetscErrorCode check_conversion(Mat pair[BOTH], MatType type) {
   PetscCall(MatConvert(back[WEFT], "aijweft", MAT_INPLACE_MATRIX, &back[WEFT]));
   PetscCall(expect_same_products(type, back));
   PetscCall(MatDestroy(&back[WEFT]));
+  for (int i = 0; i < BOTH; i++) /* with CUDA, PETSc cannot multiply its own SELL on the host */
+    PetscCall(MatConvert(made[i], MATAIJ, MAT_INPLACE_MATRIX, &made[i]));
   return expect_same_matrix(type, made);
 }
 
@@ -92,6 +94,20 @@ static PetscErrorCode kronecker(Mat a, Mat *made) { return MatSeqAIJKron(a, a, M
 static PetscErrorCode kaij(Mat a, Mat *made) {
   static const PetscScalar s[] = {1, 2, 3, 4}, t[] = {5, 6, 7, 8};
   return MatCreateKAIJ(a, 2, 2, s, t, made);
+}
+
+/* Each of these steps moves a matrix to another header. */
+static PetscErrorCode kaij_of_transpose(Mat a, Mat *made) {
+  Mat copy = NULL, transpose = NULL, other = NULL;
+  PetscCall(MatDuplicate(a, MAT_COPY_VALUES, &copy));
+  PetscCall(MatTranspose(copy, MAT_INPLACE_MATRIX, &copy));
+  PetscCall(MatTranspose(a, MAT_INITIAL_MATRIX, &transpose));
+  PetscCall(MatAXPY(copy, 2, transpose, DIFFERENT_NONZERO_PATTERN));
+  PetscCall(plain(a, &other));
+  PetscCall(MatHeaderReplace(other, &copy));
+  PetscCall(kaij(other, made));
+  PetscCall(MatDestroy(&transpose));
+  return MatDestroy(&other);
 }
 
 static PetscErrorCode check_made(const char *what, Mat pair[BOTH], making *make) {
@@ -127,7 +143,8 @@ PetscErrorCode check_by_name(void) {
   PetscCall(check_products(pair, parallel));
   for (size_t i = 0; i < sizeof types / sizeof *types; i++) PetscCall(check_conversion(pair, types[i]));
   if (!parallel) PetscCall(check_made("Kronecker", pair, kronecker));
-  if (keeps_aij_name()) PetscCall(check_made("KAIJ", pair, kaij));
+  PetscCall(check_made("KAIJ", pair, kaij));
+  PetscCall(check_made("KAIJ of a matrix that has changed headers", pair, kaij_of_transpose));
   if (keeps_aij_name()) PetscCall(check_made("the rank's rows", pair, MatAIJGetLocalMat));
   PetscCall(check_coloring(pair, MATCOLORINGGREEDY));
   PetscCall(check_coloring(pair, MATCOLORINGJP));

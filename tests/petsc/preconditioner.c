@@ -33,9 +33,14 @@ static PetscErrorCode make_fields(MatType type, Mat *a) {
 static PetscErrorCode scramble(Mat a) {
   Vec signs = NULL, modes[2];
   MatNullSpace near_null = NULL;
+  PetscRandom random = NULL;
   PetscCall(MatCreateVecs(a, &signs, NULL));
   PetscCall(VecDuplicate(signs, &modes[0]));
-  PetscCall(VecSetRandom(signs, NULL));
+  PetscCall(PetscRandomCreate(PETSC_COMM_WORLD, &random));
+  PetscCall(PetscRandomSetSeed(random, 7)); /* or the right-hand side would have the same signs */
+  PetscCall(PetscRandomSeed(random));
+  PetscCall(VecSetRandom(signs, random));
+  PetscCall(PetscRandomDestroy(&random));
   PetscCall(VecShift(signs, -0.5));
   PetscCall(VecCopy(signs, modes[0]));
   PetscCall(VecAbs(modes[0]));

@@ -31,6 +31,9 @@ static weft_status find_device(int ordinal, bool with_clocks, CUdevice *handle, 
       {&limits->shared_per_block, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
       {&limits->shared_per_multiprocessor, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
       {&limits->texture_alignment, CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT},
+      {&limits->pci_domain, CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID},
+      {&limits->pci_bus, CU_DEVICE_ATTRIBUTE_PCI_BUS_ID},
+      {&limits->pci_device, CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID},
       {&limits->has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED},
   };
   int count = 0;
@@ -53,6 +56,8 @@ weft_status device_facts(int ordinal, weft_device_facts *facts) {
   TRY(CU(DeviceTotalMem, &bytes, handle));
   *facts = (weft_device_facts){.kind = WEFT_DEVICE_CUDA,
                                .memory_bytes = (int64_t)bytes,
+                               .bus_address =
+                                   (int64_t)limits.pci_domain << 16 | limits.pci_bus << 8 | limits.pci_device,
                                .multiprocessors = limits.multiprocessors,
                                .compute_major = limits.compute_major,
                                .compute_minor = limits.compute_minor,

@@ -17,6 +17,7 @@ typedef struct {
   int shared_per_multiprocessor;
   int texture_alignment, max_texels;
   int has_pools;
+  int pci_domain, pci_bus, pci_device;
 } device_limits;
 
 typedef struct device {
