@@ -3,7 +3,7 @@ add_executable(conformance arithmetic.c bad_input.c columns.c half_vectors.c hos
                            operator.c options.c repeatability.c shapes.c steady_state.c suite.c updates.c)
 target_link_libraries(conformance PRIVATE weft_support weft_check weft_objects)
 if(WEFT_CUDA)
-  target_sources(conformance PRIVATE graphs.c huge.c overlap.c streams.c)
+  target_sources(conformance PRIVATE graphs.c huge.c overlap.c streams.c wide.c)
 endif()
 
 add_test(NAME conformance.cpu COMMAND conformance cpu)

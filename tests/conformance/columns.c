@@ -98,7 +98,7 @@ CASE(wide_products_take_no_more_launches_and_once_prepared_no_memory, ANY_BACKEN
     for (size_t i = 0; i < 2 * COUNT(widths); i++) {
       const weft_order order = i % 2 ? WEFT_COLUMN_MAJOR : WEFT_ROW_MAJOR;
       prepared_call c = call_new(&m, (call_form){.columns = widths[i / 2], .order = order});
-      const int64_t launches = 2 + is_encoded_with(&m, order, "turned");
+      const int64_t launches = order == WEFT_COLUMN_MAJOR ? 4 : 1; /* X and Y may be turned, and Y back */
       CHECK_OK(weft_multiply_prepare(s.engine, m.matrix, &c.product, NULL));
       const emulator_counters before = suite_counts();
       CHECK_OK(weft_multiply(s.engine, m.matrix, &c.product));
@@ -126,17 +126,20 @@ CASE(columns_whose_scratch_would_be_large_are_taken_a_few_at_a_time, CUDA_BACKEN
   sample_free(&a);
 }
 
-/* Runs of 1 to 9 rows with the same columns. In some, the last row differs in one column in the middle. */
-static sample sample_of_like_rows(int64_t runs) {
+/* Runs of 1 to 16 rows with the same columns, enough to be stacked. In some, the last row differs in one
+ * column in the middle. */
+static sample sample_of_like_rows(void) {
+  weft_engine_facts facts;
+  CHECK_OK(weft_engine_get_facts(suite.engine, &facts));
   static const int64_t lengths[] = {5, 1, 40, 0, 2, 12, 7, 3, 33, 4, 9};
   sample a = {.cols = 60};
   uint64_t seed = 1;
-  for (int64_t run = 0; run < runs; run++) {
-    const int64_t height = run % 9 + 1, length = run == 4 ? 900 : lengths[run % COUNT(lengths)];
+  for (int64_t run = 0; a.nnz < 8000 * (int64_t)facts.device.multiprocessors; run++) {
+    const int64_t height = run % 16 + 1, length = run == 4 ? 900 : lengths[run % COUNT(lengths)];
     for (int64_t nth = 0; nth < height; nth++, a.rows++) {
       uint64_t pattern = (uint64_t)run + 1;
       for (int64_t k = 0; k < length; k++) {
-        const bool odd = run % 4 == 2 && nth == height - 1 && k == length / 2;
+        const bool odd = run % 7 == 2 && nth == height - 1 && k == length / 2;
         sample_add(&a, a.rows, (random_below(&pattern, a.cols) + odd) % a.cols, random_number(&seed));
       }
     }
@@ -144,10 +147,9 @@ static sample sample_of_like_rows(int64_t runs) {
   return a;
 }
 
-/* The narrowest products leave a stack's rows to threads of their own, and the widest do not. */
 CASE(rows_with_the_same_columns_are_stacked, CUDA_BACKENDS) {
-  static const int64_t widths[] = {2, 8, 41, 72};
-  sample a = sample_of_like_rows(suite_size(60, 3000)), unlike = sample_stencil(9, 9, 1, 1);
+  static const int64_t widths[] = {2, 8, 7};
+  sample a = sample_of_like_rows(), unlike = sample_stencil(9, 9, 1, 1);
   setting s = suite_setting();
   s.options.updatable = 1;
   for (s.type = WEFT_F32; s.type <= WEFT_CF64; s.type++) {
@@ -173,7 +175,7 @@ CASE(rows_with_the_same_columns_are_stacked, CUDA_BACKENDS) {
 }
 
 CASE(stacked_rows_can_stand_in_for_the_first_encoding, CUDA_BACKENDS) {
-  sample a = sample_of_like_rows(60);
+  sample a = sample_of_like_rows();
   setting s = suite_setting();
   s.options.drop_unused = 1;
   for (s.options.updatable = 0; s.options.updatable < 2; s.options.updatable++) {
@@ -186,22 +188,5 @@ CASE(stacked_rows_can_stand_in_for_the_first_encoding, CUDA_BACKENDS) {
     check_call(&m, (call_form){0});
     subject_close(&m);
   }
-  sample_free(&a);
-}
-
-CASE(slices_of_uneven_rows_are_narrowed_to_spare_their_padding, CUDA_BACKENDS) {
-  int64_t lengths[500];
-  for (size_t i = 0; i < COUNT(lengths); i++) lengths[i] = i % 250 ? 6 : 31;
-  sample a = sample_of_lengths(6000, 6000, lengths, COUNT(lengths), 1);
-  setting s = suite_setting();
-  s.type = WEFT_F32;
-  subject m = subject_open(&s, &a, AS_CSR, false);
-  weft_matrix_facts facts = {0};
-  CHECK_OK(weft_multiply_prepare(s.engine, m.matrix, &(weft_product){.columns = 2}, &facts));
-  CHECK_THAT(facts.bytes <= (8 * a.nnz + 4 * a.rows) * 115 / 100 + 4096 &&
-                 !strstr(facts.encoding, "of 32 pieces"),
-             "%s take %ld bytes", facts.encoding, (long)facts.bytes);
-  check_call(&m, (call_form){.columns = 4});
-  subject_close(&m);
   sample_free(&a);
 }

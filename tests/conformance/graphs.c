@@ -33,7 +33,7 @@ MATRIX_CASE(a_graph_updates_and_multiplies_with_device_scalars, CUDA_BACKENDS, 1
   buffer values = subject_values(&m);
   prepared_call calls[] = {call_new(&m, (call_form){.scalars_in_place = true, .separate = true}),
                            call_new(&m, (call_form){.op = WEFT_OP_TRANSPOSE, .columns = 4})};
-  const weft_product unprepared = {.op = WEFT_OP_TRANSPOSE};
+  const weft_product unprepared = {.op = WEFT_OP_CONJUGATE, .vector_type = WEFT_CF64};
   CHECK_OK(weft_multiply_prepare(own.engine, m.matrix, &calls[1].product, NULL));
 
   const emulator_counters before = suite_counts();
@@ -62,6 +62,33 @@ MATRIX_CASE(a_graph_updates_and_multiplies_with_device_scalars, CUDA_BACKENDS, 1
   for (size_t i = 0; i < COUNT(calls); i++) call_free(&calls[i]);
   buffer_free(&values);
   subject_close(&m);
+  sample_free(&a);
+  close_stream(&own, stream);
+}
+
+CASE(a_matrix_that_is_prepared_for_several_columns_takes_any_number_in_a_graph, CUDA_BACKENDS) {
+  static const int64_t widths[] = {4, 100}, lengths[] = {3, 0, 400, 9};
+  CUstream stream = NULL;
+  const setting usual = suite_setting(), own = open_stream(&usual, &stream);
+  sample a = sample_of_lengths(80, 500, lengths, COUNT(lengths), 1);
+  for (int i = 0; i < 4; i++) {
+    const weft_order order = i < 2 ? WEFT_ROW_MAJOR : WEFT_COLUMN_MAJOR;
+    subject m = subject_open(&own, &a, AS_CSR, false);
+    prepared_call c = call_new(&m, (call_form){.columns = widths[i % 2], .order = order});
+    CHECK_OK(weft_multiply_prepare(own.engine, m.matrix,
+                                   &(weft_product){.columns = widths[1 - i % 2], .order = order}, NULL));
+    CUDA(StreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CHECK_OK(weft_multiply(own.engine, m.matrix, &c.product));
+    CUgraphExec graph = cuda_end_capture(stream);
+    for (int replay = 0; graph && replay < 2; replay++) {
+      CUDA(GraphLaunch, graph, stream);
+      CUDA(StreamSynchronize, stream);
+      call_check(&m, &c);
+    }
+    if (graph) CUDA(GraphExecDestroy, graph);
+    call_free(&c);
+    subject_close(&m);
+  }
   sample_free(&a);
   close_stream(&own, stream);
 }

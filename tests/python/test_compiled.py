@@ -25,7 +25,7 @@ def whole(f, **options):
 def with_gradient(f, a, x):
     x = x.clone().requires_grad_()
     y = f(a, x)
-    return y, torch.autograd.grad((y * y).abs().sum(), x)[0]
+    return y, torch.autograd.grad((y * y).real.sum(), x)[0]
 
 
 def every_product(a, x):

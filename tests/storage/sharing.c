@@ -169,25 +169,19 @@ TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
   }
 }
 
-static int64_t launches_to_prepare(const sample *a, weft_matrix_options options) {
-  setting s = setting_with(options);
-  s.arrays = HOST;
-  s.index_base = 1;
-  s.column_type = WEFT_I64;
-  subject m = subject_open(&s, a, AS_CSR, false);
-  const int64_t before = emulator_find()->launches;
-  CHECK_OK(weft_multiply_prepare(engine, m.matrix, &(weft_product){.columns = 5}, NULL));
-  const int64_t launches = emulator_find()->launches - before;
-  check_call(&m, FORWARDS);
-  subject_close(&m);
-  return launches;
-}
-
-TEST(plain_csr_is_encoded_for_several_columns_without_decoding) {
-  if (gpu != EMULATED_GPU) SKIP("needs the emulator, which counts launches");
+TEST(a_transient_matrix_needs_no_encoding_for_row_major_columns) {
+  NEEDS_CUDA();
   sample a = sample_skewed(90, 70, 1);
-  CHECK(launches_to_prepare(&a, (weft_matrix_options){.transient = 1}) <
-        launches_to_prepare(&a, (weft_matrix_options){.transient = 1, .updatable = 1}));
+  setting s = setting_with((weft_matrix_options){.transient = 1});
+  s.arrays = DEVICE;
+  csr_arrays arrays = csr_arrays_new(&s, &a, DEVICE);
+  subject m = {.setting = s, .given = a};
+  CHECK_OK(weft_matrix_from_csr(engine, &arrays.csr, &s.options, &m.matrix));
+  check_call(&m, (call_form){.columns = 5});
+  check_call(&m, (call_form){.columns = 100});
+  CHECK(facts_of(&m).total_bytes == 0);
+  weft_matrix_destroy(m.matrix);
+  csr_arrays_free(&arrays);
   sample_free(&a);
 }
 

@@ -96,20 +96,22 @@ class Encoded:
 
 def encode(parts: Parts, device: object, dtype: Any, options: Options, source: Any = None) -> Encoded:
     """Without a source the order of the entries is not noted: they are sorted CSR, or will have no update."""
-    narrow = parts.library.narrow_name(parts.values) if dtype is None else narrow_name(dtype)
+    library = parts.library
+    narrow = library.narrow_name(parts.values) if dtype is None else narrow_name(dtype)
     parts = parts.rounded(narrow) if narrow else parts.plain(None if dtype is None else value_type(dtype))
-    home = parts.device
+    home = library.device(parts.values)
     target = device_for(device, home)
-    library, parts = parts.library, parts.for_device(target)
-    handle, target = open_on(target, library, options.transient)
-    _core.create(handle, parts.stream, options, parts.capsules(), *parts.values.shape[1:])
-    encoded = Encoded(handle, target, parts.library, options.updatable)
+    handle, opened = open_on(target, library, options.transient)
+    if target != home:
+        parts, library = parts.for_device(target), NUMPY
+    _core.create(handle, library.stream(parts.values), options, parts.capsules(), *parts.values.shape[1:])
+    encoded = Encoded(handle, opened, library, options.updatable)
     encoded.value_count, encoded.transient = math.prod(parts.values.shape), options.transient
     encoded.is_mirrored = options.symmetry != 0
     encoded.call_narrow(narrow)
     rearranged = options.sum_duplicates or encoded.is_mirrored
     as_it_is = parts.format == "csr" and not rearranged
-    if as_it_is and options.transient and not options.updatable and target == home != "cpu":
+    if as_it_is and options.transient and not options.updatable and opened == home != "cpu":
         encoded.borrowed = parts
     elif parts.format == "bsr":
         encoded.blocks = parts.pattern.copy(), parts.values.shape[1:]

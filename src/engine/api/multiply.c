@@ -85,6 +85,12 @@ static weft_status check_half_vectors(weft_type type, weft_type matrix_type) {
               weft_type_name(type), weft_type_name(matrix_type));
 }
 
+static void choose_encoding(const weft_matrix *a, const product *work, matrix_variant *variant) {
+  const backend *table = a->device.table;
+  variant->operand = variant->stand_in = work->column_major ? OPERAND_COLUMNS : OPERAND_ROWS;
+  if (table->choose_encoding && a->facts.nnz) table->choose_encoding(&a->facts, &a->options, work, variant);
+}
+
 /* Everything but the pointers. */
 static weft_status describe(const weft_engine *engine, const weft_matrix *a, const weft_product *given,
                             call *c) {
@@ -107,9 +113,8 @@ static weft_status describe(const weft_engine *engine, const weft_matrix *a, con
                     .ldy = given->ldy};
   TRY(check_leading("ldx", work, c->cols, &work->ldx));
   TRY(check_leading("ldy", work, c->rows, &work->ldy));
-  c->variant.spmm = work->columns > 1 || (!work->column_major && (work->ldx > 1 || work->ldy > 1));
-  c->variant.column_major = c->variant.spmm && work->column_major;
-  if (!c->variant.spmm) work->columns = 0;
+  if (work->columns == 1 && (work->column_major || (work->ldx <= 1 && work->ldy <= 1))) work->columns = 0;
+  if (work->columns) choose_encoding(a, work, &c->variant);
   return WEFT_OK;
 }
 

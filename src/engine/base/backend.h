@@ -4,6 +4,7 @@
 #define WEFT_BASE_BACKEND_H
 
 #include "base/input.h"
+#include "base/precision.h"
 
 /* Each back end casts these to structs of its own. */
 typedef struct backend_engine backend_engine;   /* a device and a queue of work */
@@ -27,6 +28,10 @@ typedef struct {
 
 static inline weft_type vector_type_of(const product *work, weft_type scalars) {
   return work->half_type ? work->half_type : scalars;
+}
+
+static inline bool reads_y(const product *work, weft_type scalars) {
+  return work->beta_on_device || !scalar_is_zero(scalars, work->beta);
 }
 
 /* A vector, or several, as `count` runs of `length` elements that start `stride` apart. */
@@ -57,7 +62,7 @@ typedef enum {
 
 typedef struct {
   csr_matrix *csr; /* an owner, whose arrays the encoder may take over, or the user's unchecked arrays */
-  bool spmm, column_major;
+  operand_kind operand;
   bool may_borrow;     /* the user's arrays outlast the encoding */
   value_source source; /* of later values */
   const weft_matrix_options *options;
@@ -103,8 +108,10 @@ typedef struct {
   weft_status (*decode)(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
                         row_order order, bool with_origins, csr_matrix *decoded);
 
-  /* Optional: if the encoding is plain CSR, gives a view of that, which the encoder for SpMM can take. */
-  bool (*view)(const backend_matrix *matrix, csr_matrix *view);
+  /* Optional: may give a call with several columns another encoding than that of their order. The matrix
+   * has entries. */
+  void (*choose_encoding)(const weft_matrix_facts *facts, const weft_matrix_options *options,
+                          const product *work, matrix_variant *variant);
 
   /* Fails if new values could not take the place of this encoding's, since a graph uses it. */
   weft_status (*may_replace)(backend_engine *engine, const backend_matrix *matrix);

@@ -48,11 +48,15 @@ typedef struct {
   struct counted *owner; /* of those two */
 } value_source;
 
-/* What a call multiplies by: op(A) with its values in `type`, laid out for SpMV or for SpMM. */
+/* What an encoding is laid out for: one vector, several in row- or column-major order, or many in either. */
+typedef enum { OPERAND_VECTOR, OPERAND_ROWS, OPERAND_COLUMNS, OPERAND_WIDE, OPERAND_KINDS } operand_kind;
+
+/* What a call multiplies by: op(A) with its values in `type`. */
 typedef struct {
   weft_type type;
-  bool transposed, conjugated, spmm;
-  bool column_major; /* only for SpMM */
+  bool transposed, conjugated;
+  operand_kind operand;
+  operand_kind stand_in; /* serves if it is there, where the other cannot be made */
 } matrix_variant;
 
 #ifndef __cplusplus

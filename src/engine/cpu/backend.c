@@ -65,7 +65,7 @@ static void release(backend_matrix *matrix) {
 
 static weft_status encode(backend_engine *engine, const encode_request *request, encoded_matrix *encoded) {
   (void)engine;
-  const cpu_layout *layout = request->spmm ? &cpu_spmm_layout : &cpu_spmv_layout;
+  const cpu_layout *layout = request->operand != OPERAND_VECTOR ? &cpu_spmm_layout : &cpu_spmv_layout;
   const input_matrix input = input_of(request->csr);
   if (!request->csr->release) TRY(input_check(&input));
   cpu_encoding *a = memory_zeroed(1, layout->bytes);

@@ -44,7 +44,7 @@ static weft_status stage_x(cuda_engine *engine, const void *x, size_t bytes, sta
 static weft_status stage_y(cuda_engine *engine, const product *work, weft_type type,
                            staged_vectors *vectors) {
   const size_t bytes = (size_t)runs_span(vectors->y_runs) * vectors->size;
-  const bool reads = work->beta_on_device || !scalar_is_zero(type, work->beta);
+  const bool reads = reads_y(work, type);
   pointer_facts after, before;
   TRY(locate(engine, "y", work->y, &after));
   before = after;

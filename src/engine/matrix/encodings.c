@@ -6,8 +6,8 @@
 #include "matrix/bindings.h"
 #include "matrix/forms.h"
 
-/* A key is these bits, under a number for the type: 0 for the matrix's own. */
-enum { KEY_TRANSPOSED = 1, KEY_CONJUGATED = 2, KEY_SPMM = 4, KEY_COLUMN_MAJOR = 8, KEY_TYPE = 16 };
+/* A key is two bits, under the kind of operand, under a number for the type: 0 for the matrix's own. */
+enum { KEY_TRANSPOSED = 1, KEY_CONJUGATED = 2, KEY_OPERAND = 4, KEY_TYPE = KEY_OPERAND * OPERAND_KINDS };
 
 /* Variants that are the same matrix share a key. */
 static int key_of(const weft_matrix *matrix, matrix_variant variant) {
@@ -17,8 +17,8 @@ static int key_of(const weft_matrix *matrix, matrix_variant variant) {
       symmetry == WEFT_SYMMETRY_SYMMETRIC || (symmetry == WEFT_SYMMETRY_HERMITIAN && !is_complex);
   const int type = variant.type == matrix->facts.value_type ? 0 : 1 + (int)variant.type - WEFT_F32;
   return KEY_TRANSPOSED * (variant.transposed && !symmetric) +
-         KEY_CONJUGATED * (variant.conjugated && is_complex) + KEY_SPMM * variant.spmm +
-         KEY_COLUMN_MAJOR * variant.column_major + KEY_TYPE * type;
+         KEY_CONJUGATED * (variant.conjugated && is_complex) + KEY_OPERAND * (int)variant.operand +
+         KEY_TYPE * type;
 }
 
 static matrix_variant variant_of(const weft_matrix *matrix, int key) {
@@ -26,8 +26,7 @@ static matrix_variant variant_of(const weft_matrix *matrix, int key) {
   return (matrix_variant){.type = type ? (weft_type)(WEFT_F32 + type - 1) : matrix->facts.value_type,
                           .transposed = key & KEY_TRANSPOSED,
                           .conjugated = key & KEY_CONJUGATED,
-                          .spmm = key & KEY_SPMM,
-                          .column_major = key & KEY_COLUMN_MAJOR};
+                          .operand = (operand_kind)(key % KEY_TYPE / KEY_OPERAND)};
 }
 
 static void encoding_destroy(const weft_matrix *matrix, encoding *doomed) {
@@ -66,8 +65,7 @@ static weft_status encode(weft_engine *engine, const weft_matrix *matrix, matrix
                           csr_matrix *csr, encoding **made) {
   const bool is_first = !matrix->encodings.base;
   const encode_request request = {.csr = csr,
-                                  .spmm = variant.spmm,
-                                  .column_major = variant.column_major,
+                                  .operand = variant.operand,
                                   .may_borrow = is_first && matrix->options.transient &&
                                                 !matrix->options.updatable && !csr->release,
                                   .source = source_for(matrix->source, variant),
@@ -254,13 +252,6 @@ static weft_status decode_and_encode(arena *scratch, const weft_matrix *matrix, 
   return is_same ? WEFT_OK : encode(scratch->engine, matrix, variant, csr, made);
 }
 
-/* An updatable matrix's origins are only had by decoding. */
-static bool needs_no_decoding(const weft_matrix *matrix, const encoding_set *set, int key, csr_matrix *view) {
-  const backend *table = matrix->device.table;
-  return table->view && (key & ~KEY_COLUMN_MAJOR) == KEY_SPMM && set->base_key == ORIGINAL &&
-         !matrix->options.updatable && table->view(set->base->encoded.matrix, view);
-}
-
 /* Destroy `made` even if this fails. */
 static weft_status derive(weft_engine *engine, const weft_matrix *matrix, encoding_set *set, int key,
                           encoding **made) {
@@ -270,8 +261,6 @@ static weft_status derive(weft_engine *engine, const weft_matrix *matrix, encodi
     return FAIL(WEFT_ERROR_ARGUMENT,
                 "a graph that was captured with an update of this matrix would not reach the "
                 "encoding that this call needs: call weft_matrix_prepare before the capture");
-  if (needs_no_decoding(matrix, set, key, &csr))
-    return encode(engine, matrix, variant_of(matrix, key), &csr, made);
   TRY(arena_open(engine, &scratch));
   const weft_status status = decode_and_encode(&scratch, matrix, set, key, &csr, made);
   csr_drop(engine, &csr);
@@ -319,9 +308,19 @@ static weft_status provide_once(weft_engine *engine, weft_matrix *matrix, int ke
   return status;
 }
 
+static int usable_key(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant) {
+  const int key = key_of(matrix, variant);
+  if (matrix->encodings.by_key[key]) return key;
+  variant.operand = variant.stand_in;
+  const int other = key_of(matrix, variant);
+  if (!matrix->encodings.by_key[other]) return key;
+  return matrix->update_was_captured || engine->device.table->may_prepare(engine->backend) != WEFT_OK ? other
+                                                                                                      : key;
+}
+
 weft_status encodings_bind(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
                            backend_binding **bound, weft_matrix_facts *facts) {
-  const int key = key_of(matrix, variant);
+  const int key = usable_key(engine, matrix, variant);
   if (!matrix->encodings.by_key[key])
     TRY(provide_once(engine, (weft_matrix *)matrix, key)); /* no part of its value */
   encoding *found = matrix->encodings.by_key[key];

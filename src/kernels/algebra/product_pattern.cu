@@ -67,15 +67,6 @@ KERNEL(count_short_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p)
   add_to_tally(&p.tally->deferred[TIER_SHORT], !is_short);
 }
 
-DEVICE unsigned warp_union(unsigned bits) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-  return __reduce_or_sync(ALL_LANES, bits);
-#else
-  for (int bit = WARP / 2; bit; bit /= 2) bits |= from_across(bits, bit);
-  return bits;
-#endif
-}
-
 /* The lanes below `lane`, which may be any number. */
 DEVICE unsigned lanes_before(int lane) { return lane <= 0 ? 0 : lane >= WARP ? ALL_LANES : (1U << lane) - 1; }
 

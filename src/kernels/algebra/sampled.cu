@@ -74,15 +74,6 @@ DEVICE scalar conjugated_if(bool condition, scalar value) {
   return value;
 }
 
-/* Hides the sum from the compiler, so that each row's address then takes one multiply-add. */
-DEVICE const char *moved(const char *start, size_t bytes) {
-  start += bytes;
-#ifdef __CUDA_ARCH__
-  asm("" : "+l"(start));
-#endif
-  return start;
-}
-
 /* Adds this lane's terms of a step's entries. All the loads of a pass are issued before any is used. */
 template <int LOAD>
 DEVICE void add_terms(const sampled_view &a, step_rows rows, scalar (&sums)[ENTRIES_AT_ONCE]) {

@@ -45,11 +45,18 @@ DEVICE void store_scalar(void *array, size_t i, scalar value) {
     for (int part = 0; part < PARTS; part++) to[part] = value.part[part];
 }
 
-DEVICE void store_element(void *array, size_t i, scalar value) {
-  if constexpr (IS_HALF)
-    static_cast<vector_element *>(array)[i] = narrowed(value);
+/* Without a change of any bit. */
+template <class Element = vector_element>
+DEVICE Element load_element(const void *array, size_t i) {
+  if constexpr (std::is_same_v<Element, uint16_t>)
+    return uint16_t(load_words<2>(array, i).word[0]);
   else
-    store_scalar(array, i, value);
+    return load_scalar(array, i);
 }
+
+DEVICE void store_as_it_is(void *array, size_t i, scalar value) { store_scalar(array, i, value); }
+DEVICE void store_as_it_is(void *array, size_t i, uint16_t bits) { static_cast<uint16_t *>(array)[i] = bits; }
+
+DEVICE void store_element(void *array, size_t i, scalar value) { store_as_it_is(array, i, narrowed(value)); }
 
 #endif

@@ -20,6 +20,15 @@ DEVICE void keep_in_order() {
 #endif
 }
 
+/* Hides the sum from the compiler, so that each row's address then takes one multiply-add. */
+DEVICE const char *moved(const void *array, size_t bytes) {
+  const char *start = static_cast<const char *>(array) + bytes;
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(start));
+#endif
+  return start;
+}
+
 /* A block-wide barrier that different warps may reach at different places in the code. */
 DEVICE void barrier() {
 #ifdef __CUDA_ARCH__
@@ -76,6 +85,9 @@ struct words {
 /* For what an earlier kernel may have written. A kernel that starts early has been seen to read stale data
  * through the read-only path, so the instruction is not left to the compiler. */
 DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
+
+/* For what another block of this kernel has written. */
+DEFINE_LOAD(load_fresh, "ld.relaxed.gpu.global", "", "", "")
 
 /* For the matrix: what is read once stays out of the L1 cache. It is not a read-only load, which the
  * assembler would move down to its first use, even past the wait for earlier kernels. */

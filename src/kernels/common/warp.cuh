@@ -64,6 +64,15 @@ DEVICE int warp_least(int value) {
 #endif
 }
 
+DEVICE unsigned warp_union(unsigned bits) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(ALL_LANES, bits);
+#else
+  for (int bit = WARP / 2; bit; bit /= 2) bits |= from_across(bits, bit);
+  return bits;
+#endif
+}
+
 template <class T>
 DEVICE T warp_inclusive_sum(T value) {
   for (int distance = 1; distance < WARP; distance *= 2) {

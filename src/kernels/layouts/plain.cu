@@ -1,37 +1,8 @@
 /* The multiply for plain CSR. A chunk's products go to shared memory, and a lane sums each row's. */
-#include "kernels/csr/csr.cuh"
 #include "kernels/layouts/finalize.cuh"
-#include "kernels/layouts/plain.h"
+#include "kernels/layouts/plain.cuh"
 
-DEVICE int64_t first_item(const csr_matrix &csr, int64_t row) { return row_start(csr, row) + row; }
-
-/* A search for the row that an item is in, of which each lane tries one place. */
-struct row_search {
-  int64_t item;
-  unsigned low, count;
-
-  DEVICE unsigned stride() const { return (count + WARP - 1) / WARP; }
-
-  DEVICE bool tries(const csr_matrix &csr) const {
-    return first_item(csr, low + smaller(lane_id() * stride(), count - 1)) <= item &&
-           lane_id() * stride() < count;
-  }
-
-  DEVICE void narrow(bool below) {
-    const unsigned skipped = (__popc(lanes_where(below)) - 1) * stride();
-    low += skipped;
-    count = smaller(stride(), count - skipped);
-  }
-};
-
-DEVICE scalar load_value(const csr_matrix &csr, int64_t i, uint64_t policy) {
-  if constexpr (PARTS == 2) return load_scalar(csr.values, size_t(i));
-  words<SCALAR_BYTES> loaded;
-  load_once<SCALAR_BYTES>(loaded.word, static_cast<const scalar *>(csr.values) + i, policy);
-  return scalar_in(loaded, 0);
-}
-
-/* Of `count` entries from `first` on. A column is in the low word of its index. */
+/* Of `count` entries from `first` on. */
 template <class Reader>
 DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, bool streaming, Reader x,
                            scalar *products) {
@@ -42,8 +13,7 @@ DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, bool
 #pragma unroll
   for (int k = 0; k < EACH; k++) {
     const int64_t i = first + smaller(k * WARP + lane_id(), count - 1);
-    load_once<4>(&columns[k], static_cast<const uint32_t *>(csr.columns.data) + (i << csr.columns.is_64),
-                 policy);
+    columns[k] = load_column(csr, i, policy);
     values[k] = load_value(csr, i, policy);
   }
   __syncwarp(); /* which keeps the compiler from putting off the values' loads */
@@ -77,13 +47,7 @@ KERNEL(multiply_plain, PLAIN_THREADS, 8, const GRID_CONSTANT product_view produc
   const int unit = int(warp_in_grid());
   if (unit >= a.units) return;
   wait_for_earlier_kernels();
-  row_search start = {unit * a.share, 0, unsigned(csr.rows) + 1},
-             end = {smaller((unit + 1) * a.share, csr.nnz + csr.rows), 0, start.count};
-  while (start.count > 1 || end.count > 1) {
-    const bool below[2] = {start.tries(csr), end.tries(csr)};
-    start.narrow(below[0]);
-    end.narrow(below[1]);
-  }
+  const auto [start, end] = unit_bounds(csr, unit, a.share);
   const int64_t opening = first_item(csr, start.low), last = end.item - end.low;
   const bool has_head = start.low < end.low && opening < start.item;
   unsigned row = start.low;

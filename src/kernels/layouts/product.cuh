@@ -86,10 +86,14 @@ DEVICE scalar blend(const product_view &product, unsigned row, size_t at, scalar
   return is_zero(beta) ? term : multiply_add(beta, y_before(product, at), term);
 }
 
-/* y = beta y. */
-DEVICE void scale_y(const product_view &product, unsigned row) {
+/* beta y_in[at]. */
+DEVICE scalar scaled_y(const product_view &product, size_t at) {
   const scalar beta = coefficient(product.beta, product.beta_at);
-  store_scalar(product.y, row, is_zero(beta) ? scalar{} : beta * y_before(product, row));
+  return is_zero(beta) ? scalar{} : beta * y_before(product, at);
+}
+
+DEVICE void scale_y(const product_view &product, unsigned row) {
+  store_scalar(product.y, row, scaled_y(product, row));
 }
 
 DEVICE void write_y(const product_view &product, unsigned row, scalar sum) {

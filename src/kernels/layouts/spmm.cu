@@ -1,4 +1,5 @@
 /* The multiply for several columns. */
+#include "kernels/layouts/neighbours.cuh"
 #include "kernels/layouts/product.cuh"
 #include "kernels/layouts/spmm.cuh"
 
@@ -7,12 +8,6 @@ DEVICE void write_element(const product_view &product, const strips_view &strips
   const size_t at = size_t(row * strips.y_row_stride + column * strips.y_column_stride);
   store_element(product.y, at, blend(product, unsigned(row), at, sum));
 }
-
-/* Neighbours that are stored at once. */
-template <class T, int COUNT>
-struct alignas(COUNT * sizeof(T) < 16 ? COUNT * sizeof(T) : 16) neighbours {
-  T value[COUNT];
-};
 
 /* A lane's columns of up to HEIGHT rows of one piece: LOADS loads of EACH neighbours, with the rest of its
  * team between them. */
@@ -27,16 +22,6 @@ struct lane_columns {
 
   DEVICE int column(int l) const { return first_column + l * strips.team * EACH; }
 
-  static DEVICE words<LOADED> load(const void *x, int64_t at) {
-    if constexpr (BYTES == 0) {
-      return load_words<LOADED>(x, size_t(at));
-    } else {
-      words<BYTES> loaded;
-      load_coherent<BYTES>(loaded.word, static_cast<const vector_element *>(x) + at, 0);
-      return loaded;
-    }
-  }
-
   DEVICE void add(const void *x, const spmm_view &a, const piece_place &place, int length) {
     int64_t first[LOADS];
 #pragma unroll
@@ -44,7 +29,7 @@ struct lane_columns {
       first[l] = smaller(column(l), strips.width - EACH) * (BYTES ? 1 : strips.x_column_stride);
     const int32_t *columns = a.columns + place.columns;
     const scalar *values = static_cast<const scalar *>(a.values) + place.values;
-    const ptrdiff_t step = place.step;
+    constexpr ptrdiff_t step = SLICE_PIECES;
     int next[BATCH];
 #pragma unroll
     for (int b = 0; b < BATCH; b++) next[b] = b < length ? columns[b * step] : 0;
@@ -58,29 +43,28 @@ struct lane_columns {
       for (int b = 0; b < BATCH; b++) {
         if (b >= length) continue;
 #pragma unroll
-        for (int l = 0; l < LOADS; l++) gathered[b][l] = load(x, first[l] + next[b] * strips.x_row_stride);
+        for (int l = 0; l < LOADS; l++)
+          gathered[b][l] = load_neighbours<BYTES>(static_cast<const vector_element *>(x) + first[l] +
+                                                  next[b] * strips.x_row_stride);
 #pragma unroll
         for (int h = 0; h < HEIGHT; h++)
-          if (h == 0 || h < height) value[b][h] = values[b * place.step + h * place.plane];
+          if (h == 0 || h < height) value[b][h] = values[b * step + h * ptrdiff_t(place.plane)];
       }
 #pragma unroll
       for (int b = 0; b < BATCH; b++)
         if (b + BATCH < length) next[b] = columns[b * step];
 #pragma unroll
       for (int b = 0; b < BATCH; b++)
-        if (b < length) add_products(value[b], gathered[b]);
+        if (b < length) add_entry(value[b], gathered[b]);
     }
   }
 
   /* The sums of rows that the stack lacks are never written. */
-  DEVICE void add_products(const scalar (&values)[HEIGHT], const words<LOADED> (&x)[LOADS]) {
+  DEVICE void add_entry(const scalar (&values)[HEIGHT], const words<LOADED> (&x)[LOADS]) {
 #pragma unroll
     for (int l = 0; l < LOADS; l++)
 #pragma unroll
-      for (int e = 0; e < EACH; e++)
-#pragma unroll
-        for (int h = 0; h < HEIGHT; h++)
-          sums[h][l].value[e] = multiply_add(values[h], element_in(x[l], e), sums[h][l].value[e]);
+      for (int h = 0; h < HEIGHT; h++) add_products(sums[h][l], values[h], x[l]);
   }
 
   DEVICE void write_row(const product_view &product, int32_t target) const {
@@ -97,7 +81,7 @@ struct lane_columns {
 #pragma unroll
         for (int e = 0; e < EACH; e++)
           results.value[e] = narrowed(blend(product, unsigned(target), size_t(at + e), sum.value[e]));
-        *reinterpret_cast<decltype(results) *>(static_cast<vector_element *>(product.y) + at) = results;
+        store_neighbours<BYTES>(product.y, size_t(at), results);
       } else {
 #pragma unroll
         for (int e = 0; e < EACH; e++)
@@ -127,24 +111,21 @@ DEVICE void multiply(const product_view &product, const spmm_view &a, const stri
   const int64_t unit = across ? warp_in_grid() : thread_in_grid(),
                 team = int64_t(__umul64hi(uint64_t(unit) * 2, strips.team_inverse));
   const int64_t piece = across ? team * WARP + lane_id() : team;
-  const int member = int(unit - team * strips.team), nth = int(blockIdx.z);
+  const int member = int(unit - team * strips.team);
   const int first_column = (int(blockIdx.y) * strips.team * LOADS + member) * lane_type::EACH;
   if (piece >= a.pieces || first_column >= strips.columns) return;
   const int32_t target = a.targets[piece];
   const int length = product.x ? a.lengths[piece] : 0;
-  piece_place place(a, piece);
-  lane_type lane = {strips, first_column, height_of(a, piece)};
-  if (nth >= lane.height) return;
-  place.values += int64_t(nth) * place.plane;
-  lane.add(product.x, a, place, length);
-  lane.write(product, target < 0 ? target - nth : target + nth);
+  lane_type lane = {strips, first_column, HEIGHT > 1 ? a.heights[piece] : 1};
+  lane.add(product.x, a, piece_place(a, uint64_t(piece), HEIGHT > 1), length);
+  lane.write(product, target);
 }
 
 /* As many as leave the kernel its registers. */
 constexpr int resident_blocks(int bytes, int loads, int height) {
   if (height > 1) return SCALAR_BYTES == 4 ? 5 : 4;
   if (loads == 1 || (SCALAR_BYTES == 4 && !(IS_HALF && bytes))) return 8;
-  return (bytes ? SCALAR_BYTES == 8 : PARTS == 1) ? 7 : 5;
+  return (bytes ? SCALAR_BYTES == 8 : PARTS == 1) ? 8 : 5;
 }
 
 #define DEFINE_SPMM(name, bytes, loads, height)                                                              \
@@ -179,24 +160,4 @@ KERNEL(join_pieces, JOIN_THREADS, 1, const GRID_CONSTANT product_view product,
     if (team < half) sum = sum + shares[thread_in_block() + (half << team_bits)];
   }
   if (row.pieces && !(shared && team)) write_element(product, strips, row.row, column, sum);
-}
-
-/* Copies a column-major X to row-major scratch, where one cache line serves several columns. */
-KERNEL(turn_columns, JOIN_THREADS, 1, const GRID_CONSTANT turning a) {
-  __shared__ scalar tile[TILE_COLUMNS][TURNED_ROWS + 1];
-  const int64_t first = int64_t(blockIdx.x) * TURNED_ROWS;
-  const int rows = int(smaller<int64_t>(TURNED_ROWS, a.rows - first)), row = thread_in_block() % TURNED_ROWS;
-  const int left = int(blockIdx.y) * TILE_COLUMNS, width = smaller<int>(TILE_COLUMNS, a.width - left);
-  wait_for_earlier_kernels();
-#pragma unroll 4
-  for (int column = thread_in_block() / TURNED_ROWS; column < width && row < rows;
-       column += JOIN_THREADS / TURNED_ROWS)
-    tile[column][row] =
-        element_in(load_words<ELEMENT_BYTES>(
-                       a.from, size_t(first + row + smaller(left + column, a.columns - 1) * a.stride)),
-                   0);
-  __syncthreads();
-  for (int i = thread_in_block(); i < rows * width; i += JOIN_THREADS)
-    static_cast<vector_element *>(a.to)[(first + i / width) * a.width + left + i % width] =
-        narrowed(tile[i % width][i / width]);
 }

@@ -6,15 +6,15 @@
 #include "kernels/layouts/spmm.h"
 
 struct piece_place {
-  int64_t columns, values; /* its first of each */
-  int step, plane = 0;     /* to the next depth, and to the next row's values */
+  int64_t columns, values; /* its first of each. The next depth's are SLICE_PIECES on */
+  int plane = 0;           /* to the next row's values */
 
   /* `a` is the view or the encoding. */
   template <class Layout>
-  DEVICE piece_place(const Layout &a, int64_t piece) : step(1 << a.slice_bits) {
-    const int64_t slice = piece >> a.slice_bits, start = a.starts[slice];
-    values = columns = start + (piece & (step - 1));
-    if (!a.heights) return;
+  DEVICE piece_place(const Layout &a, uint64_t piece, bool stacked) {
+    const int64_t slice = int64_t(piece / SLICE_PIECES), start = a.starts[slice];
+    values = columns = start + int64_t(piece % SLICE_PIECES);
+    if (!stacked) return;
     values += a.value_starts[slice] - start;
     plane = int(a.starts[slice + 1] - start);
   }

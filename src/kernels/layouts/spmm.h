@@ -1,6 +1,6 @@
 /* The layout for SpMM, a sorted sliced ELL. Rows that follow each other and have the same columns may form a
  * stack, which stores those once. Rows, or stacks, are cut into pieces, and an empty row is one piece. The
- * pieces of each window are sorted by height and length, and up to 32 that follow each other are a slice,
+ * pieces of each window are sorted by height and length, and SLICE_PIECES that follow each other are a slice,
  * stored side by side. A slice has a plane of columns, and one of values for each row of its tallest piece:
  *
  *   piece     0 1 2 3
@@ -19,11 +19,9 @@
 enum {
   SPMM_THREADS = 128,
   WINDOW_PIECES = 512, /* more would pad less, but part neighbouring rows, which share X */
-  WIDEST_SLICE_BITS = 5,
-  NARROWEST_SLICE_BITS = 2,
+  SLICE_PIECES = 16,
   TALLEST_STACK = 4,
-  TILE_COLUMNS = 32, /* that a block joins or turns */
-  TURNED_ROWS = 64,
+  TILE_COLUMNS = 32, /* that a block joins */
   JOIN_THREADS = 256,
   FEW_PIECES = 24 /* a row with more is joined by a whole block */
 };
@@ -37,11 +35,10 @@ typedef struct {
   int64_t pieces;
   const int32_t
       *targets; /* a piece's first row, or the complement of that row's partial; the others follow */
-  const uint16_t *lengths;
+  const uint8_t *lengths;
   const int64_t *starts; /* of each slice's columns */
   const int32_t *columns;
   const void *values;
-  int slice_bits; /* a slice has 2^slice_bits pieces */
 
   /* NULL if no rows are stacked. */
   const uint8_t *heights;
@@ -53,7 +50,7 @@ typedef struct {
 } spmm_view;
 
 /* The columns of one launch. Element (i, j) is at i * row_stride + j * column_stride. The grid's y numbers
- * the strips. Its z numbers the rows of a stack, unless the kernel takes them together. */
+ * the strips. */
 typedef struct {
   int64_t x_row_stride, x_column_stride, y_row_stride, y_column_stride;
   uint64_t team_inverse; /* 2^63 / team, rounded up */
@@ -64,38 +61,27 @@ typedef struct {
   bool across_warps;  /* a team's lanes are in as many warps, so that a warp's lanes have neighbouring rows */
 } strips_view;
 
-typedef struct {
-  const void *from;
-  void *to;
-  int64_t rows, stride; /* of X, and between its columns */
-  int columns, width;
-} turning;
-
 /* The multiply kernels: X(name, bytes of a load or 0 for one element, loads a lane, rows of a stack). Vector
  * loads need an aligned row-major X. */
 #define SPMM_KERNELS(X, element_bytes)                                                                       \
   X(one_vector, 16, 1, 1)                                                                                    \
   X(two_vectors, 16, 2, 1)                                                                                   \
+  X(strided_pair, 0, 2, 1)                                                                                   \
   X(strided, 0, 4, 1)                                                                                        \
   X(stacked_vectors, 16, (element_bytes) > 4 ? 2 : 1, TALLEST_STACK)                                         \
   X(stacked_strided, 0, (element_bytes) > 8 ? 2 : 4, TALLEST_STACK)
 
 /* The encoder's kernels. */
 typedef struct {
-  unsigned long long columns, values;
-} slot_counts;
-
-typedef struct {
   unsigned long long followers; /* entries in the rows of stacks, but for each stack's first */
   unsigned long long pieces, partials;
   unsigned few, many, listed_few, listed_many;
-  slot_counts slots[WIDEST_SLICE_BITS + 1]; /* for each width of slices */
-  unsigned long long lines;                 /* of a column of doubles, distinct in each depth of 32 pieces */
+  unsigned long long lines; /* of a column of doubles, distinct in each depth of 32 pieces */
 } slice_counts;
 
 typedef struct {
   csr_matrix csr;
-  int piece_length, longest_stacked, slice_bits;
+  int piece_length, longest_stacked;
   unsigned long long least_followers; /* with fewer, no rows are stacked */
   int64_t pieces;
   uint8_t *row_heights; /* of the stack that each row begins, or 0 */
@@ -105,7 +91,7 @@ typedef struct {
   long_row *long_rows;
   int32_t long_count;
   int32_t *owners, *targets, *columns;
-  uint16_t *lengths;
+  uint8_t *lengths;
   uint8_t *heights;
   int64_t *starts, *value_starts;
   int32_t *piece_rows; /* each piece's first */

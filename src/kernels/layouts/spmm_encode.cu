@@ -93,37 +93,32 @@ KERNEL(sort_pieces, WINDOW_PIECES, 1, const GRID_CONSTANT spmm_encoding a) {
   for (int other = 0; other < block_threads(); other++)
     place += keys[other] > key || (keys[other] == key && other < thread_in_block());
   a.targets[place] = pieces == 1 ? int32_t(row) : ~int32_t(a.first_partials[row] + nth * height);
-  a.lengths[place] = uint16_t(length);
+  a.lengths[place] = uint8_t(length);
   if (a.heights) a.heights[place] = uint8_t(height);
   a.piece_rows[place] = int32_t(row);
   put(a.firsts, place, row_start(a.csr, row) + offset);
 }
 
-/* A thread a piece. It counts the slots that slices of each width would take, or once the width is chosen and
- * there are `starts`, those of each slice. */
+/* A thread a piece. It counts the slots of each slice. */
 KERNEL(measure_slices, ENCODER_THREADS, 1, const GRID_CONSTANT spmm_encoding a) {
-  const int64_t piece = thread_in_grid();
+  const int64_t piece = thread_in_grid(), slice = piece / SLICE_PIECES;
   int depth = piece < a.pieces ? a.lengths[piece] : 0, height = piece < a.pieces ? height_of(a, piece) : 0;
-  for (int bits = 1; bits <= WIDEST_SLICE_BITS; bits++) {
-    depth = larger(depth, from_across(depth, 1 << (bits - 1)));
-    height = larger(height, from_across(height, 1 << (bits - 1)));
-    if (!a.starts && bits >= NARROWEST_SLICE_BITS) {
-      tally(&a.counts->slots[bits].columns, depth);
-      tally(&a.counts->slots[bits].values, int64_t(depth) * height);
-    } else if (a.starts && bits == a.slice_bits && piece < a.pieces && piece % (1 << bits) == 0) {
-      a.starts[piece >> bits] = int64_t(depth) << bits;
-      if (a.heights) a.value_starts[piece >> bits] = int64_t(depth) * height << bits;
-    }
+  for (int bit = 1; bit < SLICE_PIECES; bit *= 2) {
+    depth = larger(depth, from_across(depth, bit));
+    height = larger(height, from_across(height, bit));
   }
+  if (piece >= a.pieces || piece % SLICE_PIECES) return;
+  a.starts[slice] = int64_t(depth) * SLICE_PIECES;
+  if (a.heights) a.value_starts[slice] = int64_t(depth) * height * SLICE_PIECES;
 }
 
 /* A thread a piece, and one for each that the last slice lacks. */
 KERNEL(fill_slices, ENCODER_THREADS, 1, const GRID_CONSTANT spmm_encoding a) {
-  const int64_t piece = thread_in_grid(), slice = piece >> a.slice_bits;
-  const bool is_piece = piece < a.pieces, has_slots = slice << a.slice_bits < a.pieces;
-  const piece_place place(a, has_slots ? piece : 0);
+  const int64_t piece = thread_in_grid(), slice = piece / SLICE_PIECES;
+  const bool is_piece = piece < a.pieces, has_slots = slice * SLICE_PIECES < a.pieces;
+  const piece_place place(a, has_slots ? piece : 0, a.heights);
   const int length = is_piece ? a.lengths[piece] : 0, height = is_piece ? height_of(a, piece) : 0;
-  const int depths = has_slots ? int((a.starts[slice + 1] - a.starts[slice]) >> a.slice_bits) : 0;
+  const int depths = has_slots ? int((a.starts[slice + 1] - a.starts[slice]) / SLICE_PIECES) : 0;
   const int planes =
       a.heights && depths ? int(a.value_starts[slice + 1] - a.value_starts[slice]) / place.plane : 1;
   const int64_t first = length ? at(a.firsts, piece) : 0,
@@ -135,9 +130,9 @@ KERNEL(fill_slices, ENCODER_THREADS, 1, const GRID_CONSTANT spmm_encoding a) {
         __match_any_sync(ALL_LANES, unsigned(column) / unsigned(LINE_BYTES / sizeof(double)));
     lines += __popc(lanes_where(depth < length && lane_id() == first_lane(alike)));
     if (depth >= depths) continue;
-    a.columns[place.columns + depth * place.step] = column;
+    a.columns[place.columns + depth * SLICE_PIECES] = column;
     for (int64_t h = 0; h < planes; h++)
-      put(a.sources, place.values + depth * place.step + h * place.plane,
+      put(a.sources, place.values + depth * SLICE_PIECES + h * place.plane,
           depth < length && h < height ? first + depth + h * below : int64_t(NO_ENTRY));
   }
   tally(&a.counts->lines, lane_id() ? 0 : lines);
@@ -165,12 +160,12 @@ KERNEL(count_spmm_rows, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
 
 KERNEL(decode_spmm, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a, const GRID_CONSTANT spmm_view view) {
   for_rows(view, [&](int32_t row, int nth, int pieces, int64_t h) {
-    const piece_place place(view, thread_in_grid());
+    const piece_place place(view, thread_in_grid(), view.heights);
     const int64_t first = a.starts[row] + piece_offset(a.starts[row + 1] - a.starts[row], pieces, nth);
     for (int64_t depth = 0; depth < view.lengths[thread_in_grid()]; depth++) {
-      put_indices(a, first + depth, row, view.columns[place.columns + depth * place.step]);
+      put_indices(a, first + depth, row, view.columns[place.columns + depth * SLICE_PIECES]);
       put_stored(a, first + depth, {view.values, view.values, 0, false},
-                 place.values + depth * place.step + h * place.plane);
+                 place.values + depth * SLICE_PIECES + h * place.plane);
     }
   });
 }

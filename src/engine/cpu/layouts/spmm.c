@@ -130,7 +130,7 @@ static weft_status bind(const cpu_encoding *common, void **scratch) {
 static weft_status encode(cpu_encoding *common, const encode_request *request, encoded_matrix *encoded) {
   weft_matrix_facts *facts = &encoded->facts;
   const csr_matrix a = ((plain_matrix *)common)->csr = *request->csr;
-  ((plain_matrix *)common)->column_major = request->column_major;
+  ((plain_matrix *)common)->column_major = request->operand == OPERAND_COLUMNS;
   *request->csr = csr_view_of(&a);
   facts->bytes =
       (a.rows + 1) * (int64_t)sizeof(int64_t) + a.nnz * (int64_t)(sizeof(int32_t) + value_size(&a));

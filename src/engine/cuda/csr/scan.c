@@ -18,7 +18,8 @@ weft_status borrow_indices(cuda_engine *engine, int64_t count, int64_t largest, 
 }
 
 weft_status scan_counts(cuda_engine *engine, int64_t *counts, int64_t length, int64_t *total) {
-  const int64_t blocks = striding_blocks(engine, length + 1);
+  enum { ONE_BLOCK_LENGTH = 8192 }; /* up to here a second launch takes longer than it saves */
+  const int64_t blocks = length <= ONE_BLOCK_LENGTH ? 1 : striding_blocks(engine, length + 1);
   scan_view view = {.counts = counts, .length = length, .block_length = divide_up(length + 1, blocks)};
   const int mark = engine->borrowed_count;
   if (blocks > 1) {

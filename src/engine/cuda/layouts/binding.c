@@ -6,15 +6,19 @@
 #include "cuda/layouts/refresh.h"
 #include "cuda/staging.h"
 
+/* Kernels that are loaded at their first use. */
+typedef struct {
+  kernel kernels[MOST_KERNELS];
+  bool loaded;
+} kernel_set;
+
 typedef struct {
   cuda_engine *engine;
   cuda_matrix *matrix;
-  kernel kernels[MOST_KERNELS]; /* as multiply_call has them */
-  struct half_kernels {
-    kernel kernels[MOST_KERNELS];
-    bool loaded;
-  } halves[2];     /* for f16 and bf16 vectors, from their first use on */
-  scratch scratch; /* the partial sums, and after them the others */
+  kernel kernels[MOST_KERNELS]; /* for one column, as multiply_call has them */
+  kernel_set halves;            /* which copy one 16-bit column */
+  kernel_set columns[3];        /* for several: of the matrix's type, f16 and bf16 */
+  scratch scratch;              /* the partial sums, and after them the others */
   bool backwards;
 } cuda_binding;
 
@@ -39,23 +43,36 @@ weft_status cuda_may_prepare(backend_engine *engine) {
   return cuda_engine_end(self, refuse_capture(self));
 }
 
+/* The program's allocator has the larger part back after each call, for its other work. With a thread's
+ * default stream that would take a wait. */
+static weft_status find_columns_scratch(cuda_engine *engine, scratch_size need, scratch *usable) {
+  if (!engine->lender || engine->capturing || engine->stream == CU_STREAM_PER_THREAD || !need.bytes)
+    return cuda_engine_shared_parts(engine, need, usable);
+  TRY(cuda_engine_shared_parts(engine, (scratch_size){.zeroed_bytes = need.zeroed_bytes}, usable));
+  return cuda_engine_borrow(engine, need.bytes, &usable->data);
+}
+
 /* A call whose needs its matrix alone does not decide takes the engine's scratch, which grows. */
 static weft_status find_scratch(cuda_binding *binding, const product *work, scratch *usable) {
   const cuda_matrix *matrix = binding->matrix;
   scratch_size need = {own_scratch_bytes(matrix), matrix->zeroed_bytes};
-  if (matrix->layout->scratch_bytes)
-    need.bytes = matrix->layout->scratch_bytes(matrix, work);
-  else if (work->half_type)
+  if (work->columns)
+    return find_columns_scratch(binding->engine, matrix->layout->columns->scratch(matrix, work), usable);
+  if (work->half_type)
     need.bytes = halves_scratch_bytes(matrix, need.bytes);
   else if (!matrix->shares_scratch)
     return cuda_engine_scratch(binding->engine, &binding->scratch, usable);
   return cuda_engine_shared_parts(binding->engine, need, usable);
 }
 
-static weft_status find_half_kernels(cuda_binding *binding, weft_type type, const kernel **kernels) {
-  const cuda_layout *layout = binding->matrix->layout;
-  struct half_kernels *found = &binding->halves[type - WEFT_F16];
-  if (!found->loaded) TRY(layout->load ? layout->load(type, found->kernels) : halves_load(found->kernels));
+/* For a call with several columns, or with 16-bit vectors. */
+static weft_status find_kernels(cuda_binding *binding, const product *work, const kernel **kernels) {
+  const cuda_matrix *matrix = binding->matrix;
+  kernel_set *found = work->columns ? &binding->columns[work->half_type ? 1 + work->half_type - WEFT_F16 : 0]
+                                    : &binding->halves;
+  if (!found->loaded)
+    TRY(work->columns ? matrix->layout->columns->load(vector_type_of(work, matrix->type), found->kernels)
+                      : halves_load(found->kernels));
   found->loaded = true;
   *kernels = found->kernels;
   return WEFT_OK;
@@ -65,7 +82,7 @@ static weft_status prepare(cuda_binding *binding) {
   const cuda_matrix *matrix = binding->matrix;
   TRY(refuse_capture(binding->engine));
   if (matrix->map_count) TRY(load_refresh());
-  if (matrix->layout->load) return matrix->layout->load(matrix->type, binding->kernels);
+  if (!matrix->layout->multiply) return WEFT_OK;
   TRY(matrix->shares_scratch
           ? find_scratch(binding, &(product){0}, &(scratch){0})
           : cuda_engine_make_scratch(binding->engine,
@@ -102,7 +119,7 @@ void cuda_unbind(backend_binding *bound) {
 
 static weft_status prepare_call(cuda_binding *binding, const product *work) {
   const kernel *kernels = NULL;
-  if (work->half_type) TRY(find_half_kernels(binding, work->half_type, &kernels));
+  if (work->columns || work->half_type) TRY(find_kernels(binding, work, &kernels));
   return binding->engine->capturing ? WEFT_OK : find_scratch(binding, work, &(scratch){0});
 }
 
@@ -114,12 +131,12 @@ weft_status cuda_prepare_call(backend_binding *bound, const product *work) {
 
 static weft_status launch_all(cuda_binding *binding, multiply_call call) {
   const cuda_layout *layout = call.matrix->layout;
-  const kernel *for_halves = NULL;
-  if (!call.work->half_type) return layout->multiply(&call);
-  TRY(find_half_kernels(binding, call.work->half_type, &for_halves));
-  if (!layout->load) return halves_multiply(&call, for_halves);
-  call.kernels = for_halves;
-  return layout->multiply(&call);
+  const kernel *found = NULL;
+  if (!call.work->columns && !call.work->half_type) return layout->multiply(&call);
+  TRY(find_kernels(binding, call.work, &found));
+  if (!call.work->columns) return halves_multiply(&call, found);
+  call.kernels = found;
+  return layout->columns->multiply(&call);
 }
 
 static weft_status multiply(cuda_binding *binding, const product *work) {
@@ -140,8 +157,7 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
                        .y_in = vectors.y_in,
                        .alpha_at = work->alpha_on_device ? work->alpha : NULL,
                        .beta_at = work->beta_on_device ? work->beta : NULL,
-                       .blends = work->alpha_on_device || work->beta_on_device ||
-                                 !scalar_is_zero(matrix->type, work->beta) ||
+                       .blends = work->alpha_on_device || reads_y(work, matrix->type) ||
                                  !scalar_is_finite(matrix->type, work->alpha),
                        .backwards = binding->backwards,
                        .empty_rows = matrix->empty_rows,
@@ -154,6 +170,7 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
     view.texture_offset = x.offset;
   }
   TRY(launch_all(binding, (multiply_call){binding->engine, matrix, binding->kernels, work, view}));
+  cuda_engine_give_back(binding->engine, 0);
   return unstage_vectors(binding->engine, &vectors);
 }
 

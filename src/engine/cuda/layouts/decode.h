@@ -8,6 +8,5 @@ weft_status cuda_decode(backend_engine *engine, const backend_matrix *matrix, ma
                         row_order order, bool with_origins, csr_matrix *decoded);
 
 /* In plain.c. */
-bool cuda_view(const backend_matrix *encoded, csr_matrix *view);
 
 #endif

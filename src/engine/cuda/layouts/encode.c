@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "cuda/layouts/plan.h"
+#include "cuda/layouts/wide.h"
 
 static void drop_encoding(cuda_matrix *matrix) {
   device_free_all(matrix->gpu, matrix->blocks, matrix->block_count);
@@ -93,10 +94,22 @@ static weft_status encode_unplanned(encoder e, const cuda_layout *layout, bool *
     e.matrix->gather = e.facts->gather =
         request->options->gather ? request->options->gather : WEFT_GATHER_PLAIN;
   }
-  (void)snprintf(e.facts->reason, sizeof e.facts->reason, "%s", layout->reason);
+  (void)snprintf(e.facts->reason, sizeof e.facts->reason, "%s",
+                 request->operand == OPERAND_VECTOR ? layout->reason : "it is for several columns");
   TRY(layout->encode(&e));
   *decodes_in_order = e.matrix->keeps_order;
   return WEFT_OK;
+}
+
+void cuda_choose_encoding(const weft_matrix_facts *facts, const weft_matrix_options *options,
+                          const product *work, matrix_variant *variant) {
+  const bool is_plain = asks_for_plain(options);
+  const operand_kind plain = is_plain ? OPERAND_VECTOR : OPERAND_WIDE;
+  const wide_fitness fitness = wide_fitness_for(facts, variant->type, work);
+  if (fitness >= (is_plain ? WIDE_UNLESS_ENCODED : WIDE_IS_BEST))
+    variant->operand = plain;
+  else if (fitness != WIDE_CANNOT)
+    variant->stand_in = plain;
 }
 
 weft_status cuda_encode(backend_engine *engine, const encode_request *request, encoded_matrix *encoded) {

@@ -13,14 +13,22 @@ static weft_status check_room(int count, int most, const char *what) {
                       : FAIL(WEFT_ERROR_UNSUPPORTED, "an encoding needs more than %d %s", most, what);
 }
 
-static weft_status keep(encoder *e, size_t bytes, int64_t *tally, void **block) {
-  cuda_matrix *matrix = e->matrix;
-  TRY(check_room(matrix->block_count, MOST_BLOCKS, "arrays"));
-  TRY(cuda_engine_allocate(e->engine, AS_LASTING, bytes, block));
-  matrix->blocks[matrix->block_count++] = *block;
-  e->engine->must_wait = true;
+static void add_block(encoder *e, size_t bytes, int64_t *tally, void *block) {
+  e->matrix->blocks[e->matrix->block_count++] = block;
   *tally += (int64_t)bytes;
+}
+
+static weft_status keep(encoder *e, size_t bytes, int64_t *tally, void **block) {
+  TRY(check_room(e->matrix->block_count, MOST_BLOCKS, "arrays"));
+  TRY(cuda_engine_allocate(e->engine, AS_LASTING, bytes, block));
+  add_block(e, bytes, tally, *block);
+  e->engine->must_wait = true;
   return WEFT_OK;
+}
+
+void encoder_adopt(encoder *e, size_t bytes, void **block) {
+  add_block(e, bytes, &e->matrix->bytes, *block);
+  *block = NULL;
 }
 
 weft_status encoder_keep(encoder *e, size_t bytes, void **block) {

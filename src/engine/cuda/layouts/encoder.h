@@ -20,6 +20,10 @@ typedef struct {
 weft_status encoder_keep(encoder *e, size_t bytes, void **block);
 #define KEEP(e, pointer, count) encoder_keep(e, (size_t)(count) * sizeof *(pointer), (void **)&(pointer))
 
+/* Takes over one of the first few blocks, and leaves NULL in its place. It is complete, or will be when the
+ * arena that is open closes. */
+void encoder_adopt(encoder *e, size_t bytes, void **block);
+
 weft_status encoder_add_launch(encoder *e, launch_recipe next);
 
 /* Keeps a bit for each row, by which an alpha that is not finite stays out of the empty ones. */

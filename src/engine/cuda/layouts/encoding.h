@@ -8,6 +8,7 @@
 /* What a launch is given as its product. */
 typedef enum {
   LAUNCH_WRITES_Y,   /* the caller's */
+  LAUNCH_SCALES_Y,   /* the same, of which it does only beta y */
   LAUNCH_ADDS_TO_Y,  /* the caller's with beta = 1 */
   LAUNCH_WRITES_SUMS /* A x alone, into the scratch sums */
 } launch_output;
@@ -55,6 +56,7 @@ typedef struct {
   const struct cuda_layout *layout;
   weft_type type;
   int64_t rows, cols, nnz;
+  int64_t longest_row; /* 0 unless it has been looked for */
   value_codec codec;
   weft_gather gather;
   matrix_direction direction;

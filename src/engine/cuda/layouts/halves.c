@@ -30,15 +30,15 @@ static weft_status copy(const multiply_call *call, const kernel *way, half_copie
 weft_status halves_multiply(const multiply_call *call, const kernel *kernels) {
   const cuda_matrix *matrix = call->matrix;
   const product_view *given = &call->view;
-  const bool reads_y = call->work->beta_on_device || !scalar_is_zero(WEFT_F32, call->work->beta);
   float *x = (float *)((char *)given->partials + in_lines(own_scratch_bytes(matrix)));
   float *y = (float *)((char *)x + copy_bytes(matrix->cols));
   multiply_call in_floats = *call;
   in_floats.view.x = given->x ? x : NULL;
   in_floats.view.y_in = in_floats.view.y = y;
   TRY(copy(call, &kernels[WIDEN],
-           (half_copies){.vectors = {{(uint16_t *)given->x, x, given->x ? matrix->cols : 0},
-                                     {(uint16_t *)given->y_in, y, reads_y ? matrix->rows : 0}}}));
+           (half_copies){
+               .vectors = {{(uint16_t *)given->x, x, given->x ? matrix->cols : 0},
+                           {(uint16_t *)given->y_in, y, reads_y(call->work, WEFT_F32) ? matrix->rows : 0}}}));
   TRY(matrix->layout->multiply(&in_floats));
   return copy(call, &kernels[NARROW], (half_copies){.vectors = {{given->y, y, matrix->rows}}});
 }

@@ -15,6 +15,7 @@ launch_recipe scale_launch(const cuda_matrix *matrix) {
   enum { ROWS_A_THREAD = 4 };
   const int32_t rows = (int32_t)matrix->rows;
   return WITH_VIEW(rows, .module = &finalize_modules[matrix->type], .kernel = "scale",
+                   .output = LAUNCH_SCALES_Y,
                    .shape = {.blocks = divide_up(rows, (int64_t)ROWS_A_THREAD * FINALIZE_THREADS),
                              .threads = FINALIZE_THREADS});
 }
@@ -72,12 +73,21 @@ static weft_status launch(const multiply_call *call, const launch_recipe *recipe
   return call_stack_launch(&stack, loaded, &shape);
 }
 
+/* Whether the first launch would only write y back as it is. */
+static bool scales_by_one(const multiply_call *call) {
+  const value_bits unit = one(call->matrix->type);
+  const product_view *view = &call->view;
+  return call->matrix->launches[0].output == LAUNCH_SCALES_Y && view->y_in == view->y &&
+         memcmp(&view->beta, &unit, sizeof unit) == 0;
+}
+
 weft_status launch_in_order(const multiply_call *call) {
   const cuda_matrix *matrix = call->matrix;
   if (!call->view.x) {
     const launch_recipe scale = scale_launch(matrix);
     return launch(call, &scale, &call->kernels[matrix->launch_count]);
   }
-  for (int i = 0; i < matrix->launch_count; i++) TRY(launch(call, &matrix->launches[i], &call->kernels[i]));
+  for (int i = scales_by_one(call); i < matrix->launch_count; i++)
+    TRY(launch(call, &matrix->launches[i], &call->kernels[i]));
   return WEFT_OK;
 }

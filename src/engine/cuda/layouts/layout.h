@@ -7,6 +7,13 @@
 
 enum { MOST_KERNELS = 8 };
 
+/* A multiply for several columns, whose launches depend on the call. */
+typedef struct {
+  weft_status (*load)(weft_type vectors, kernel *kernels); /* up to MOST_KERNELS */
+  scratch_size (*scratch)(const cuda_matrix *matrix, const product *work);
+  weft_status (*multiply)(const multiply_call *call);
+} columns_multiply;
+
 typedef struct cuda_layout {
   weft_layout id;
   const char *reason; /* for choosing it; NULL for the general one */
@@ -24,13 +31,9 @@ typedef struct cuda_layout {
   /* Keeps its arrays, and adds its launches. Each that holds entries says how to decode them. */
   weft_status (*encode)(encoder *e);
 
-  /* Usually launch_in_order(). */
+  /* For one column, usually launch_in_order(), and for several. A layout may lack either. */
   weft_status (*multiply)(const multiply_call *call);
-
-  /* Only where the launches depend on the call: the kernels for vectors of a type, up to MOST_KERNELS, in
-   * place of those of the matrix's launches, and the scratch that a call takes of the engine's. */
-  weft_status (*load)(weft_type vectors, kernel *kernels);
-  size_t (*scratch_bytes)(const cuda_matrix *matrix, const product *work);
+  const columns_multiply *columns;
 } cuda_layout;
 
 #endif

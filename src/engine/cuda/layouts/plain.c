@@ -3,8 +3,7 @@
 
 #include "cuda/csr/check.h"
 #include "cuda/csr/entries.h"
-#include "cuda/layouts/decode.h"
-#include "cuda/layouts/layout.h"
+#include "cuda/layouts/wide.h"
 #include "cuda/staging.h"
 #include "modules/plain.h"
 #include "modules/plain_encode.h"
@@ -24,25 +23,45 @@ static weft_status reach(encoder *e, csr_matrix *csr) {
   return stage_values(e->engine, &input, &csr->values);
 }
 
-/* The caller's array stays where it is if it may. */
-static weft_status hold_indices(encoder *e, const index_array *input, int64_t count, index_array *array) {
+/* The caller's array stays where it is if it may, and an owner's changes hands. */
+static bool takes_as_it_is(encoder *e, void **input, const void *staged, size_t bytes) {
+  const encode_request *request = e->request;
+  if (staged != *input) return false;
+  if (!request->csr->release || request->options->updatable) return request->may_borrow;
+  encoder_adopt(e, bytes, input);
+  return true;
+}
+
+static weft_status hold_indices(encoder *e, index_array *input, int64_t count, index_array *array) {
   const void *staged = array->data;
-  if (e->request->may_borrow && staged == input->data) return WEFT_OK;
-  TRY(encoder_keep(e, indices_bytes(array, count), &array->data));
-  return cuda_engine_copy(e->engine, array->data, staged, indices_bytes(array, count));
+  const size_t bytes = indices_bytes(array, count);
+  if (takes_as_it_is(e, &input->data, staged, bytes)) return WEFT_OK;
+  TRY(encoder_keep(e, bytes, &array->data));
+  return cuda_engine_copy(e->engine, array->data, staged, bytes);
 }
 
 static weft_status hold(encoder *e, csr_matrix *csr) {
-  const csr_matrix *input = e->request->csr;
+  csr_matrix *input = e->request->csr;
   const survey staged = {.csr = *csr, .profile = e->found->profile};
   encoder storing = *e;
   value_store values;
   TRY(hold_indices(e, &input->offsets, csr->rows + 1, &csr->offsets));
   TRY(hold_indices(e, &input->columns, csr->nnz, &csr->columns));
-  if (e->request->may_borrow && csr->values == input->values) return WEFT_OK;
+  if (takes_as_it_is(e, &input->values, csr->values, (size_t)csr->nnz * weft_type_size(csr->type)))
+    return WEFT_OK;
   storing.found = &staged;
   TRY(encoder_store_values(&storing, (index_array){0}, csr->nnz, 1, 1, &values));
   csr->values = (void *)values.data;
+  return WEFT_OK;
+}
+
+/* A multiply needs no scratch if it knows that no row is long. */
+static weft_status find_longest_row(encoder *e, const csr_matrix *csr) {
+  const input_matrix input = input_of(csr);
+  survey_view view;
+  survey_counts counts;
+  TRY(survey_offsets(e->engine, &input, AXIS_ROW, &view, &counts));
+  e->matrix->longest_row = (int64_t)counts.longest_row;
   return WEFT_OK;
 }
 
@@ -54,6 +73,7 @@ static weft_status encode(encoder *e) {
   encoder_describe(e, "CSR");
   if (!matrix->nnz) return encoder_add_launch(e, scale_launch(matrix));
   TRY(hold(e, &view.csr));
+  if (e->request->operand == OPERAND_WIDE) TRY(find_longest_row(e, &view.csr));
 
   const int64_t items = matrix->nnz + matrix->rows,
                 most = (int64_t)PLAIN_UNITS * matrix->gpu->limits.multiprocessors;
@@ -78,15 +98,8 @@ static weft_status encode(encoder *e) {
                             finalize_launch(matrix, &(crossings_view){.count = view.units}, LAUNCH_WRITES_Y));
 }
 
-bool cuda_view(const backend_matrix *encoded, csr_matrix *view) {
-  const cuda_matrix *matrix = (const cuda_matrix *)encoded;
-  if (matrix->layout->id != WEFT_LAYOUT_CSR || !matrix->nnz) return false;
-  *view = csr_view_of(&((const plain_view *)matrix->launches[0].view)->csr);
-  view->half = WEFT_TYPE_DEFAULT;
-  return true;
-}
-
 const cuda_layout plain_layout = {.id = WEFT_LAYOUT_CSR,
                                   .reason = "the options ask for no encoding",
                                   .encode = encode,
-                                  .multiply = launch_in_order};
+                                  .multiply = launch_in_order,
+                                  .columns = &wide_multiply};

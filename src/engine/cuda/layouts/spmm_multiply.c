@@ -1,5 +1,6 @@
 #include "cuda/layouts/spmm_multiply.h"
 
+#include "cuda/layouts/turn.h"
 #include "kernels/csr/survey.h"
 #include "modules/spmm.h"
 
@@ -9,11 +10,11 @@ enum { LOAD_BYTES = 16, MOST_STRIPS = 65535 };
 enum { SPMM_KERNELS(NAME_KERNEL, 0) SPMM_join, SPMM_turn, SPMM_KERNEL_COUNT };
 _Static_assert((int)SPMM_KERNEL_COUNT <= (int)MOST_KERNELS, "a binding has room for the kernels");
 
-weft_status spmm_load(weft_type vectors, kernel *loaded) {
+static weft_status load(weft_type vectors, kernel *loaded) {
 #define QUOTE_KERNEL(name, bytes, loads, height) "spmm_" #name,
-  static const char *const names[] = {SPMM_KERNELS(QUOTE_KERNEL, 0) "join_pieces", "turn_columns"};
-  for (int i = 0; i < SPMM_KERNEL_COUNT; i++) TRY(kernel_load(&spmm_modules[vectors], names[i], &loaded[i]));
-  return WEFT_OK;
+  static const char *const names[] = {SPMM_KERNELS(QUOTE_KERNEL, 0) "join_pieces"};
+  for (int i = 0; i < SPMM_turn; i++) TRY(kernel_load(&spmm_modules[vectors], names[i], &loaded[i]));
+  return turn_load(vectors, &loaded[SPMM_turn]);
 }
 
 static int64_t lane_columns(int which, int64_t size) {
@@ -28,9 +29,6 @@ static const stored_slices *stored_in(const cuda_matrix *matrix) {
 static int64_t element_bytes(const cuda_matrix *matrix, const product *work) {
   return (int64_t)weft_type_size(vector_type_of(work, matrix->type));
 }
-
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-static int64_t round_up(int64_t count, int64_t size) { return divide_up(count, size) * size; }
 
 /* A strip's row of X fills a cache line at least. */
 static int64_t narrow_strip(int64_t size) {
@@ -57,10 +55,10 @@ static int64_t columns_a_launch(const cuda_matrix *matrix, const product *work) 
   return 2 * work->columns < 3 * narrow_strip(size) ? work->columns : narrow_strip(size);
 }
 
-size_t spmm_scratch_bytes(const cuda_matrix *matrix, const product *work) {
+static scratch_size scratch_for(const cuda_matrix *matrix, const product *work) {
   const int64_t size = element_bytes(matrix, work);
-  return (size_t)(scratch_bytes_a_column(matrix, size) *
-                  round_up(columns_a_launch(matrix, work), LOAD_BYTES / size));
+  return (scratch_size){.bytes = (size_t)(scratch_bytes_a_column(matrix, size) *
+                                          round_up(columns_a_launch(matrix, work), LOAD_BYTES / size))};
 }
 
 static bool takes_vector_loads(const void *array, int64_t row_stride, int64_t column_stride, int64_t columns,
@@ -69,40 +67,23 @@ static bool takes_vector_loads(const void *array, int64_t row_stride, int64_t co
          ((uintptr_t)array | (uintptr_t)(row_stride * size | columns * size)) % LOAD_BYTES == 0;
 }
 
-static bool has_short_rows(const cuda_matrix *matrix) {
-  return (double)matrix->nnz < SPMM_SHORT_ROW * (double)matrix->rows;
-}
-
-/* Strips twice as wide halve the reads of the matrix. But one strip is done before the next, and a narrow one
- * leaves more of a scattered X in the L2 cache. */
-static bool takes_wide_strips(const cuda_matrix *matrix, int64_t columns, int64_t size) {
-  const int64_t wide = 2 * narrow_strip(size);
-  return columns >= wide && (!stored_in(matrix)->scattered || has_short_rows(matrix) ||
-                             (double)(wide * size * matrix->cols) <= L2_KEEPS * matrix->gpu->limits.l2_bytes);
-}
-
-/* A stack's rows share their loads of X, unless that leaves the device short of threads. With two loads a
- * lane fewer threads start and end, which counts where rows are short. */
+/* With two loads a lane fewer threads start and end, which counts where rows are short. */
 static int choose_kernel(const cuda_matrix *matrix, const void *x, const strips_view *strips, int64_t size) {
-  const spmm_view *a = &stored_in(matrix)->slices;
   const bool vectors =
       !strips->across_warps &&
       takes_vector_loads(x, strips->x_row_stride, strips->x_column_stride, strips->width, size);
-  const int stacked = vectors ? SPMM_stacked_vectors : SPMM_stacked_strided;
-  if (a->heights && (double)a->pieces * (double)divide_up(strips->columns, lane_columns(stacked, size)) >=
-                        STACKED_THREADS * matrix->gpu->limits.multiprocessors)
-    return stacked;
-  if (!vectors) return SPMM_strided;
-  return takes_wide_strips(matrix, strips->columns, size) ||
-                 (strips->width * size > LINE_BYTES && has_short_rows(matrix))
+  if (stored_in(matrix)->slices.heights) return vectors ? SPMM_stacked_vectors : SPMM_stacked_strided;
+  const bool has_few =
+      (double)stored_in(matrix)->slices.pieces < FEW_PIECES_EACH * matrix->gpu->limits.multiprocessors;
+  if (!vectors) return strips->columns <= (has_few ? 4 : 2) ? SPMM_strided_pair : SPMM_strided;
+  return strips->width * size > LINE_BYTES && (double)matrix->nnz < SPMM_SHORT_ROW * (double)matrix->rows
              ? SPMM_two_vectors
              : SPMM_one_vector;
 }
 
 /* The lanes of a team. Strips are of one width, in whole sectors, and up to half as wide again as is best. */
-static int team_for(const cuda_matrix *matrix, int which, int64_t columns, int64_t size) {
-  const int64_t best = narrow_strip(size) << takes_wide_strips(matrix, columns, size),
-                count = (columns + best / 2 - 1) / best;
+static int team_for(int which, int64_t columns, int64_t size) {
+  const int64_t best = narrow_strip(size), count = (columns + best / 2 - 1) / best;
   const int64_t strip = count > 1 ? round_up(divide_up(columns, count), SECTOR_BYTES / size) : columns;
   return (int)divide_up(strip, lane_columns(which, size));
 }
@@ -111,16 +92,13 @@ static weft_status turn(const multiply_call *call, int64_t size, product_view *v
   const cuda_matrix *matrix = call->matrix;
   strips->width = (int)round_up(strips->columns, LOAD_BYTES / size);
   void *turned = (char *)view->partials + partial_bytes_a_column(matrix) * strips->width;
-  const turning work = {view->x,         turned,       matrix->cols, strips->x_column_stride,
-                        strips->columns, strips->width};
+  const turning work = {view->x,       turned,       matrix->cols, strips->columns, strips->x_column_stride,
+                        strips->width, strips->width};
   view->x = turned;
   strips->x_row_stride = strips->width;
   strips->x_column_stride = 1;
   strips->across_warps = false;
-  return LAUNCH(&call->kernels[SPMM_turn], work, .stream = call->engine->stream,
-                .blocks = divide_up(matrix->cols, TURNED_ROWS),
-                .blocks_y = (int)divide_up(strips->width, TILE_COLUMNS), .threads = JOIN_THREADS,
-                .start_early = true);
+  return turn_block(call->engine, &call->kernels[SPMM_turn], work);
 }
 
 static weft_status launch(const multiply_call *call, int which, product_view view, strips_view strips,
@@ -155,21 +133,19 @@ static weft_status multiply_strips(const multiply_call *call, product_view view,
   strips.vector_stores =
       takes_vector_loads(view.y, strips.y_row_stride, strips.y_column_stride, strips.columns, size);
   const int which = choose_kernel(matrix, view.x, &strips, size);
-  const bool one_row_each = a->heights && which != SPMM_stacked_vectors && which != SPMM_stacked_strided;
-  strips.team = team_for(matrix, which, strips.columns, size);
+  strips.team = team_for(which, strips.columns, size);
   strips.team_inverse = (uint64_t)INT64_MAX / (uint64_t)strips.team + 1;
   TRY(launch(
       call, which, view, strips,
       (launch_shape){.blocks = divide_up(round_up(a->pieces, WARP) * strips.team, SPMM_THREADS),
                      .blocks_y = (int)divide_up(strips.columns, strips.team * lane_columns(which, size)),
-                     .blocks_z = one_row_each ? TALLEST_STACK : 1,
                      .threads = SPMM_THREADS}));
   return join(call, view, strips);
 }
 
 static void *from_byte(const void *array, int64_t first) { return array ? (char *)array + first : NULL; }
 
-weft_status spmm_multiply(const multiply_call *call) {
+static weft_status multiply(const multiply_call *call) {
   const product *work = call->work;
   const product_view *view = &call->view;
   const bool by_columns = work->column_major;
@@ -189,3 +165,5 @@ weft_status spmm_multiply(const multiply_call *call) {
   }
   return WEFT_OK;
 }
+
+const columns_multiply spmm_multiply = {load, scratch_for, multiply};

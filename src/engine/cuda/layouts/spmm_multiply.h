@@ -10,12 +10,8 @@ typedef struct {
   spmm_view slices;
   int64_t partials;
   int turned_columns; /* of a column-major X that may be copied to row-major scratch at a time, or 0 */
-  bool scattered;     /* neighbouring rows share little of X */
 } stored_slices;
 
-/* For the layout's row. */
-weft_status spmm_load(weft_type vectors, kernel *loaded);
-size_t spmm_scratch_bytes(const cuda_matrix *matrix, const product *work);
-weft_status spmm_multiply(const multiply_call *call);
+extern const columns_multiply spmm_multiply;
 
 #endif

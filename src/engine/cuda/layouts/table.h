@@ -11,4 +11,6 @@ enum { MOST_LAYOUTS = 8 };
 /* The layout for a request that leaves nothing to plan, or NULL. It has no estimate, and gets no survey. */
 const cuda_layout *unplanned_layout(const encode_request *request);
 
+bool asks_for_plain(const weft_matrix_options *options);
+
 #endif

@@ -126,19 +126,28 @@ TUNED TILE_LAUNCHES = 3.7, FINALIZED_TILE_LAUNCHES = 6.4;
 /* Plain CSR */
 TUNED PLAIN_UNITS = 96; /* a multiprocessor, at most */
 
-/* SpMM. Short pieces cut the latency of a small multiply, and long ones the partial sums of a large one. */
+/* SpMM */
+TUNED SPMM_SCRATCH_BYTES = 32 << 20; /* for all of a launch's strips; one strip may take more */
+TUNED NARROW_COLUMNS = 24;           /* past these, and a line of X, plain CSR is quicker than slices */
+
+/* SpMM in slices. Short pieces cut the latency of a small multiply, and long ones the partial sums of a large
+ * one. */
 TUNED SHORT_PIECE_ENTRIES = 30000, MIDDLING_PIECE_ENTRIES = 100000; /* a multiprocessor */
 TUNED SHORT_PIECE = 32, MIDDLING_PIECE = 64, LONG_PIECE = 128;
 TUNED SPMM_SHORT_ROW = 4;
+TUNED FEW_PIECES_EACH = 1000; /* a multiprocessor: with fewer, four columns take two lanes */
 TUNED LEAST_TURNED_COLUMNS = 4;
-TUNED SPMM_SCRATCH_BYTES = 32 << 20; /* for all of a launch's strips; one strip may take more */
-
-/* SpMM: estimates, which have not been fitted */
-TUNED LONG_PIECE_ENTRIES = 500000, LONGEST_PIECE = 512;
-TUNED SPMM_SCATTERED_LINES = 0.5;  /* of a column of X, an entry */
-TUNED STACKED_SHARE = 0.3;         /* of the entries, that must be spared their loads of X */
+TUNED STACKED_SHARE = 0.65;        /* of the entries, that must be spared their loads of X */
+TUNED STACKED_ENTRIES = 8000;      /* a multiprocessor: with fewer, stacks leave it short of threads */
 TUNED LONGEST_STACKED_ROW = 16384; /* one warp compares it with the last */
-TUNED STACKED_THREADS = 256;       /* a multiprocessor */
+
+/* SpMM on plain CSR. A share is a warp's items. */
+TUNED SHARING_WARPS = 24; /* a multiprocessor, that shares shrink to provide */
+TUNED LEAST_WIDE_SHARE = 16, WIDE_SHARE = 128;
+TUNED LONG_ROW_SHARE = 512, LONG_ROW_WAVES = 2;
+TUNED LARGE_SHARE = 256, LARGE_SHARE_WAVES = 12;
+TUNED TURNED_WIDE_COLUMNS = 64,
+      TURNED_ENTRIES = 12; /* for each row and column: these repay turning X and Y */
 
 #undef TUNED
 

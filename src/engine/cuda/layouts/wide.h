@@ -1,0 +1,14 @@
+/* Plain CSR times several columns: which calls it suits, and their kernels, strips and shares. */
+#ifndef WEFT_CUDA_LAYOUTS_WIDE_H
+#define WEFT_CUDA_LAYOUTS_WIDE_H
+
+#include "cuda/layouts/layout.h"
+
+typedef enum { WIDE_CANNOT, WIDE_IF_IT_MUST, WIDE_UNLESS_ENCODED, WIDE_IS_BEST } wide_fitness;
+
+/* For a matrix with entries, and a call that sums in `type`. */
+wide_fitness wide_fitness_for(const weft_matrix_facts *matrix, weft_type type, const product *work);
+
+extern const columns_multiply wide_multiply;
+
+#endif
