@@ -43,6 +43,12 @@ template <int BYTES>
 struct words {
   unsigned word[BYTES < 4 ? 1 : BYTES / 4];
 
+  /* Whatever its registers held, since zeros would cost as many instructions as a load. */
+  DEVICE void leave_undefined() {
+#pragma unroll
+    for (unsigned &each : word) asm("" : "=r"(each));
+  }
+
   template <int SIZE>
   DEVICE auto field(int i) const {
     if constexpr (SIZE == 8)

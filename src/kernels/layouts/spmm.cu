@@ -14,7 +14,10 @@ DEVICE void write_element(const product_view &product, const strips_view &strips
 template <int BYTES, int LOADS, int HEIGHT>
 struct lane_columns {
   static constexpr int LOADED = BYTES ? BYTES : ELEMENT_BYTES, EACH = LOADED / ELEMENT_BYTES,
-                       BATCH = LOADS * sizeof(words<LOADED>) + (HEIGHT - 1) * SCALAR_BYTES > 32 ? 2 : 4;
+                       ENTRY_BYTES = LOADS * sizeof(words<LOADED>) + (HEIGHT - 1) * SCALAR_BYTES,
+                       BATCH = ENTRY_BYTES > 32                            ? 2
+                               : !BYTES && ENTRY_BYTES <= 16 && LOADS == 2 ? 8
+                                                                           : 4;
 
   const strips_view &strips;
   int first_column, height;
@@ -23,29 +26,28 @@ struct lane_columns {
   DEVICE int column(int l) const { return first_column + l * strips.team * EACH; }
 
   DEVICE void add(const void *x, const spmm_view &a, const piece_place &place, int length) {
-    int64_t first[LOADS];
-#pragma unroll
-    for (int l = 0; l < LOADS; l++)
-      first[l] = smaller(column(l), strips.width - EACH) * (BYTES ? 1 : strips.x_column_stride);
+    const char *first = moved(x, size_t(first_column * (BYTES ? 1 : strips.x_column_stride)) * ELEMENT_BYTES);
     const int32_t *columns = a.columns + place.columns;
     const scalar *values = static_cast<const scalar *>(a.values) + place.values;
     constexpr ptrdiff_t step = SLICE_PIECES;
-    int next[BATCH];
+    unsigned next[BATCH];
 #pragma unroll
     for (int b = 0; b < BATCH; b++) next[b] = b < length ? columns[b * step] : 0;
     wait_for_earlier_kernels();
 #pragma unroll 1
     for (; length > 0; length -= BATCH, values += BATCH * step) {
       words<LOADED> gathered[BATCH][LOADS];
+      for (auto &entry : gathered)
+        for (words<LOADED> &each : entry) each.leave_undefined();
       scalar value[BATCH][HEIGHT] = {};
       columns += BATCH * step;
 #pragma unroll
       for (int b = 0; b < BATCH; b++) {
         if (b >= length) continue;
+        const char *from = first + next[b] * strips.x_row_bytes;
 #pragma unroll
-        for (int l = 0; l < LOADS; l++)
-          gathered[b][l] = load_neighbours<BYTES>(static_cast<const vector_element *>(x) + first[l] +
-                                                  next[b] * strips.x_row_stride);
+        for (int l = 0; l < LOADS; l++, from += strips.x_load_bytes)
+          if (l == 0 || column(l) < strips.columns) gathered[b][l] = load_neighbours<BYTES>(from);
 #pragma unroll
         for (int h = 0; h < HEIGHT; h++)
           if (h == 0 || h < height) value[b][h] = values[b * step + h * ptrdiff_t(place.plane)];
@@ -124,6 +126,7 @@ DEVICE void multiply(const product_view &product, const spmm_view &a, const stri
 /* As many as leave the kernel its registers. */
 constexpr int resident_blocks(int bytes, int loads, int height) {
   if (height > 1) return SCALAR_BYTES == 4 ? 5 : 4;
+  if (!bytes && loads == 2 && SCALAR_BYTES > 4) return 5;
   if (loads == 1 || (SCALAR_BYTES == 4 && !(IS_HALF && bytes))) return 8;
   return (bytes ? SCALAR_BYTES == 8 : PARTS == 1) ? 8 : 5;
 }

@@ -53,6 +53,8 @@ typedef struct {
  * the strips. */
 typedef struct {
   int64_t x_row_stride, x_column_stride, y_row_stride, y_column_stride;
+  uint64_t x_row_bytes,
+      x_load_bytes;      /* from one row to the next, and from one of a lane's loads to the next */
   uint64_t team_inverse; /* 2^63 / team, rounded up */
   int team;              /* lanes */
   int columns,

@@ -35,11 +35,7 @@ typedef struct {
 
 /* X(name, elements a load, loads a lane). All but the last need X and Y aligned to their loads. */
 #define WIDE_KERNELS(X, scalar_bytes)                                                                        \
-  X(full,                                                                                                    \
-    (scalar_bytes) > 8   ? 1                                                                                 \
-    : (scalar_bytes) > 4 ? 2                                                                                 \
-                         : 4,                                                                                \
-    1)                                                                                                       \
+  X(full, (scalar_bytes) > 8 ? 1 : (scalar_bytes) > 4 ? 2 : 4, 1)                                            \
   X(half, (scalar_bytes) > 4 ? 1 : 2, 1) X(elements, 1, 2)
 
 #endif

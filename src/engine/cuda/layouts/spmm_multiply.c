@@ -22,6 +22,11 @@ static int64_t lane_columns(int which, int64_t size) {
   return (const int64_t[]){SPMM_KERNELS(COUNT_COLUMNS, size)}[which];
 }
 
+static bool takes_vectors(int which) {
+#define HAS_BYTES(name, bytes, loads, height) bytes,
+  return (const bool[]){SPMM_KERNELS(HAS_BYTES, 0)}[which];
+}
+
 static const stored_slices *stored_in(const cuda_matrix *matrix) {
   return (const stored_slices *)matrix->launches[0].view;
 }
@@ -67,15 +72,20 @@ static bool takes_vector_loads(const void *array, int64_t row_stride, int64_t co
          ((uintptr_t)array | (uintptr_t)(row_stride * size | columns * size)) % LOAD_BYTES == 0;
 }
 
+/* A multiply that is nearly all latency. It is spread over more lanes, and does not repay the turning of X.
+ */
+static bool is_brief(const cuda_matrix *matrix, int64_t columns) {
+  return (double)(matrix->nnz * columns) < BRIEF_PRODUCTS * matrix->gpu->limits.multiprocessors;
+}
+
 /* With two loads a lane fewer threads start and end, which counts where rows are short. */
 static int choose_kernel(const cuda_matrix *matrix, const void *x, const strips_view *strips, int64_t size) {
   const bool vectors =
       !strips->across_warps &&
       takes_vector_loads(x, strips->x_row_stride, strips->x_column_stride, strips->width, size);
   if (stored_in(matrix)->slices.heights) return vectors ? SPMM_stacked_vectors : SPMM_stacked_strided;
-  const bool has_few =
-      (double)stored_in(matrix)->slices.pieces < FEW_PIECES_EACH * matrix->gpu->limits.multiprocessors;
-  if (!vectors) return strips->columns <= (has_few ? 4 : 2) ? SPMM_strided_pair : SPMM_strided;
+  if (!vectors)
+    return strips->columns <= 2 || is_brief(matrix, strips->columns) ? SPMM_strided_pair : SPMM_strided;
   return strips->width * size > LINE_BYTES && (double)matrix->nnz < SPMM_SHORT_ROW * (double)matrix->rows
              ? SPMM_two_vectors
              : SPMM_one_vector;
@@ -129,11 +139,15 @@ static weft_status multiply_strips(const multiply_call *call, product_view view,
   const cuda_matrix *matrix = call->matrix;
   const spmm_view *a = &stored_in(matrix)->slices;
   const int64_t size = element_bytes(matrix, call->work);
-  if (stored_in(matrix)->turned_columns && view.x) TRY(turn(call, size, &view, &strips));
+  if (stored_in(matrix)->turned_columns && view.x && !is_brief(matrix, strips.columns))
+    TRY(turn(call, size, &view, &strips));
   strips.vector_stores =
       takes_vector_loads(view.y, strips.y_row_stride, strips.y_column_stride, strips.columns, size);
   const int which = choose_kernel(matrix, view.x, &strips, size);
   strips.team = team_for(which, strips.columns, size);
+  strips.x_row_bytes = (uint64_t)(strips.x_row_stride * size);
+  strips.x_load_bytes =
+      (uint64_t)strips.team * (uint64_t)(takes_vectors(which) ? LOAD_BYTES : strips.x_column_stride * size);
   strips.team_inverse = (uint64_t)INT64_MAX / (uint64_t)strips.team + 1;
   TRY(launch(
       call, which, view, strips,

@@ -135,7 +135,7 @@ TUNED NARROW_COLUMNS = 24;           /* past these, and a line of X, plain CSR i
 TUNED SHORT_PIECE_ENTRIES = 30000, MIDDLING_PIECE_ENTRIES = 100000; /* a multiprocessor */
 TUNED SHORT_PIECE = 32, MIDDLING_PIECE = 64, LONG_PIECE = 128;
 TUNED SPMM_SHORT_ROW = 4;
-TUNED FEW_PIECES_EACH = 1000; /* a multiprocessor: with fewer, four columns take two lanes */
+TUNED BRIEF_PRODUCTS = 12000; /* a multiprocessor, of an entry and a column */
 TUNED LEAST_TURNED_COLUMNS = 4;
 TUNED STACKED_SHARE = 0.65;        /* of the entries, that must be spared their loads of X */
 TUNED STACKED_ENTRIES = 8000;      /* a multiprocessor: with fewer, stacks leave it short of threads */
