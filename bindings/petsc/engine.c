@@ -124,6 +124,8 @@ PetscErrorCode engine_shares_gpu(PetscObject object, PetscBool *shares) {
   MPI_Comm node = MPI_COMM_NULL;
   PetscMPIInt ranks = 0, users = 0;
   int64_t *all = NULL;
+  *shares = PETSC_FALSE;
+  if (!PetscDefined(HAVE_MPI_PROCESS_SHARED_MEMORY)) return 0;
   PetscCall(PetscShmCommGet(PetscObjectComm(object), &shared));
   PetscCall(PetscShmCommGetMpiShmComm(shared, &node));
   PetscCallMPI(MPI_Comm_size(node, &ranks));

@@ -3,7 +3,7 @@
 #include "aijweft.h"
 #include "nodes.h"
 
-#define DURING_NAME "weft_mult_during_exchange_C"
+#define ORDER_NAME "weft_mult_in_best_order_C"
 
 /* AIJ's own operations, which are the same for every matrix. */
 static struct _MatOps parent;
@@ -40,40 +40,37 @@ static PetscErrorCode transpose_to_halo(Mat block, Vec x, Vec halo) {
   return seq_product(WEFT_OP_TRANSPOSE, block, x, NULL, halo);
 }
 
-/* Processes take turns on a GPU, and a change of turn costs more than the overlap gains. So ranks that share
- * one multiply their diagonal blocks before the exchange, in the turn that they need for that anyway. The
- * answer is kept as a function that is composed with the matrix. */
 static PetscErrorCode leave_as_it_is(Mat block, Vec x, Vec y) {
   (void)block, (void)x, (void)y;
   return 0;
 }
 
-static PetscErrorCode mult_block(Mat block, Vec x, Vec y) {
-  return seq_product(WEFT_OP_NONE, block, x, NULL, y);
-}
-
-static PetscErrorCode find_mult_during_exchange(Mat a, PetscErrorCode (**during)(Mat, Vec, Vec)) {
-  PetscBool shares = PETSC_FALSE, overlap = PETSC_FALSE;
-  PetscCall(PetscObjectQueryFunction((PetscObject)a, DURING_NAME, during));
-  if (*during) return 0;
-  PetscCall(engine_prepare());
-  PetscCall(engine_shares_gpu((PetscObject)a, &shares));
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-mat_weft_overlap", &overlap, NULL));
-  *during = shares && !overlap ? leave_as_it_is : mult_block;
-  PetscCall(PetscInfo(a, "Weft's diagonal block %s the exchange\n",
-                      *during == mult_block ? "overlaps" : "precedes"));
-  return PetscObjectComposeFunction((PetscObject)a, DURING_NAME, *during);
-}
-
-static PetscErrorCode mult_around_exchange(Mat a, Mat diagonal, Vec x, Vec y) {
-  PetscErrorCode (*const usual)(Mat, Vec, Vec) = diagonal->ops->mult, (*during)(Mat, Vec, Vec) = NULL;
-  PetscCall(find_mult_during_exchange(a, &during));
-  if (during == mult_block || !is_weft(diagonal)) return parent.mult(a, x, y);
-  PetscCall(mult_block(diagonal, x, y));
-  diagonal->ops->mult = during;
+/* Processes take turns on a GPU, and a change of turn costs more than the overlap gains. So ranks that share
+ * one multiply their diagonal blocks first, in the turn that they need for the exchange anyway. */
+static PetscErrorCode mult_then_exchange(Mat a, Vec x, Vec y) {
+  Mat diagonal = NULL;
+  PetscCall(MatMPIAIJGetSeqAIJ(a, &diagonal, NULL, NULL));
+  PetscErrorCode (*const usual)(Mat, Vec, Vec) = diagonal->ops->mult;
+  PetscCall(usual(diagonal, x, y));
+  diagonal->ops->mult = leave_as_it_is;
   const PetscErrorCode failure = parent.mult(a, x, y);
   diagonal->ops->mult = usual;
   return failure;
+}
+
+static PetscErrorCode mult_in_best_order(Mat a, Vec x, Vec y) {
+  PetscErrorCode (*chosen)(Mat, Vec, Vec) = NULL;
+  PetscBool shares = PETSC_FALSE, overlap = PETSC_FALSE;
+  PetscCall(PetscObjectQueryFunction((PetscObject)a, ORDER_NAME, &chosen));
+  if (chosen) return chosen(a, x, y);
+  PetscCall(engine_prepare());
+  PetscCall(engine_shares_gpu((PetscObject)a, &shares));
+  PetscCall(PetscOptionsGetBool(NULL, NULL, "-mat_weft_overlap", &overlap, NULL));
+  chosen = shares && !overlap ? mult_then_exchange : parent.mult;
+  PetscCall(PetscInfo(a, "Weft's diagonal block %s the exchange\n",
+                      chosen == parent.mult ? "overlaps" : "precedes"));
+  PetscCall(PetscObjectComposeFunction((PetscObject)a, ORDER_NAME, chosen));
+  return chosen(a, x, y);
 }
 
 /* z = op(A) x + y, where y may be NULL. */
@@ -90,8 +87,7 @@ static PetscErrorCode product(bool transposed, Mat a, Vec x, Vec y, Vec z) {
     off_diagonal->multtranspose = transpose_to_halo;
   }
   const PetscErrorCode failure = y ? (transposed ? parent.multtransposeadd : parent.multadd)(a, x, y, z)
-                                 : transposed ? parent.multtranspose(a, x, z)
-                                              : mult_around_exchange(a, blocks[0], x, z);
+                                   : (transposed ? parent.multtranspose : mult_in_best_order)(a, x, z);
   off_diagonal->multadd = usual_add;
   off_diagonal->multtranspose = usual_transpose;
   return failure;
@@ -122,7 +118,7 @@ static PetscErrorCode create_submatrices(Mat a, PetscInt count, const IS rows[],
 /* Also runs when the matrix is given another type. */
 static PetscErrorCode destroy(Mat a) {
   PetscCall(forget(a));
-  PetscCall(PetscObjectComposeFunction((PetscObject)a, DURING_NAME, NULL));
+  PetscCall(PetscObjectComposeFunction((PetscObject)a, ORDER_NAME, NULL));
   return parent.destroy(a);
 }
 

@@ -11,6 +11,8 @@ typedef struct {
   _Alignas(16) unsigned char bytes[CALL_STACK_BYTES];
 } call_stack;
 
+enum { MOST_BLOCKS_Y = 65535 };
+
 typedef struct {
   CUstream stream;
   int64_t blocks; /* 0 launches nothing */

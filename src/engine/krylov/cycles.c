@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/integers.h"
 #include "krylov/vectors.h"
 
 /* So many cycles in a row that do not lower the true residual end the solve. */
@@ -31,8 +32,6 @@ typedef struct {
   int refusals;                /* to record an iteration */
   csr_matrix exact;            /* made once rounding could matter */
 } course;
-
-static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static bool is_single(const course *c) { return is_single_type(c->s->solver->type); }
 
@@ -137,10 +136,10 @@ static weft_status iterate(course *c, int64_t most, krylov_state *now) {
   krylov_state before = *now;
   while (now->ending == CYCLE_GOES_ON && now->iterations < most && !c->stopped) {
     int64_t *total = &c->result->iterations,
-            count = least(batch_size(c, &before, now), most - now->iterations);
+            count = smaller(batch_size(c, &before, now), most - now->iterations);
     if (options->progress)
-      count = least(count, options->progress_interval - *total % options->progress_interval);
-    if (judge && judge->due > *total) count = least(count, judge->due - *total);
+      count = smaller(count, options->progress_interval - *total % options->progress_interval);
+    if (judge && judge->due > *total) count = smaller(count, judge->due - *total);
     before = *now;
     TRY(queue_iterations(c, (int)count));
     TRY(read_state(c->s, now));
@@ -167,7 +166,7 @@ static weft_status run_cycle(course *c, krylov_state *state) {
   const weft_solver *solver = c->s->solver;
   const int64_t left = c->options->max_iterations - c->result->iterations;
   TRY(start_cycle(c, state));
-  TRY(iterate(c, solver->restart ? least(solver->restart, left) : left, state));
+  TRY(iterate(c, solver->restart ? smaller(solver->restart, left) : left, state));
   if (state->ending != CYCLE_NOT_FINITE && state->iterations > 0) {
     const char *correction = vector_of(c->s, VECTOR_E);
     if (solver->method->correct) TRY(solver->method->correct(c->s, &correction));

@@ -5,11 +5,8 @@
 
 constexpr int PART_BYTES = ELEMENT_BYTES / PARTS;
 
-/* An index that has been checked is in its low word. */
 DEVICE unsigned load_index(const index_array &array, int64_t i) {
-  unsigned index;
-  load_once<4>(&index, static_cast<const uint32_t *>(array.data) + (i << array.is_64), cache_policy(true));
-  return index;
+  return load_index(array, i, cache_policy(true));
 }
 
 /* The row of an entry, which is the same in every lane. Each lane tries one place. */

@@ -18,10 +18,6 @@ SHARED_FUNCTION int64_t divide_up(int64_t count, int64_t size) { return (count +
 
 SHARED_FUNCTION int64_t round_up(int64_t count, int64_t size) { return divide_up(count, size) * size; }
 
-#ifndef __cplusplus
-static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-#endif
-
 /* In an array of positions in the user's CSR arrays: no entry. All its bits are set. */
 enum { NO_ENTRY = -1 };
 

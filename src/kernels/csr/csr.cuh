@@ -2,7 +2,7 @@
 #ifndef WEFT_KERNELS_CSR_CSR_CUH
 #define WEFT_KERNELS_CSR_CSR_CUH
 
-#include "kernels/common/warp.cuh"
+#include "kernels/common/memory.cuh"
 
 DEVICE int64_t at(const index_array &array, int64_t i) { return index_in(&array, i); }
 
@@ -17,6 +17,18 @@ DEVICE void look_up(const index_array &array, int64_t (&values)[N]) {
     from(static_cast<const int64_t *>(array.data));
   else
     from(static_cast<const int32_t *>(array.data));
+}
+
+/* Where the low word of an index is, which holds all of a column that has been checked. */
+DEVICE const uint32_t *low_word(const index_array &array, int64_t i) {
+  return static_cast<const uint32_t *>(array.data) + (i << array.is_64);
+}
+
+/* That word, with its base, read once. */
+DEVICE unsigned load_index(const index_array &array, int64_t i, uint64_t policy) {
+  unsigned index;
+  load_once<4>(&index, low_word(array, i), policy);
+  return index;
 }
 
 DEVICE void put(const index_array &array, int64_t i, int64_t value) {

@@ -13,7 +13,7 @@ DEVICE void store_products(const csr_matrix &csr, int64_t first, int count, bool
 #pragma unroll
   for (int k = 0; k < EACH; k++) {
     const int64_t i = first + smaller(k * WARP + lane_id(), count - 1);
-    columns[k] = load_column(csr, i, policy);
+    columns[k] = load_index(csr.columns, i, policy);
     values[k] = load_value(csr, i, policy);
   }
   __syncwarp(); /* which keeps the compiler from putting off the values' loads */

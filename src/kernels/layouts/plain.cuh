@@ -42,13 +42,6 @@ struct unit_bounds {
   }
 };
 
-/* A column is in the low word of its index. This one still has its base. */
-DEVICE unsigned load_column(const csr_matrix &csr, int64_t i, uint64_t policy) {
-  unsigned column;
-  load_once<4>(&column, static_cast<const uint32_t *>(csr.columns.data) + (i << csr.columns.is_64), policy);
-  return column;
-}
-
 DEVICE scalar load_value(const csr_matrix &csr, int64_t i, uint64_t policy) {
   if constexpr (PARTS == 2) return load_scalar(csr.values, size_t(i));
   words<SCALAR_BYTES> loaded;

@@ -20,7 +20,7 @@ struct coming_entry {
   DEVICE coming_entry(const wide_view &a, int64_t first, int left) {
     const int64_t i = first + smaller(lane_id(), left - 1);
     const uint64_t policy = cache_policy(a.streaming);
-    column = load_column(a.csr, i, policy);
+    column = load_index(a.csr.columns, i, policy);
     value = load_value(a.csr, i, policy);
   }
 
@@ -32,15 +32,10 @@ struct coming_entry {
   }
 };
 
-/* Keeps the compiler from widening a factor outside the loop, after which a product takes two instructions.
- */
+/* Or the compiler widens a factor outside the loop, and each product then takes two instructions. */
 DEVICE unsigned anew(unsigned value) {
   asm volatile("" : "+r"(value));
   return value;
-}
-
-DEVICE unsigned low_word(const index_array &array, int64_t i) {
-  return static_cast<const uint32_t *>(array.data)[i << array.is_64];
 }
 
 /* Whether this warp is the last of `count` to come here. It then sees what the others stored before, if it
@@ -130,7 +125,7 @@ struct strip_sums {
     }
   }
 
-  /* Stores result(l, e, at) as each element of a row of Y. */
+  /* Stores result(its sum, its place) as each element of a row of Y. */
   template <class F>
   DEVICE void store(unsigned row, F result) const {
 #pragma unroll
@@ -158,10 +153,9 @@ struct strip_sums {
     });
   }
 
-  /* Whole rows, which have `left` entries from `first` on. The lanes hold the ends of the next WARP of them.
-   */
+  /* Whole rows, with `left` entries from `first` on. The lanes hold the ends of the next WARP rows. */
   DEVICE void multiply_rows(unsigned row, unsigned end_row, int64_t first, int left) {
-    const auto end_of_own = [&] { return low_word(a.csr.offsets, smaller(row + 1 + lane_id(), end_row)); };
+    const auto end_of_own = [&] { return *low_word(a.csr.offsets, smaller(row + 1 + lane_id(), end_row)); };
     coming_entry coming;
     if (left) coming = coming_entry(a, first, left);
     unsigned own_end = end_of_own();

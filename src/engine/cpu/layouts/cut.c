@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/integers.h"
 #include "cpu/csr/read.h"
 
 /* Each part has a sum for each row, to write and to read back: it must have this much work for each. */
@@ -9,8 +10,6 @@ enum { WORK_PER_PARTIAL_SUM = 32 };
 
 /* For a band of several rows. */
 enum { MAX_PARTS = 64, SAMPLES_PER_PART = 64 };
-
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 static int64_t work_between(const weft_csr *csr, int64_t first_row, int64_t end_row) {
   return csr_row_start(csr, end_row) - csr_row_start(csr, first_row) + end_row - first_row;

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/forks.h"
+#include "base/integers.h"
 #include "base/memory.h"
 #include "base/threads.h"
 #include "cpu/layouts/share.h"
@@ -47,8 +48,6 @@ typedef struct {
   bool backwards; /* every other multiply is, to start with the tasks that the caches still hold */
   bool helps;
 } call;
-
-static int smaller(int a, int b) { return a < b ? a : b; }
 
 static weft_status make_scratch(cpu_binding *b) {
   TRY(ALLOCATE_ZEROED(b->workers, b->max_threads));
@@ -162,7 +161,7 @@ static void run_thread(const cpu_binding *b, const call *c, int thread, int thre
 
 void cpu_multiply(cpu_binding *binding, const product *work) {
   const int64_t cost = cost_of(binding->a);
-  const int threads = smaller(binding->max_threads, threads_for(cost, PARALLEL_COST));
+  const int threads = (int)smaller(binding->max_threads, threads_for(cost, PARALLEL_COST));
   binding->went_backwards = !binding->went_backwards && cost < PARTLY_CACHED_COST;
   call c = {*work, binding->went_backwards, .helps = threads > 1 && cost / threads >= HELPED_COST};
   if (scalar_is_zero(binding->a->type, work->alpha)) c.work.x = NULL;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/integers.h"
 #include "base/threads.h"
 #include "cpu/csr/sort.h"
 
@@ -33,8 +34,6 @@ typedef struct {
   size_t size; /* of a value */
   char *panel; /* room for LANES columns of X in row-major order, or NULL */
 } job;
-
-static int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 /* X is row-major, and Y in the order that `work` says. */
 static void multiply_block(const job *j, const product *work, int64_t first, int64_t end) {

@@ -1,10 +1,11 @@
 #include "cuda/layouts/spmm_multiply.h"
 
+#include "base/integers.h"
 #include "cuda/layouts/turn.h"
 #include "kernels/csr/survey.h"
 #include "modules/spmm.h"
 
-enum { LOAD_BYTES = 16, MOST_STRIPS = 65535 };
+enum { LOAD_BYTES = 16 };
 
 #define NAME_KERNEL(name, bytes, loads, height) SPMM_##name,
 enum { SPMM_KERNELS(NAME_KERNEL, 0) SPMM_join, SPMM_turn, SPMM_KERNEL_COUNT };
@@ -53,7 +54,7 @@ static int64_t columns_a_launch(const cuda_matrix *matrix, const product *work) 
   const int64_t size = element_bytes(matrix, work), each = scratch_bytes_a_column(matrix, size),
                 wide = 2 * narrow_strip(size), turned = stored_in(matrix)->turned_columns;
   const int64_t fit =
-      smaller(MOST_STRIPS * (int64_t)TILE_COLUMNS, each ? (int64_t)SPMM_SCRATCH_BYTES / each : INT64_MAX);
+      smaller(MOST_BLOCKS_Y * (int64_t)TILE_COLUMNS, each ? (int64_t)SPMM_SCRATCH_BYTES / each : INT64_MAX);
   if (work->columns <= fit) return work->columns;
   if (fit >= wide) return fit / wide * wide;
   if (turned) return smaller(work->columns, turned);
@@ -72,8 +73,7 @@ static bool takes_vector_loads(const void *array, int64_t row_stride, int64_t co
          ((uintptr_t)array | (uintptr_t)(row_stride * size | columns * size)) % LOAD_BYTES == 0;
 }
 
-/* A multiply that is nearly all latency. It is spread over more lanes, and does not repay the turning of X.
- */
+/* A multiply that is nearly all latency is spread over more lanes, and does not repay turning X. */
 static bool is_brief(const cuda_matrix *matrix, int64_t columns) {
   return (double)(matrix->nnz * columns) < BRIEF_PRODUCTS * matrix->gpu->limits.multiprocessors;
 }

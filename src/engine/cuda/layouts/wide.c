@@ -2,12 +2,13 @@
 
 #include <math.h>
 
+#include "base/integers.h"
 #include "cuda/layouts/turn.h"
 #include "kernels/csr/survey.h"
 #include "kernels/layouts/wide.h"
 #include "modules/wide.h"
 
-enum { MOST_STRIPS = 65535, MOST_PIECE_BITS = 29 /* a warp counts its entries in an int */ };
+enum { MOST_PIECE_BITS = 29 /* a warp counts its entries in an int */ };
 
 #define NAME_KERNEL(name, each, loads) WIDE_##name,
 enum { WIDE_KERNELS(NAME_KERNEL, 0) WIDE_turn };
@@ -79,9 +80,8 @@ static wide_plan plan_for(const cuda_matrix *matrix, const product *work) {
   while (made.piece_bits < MOST_PIECE_BITS &&
          (double)((items >> made.piece_bits) * made.width * size) > SPMM_SCRATCH_BYTES)
     made.piece_bits++;
-  const int64_t slots = (matrix->longest_row ? matrix->longest_row : items) >> made.piece_bits
-                            ? (items >> made.piece_bits) + 1
-                            : 0;
+  const int64_t longest = matrix->longest_row ? matrix->longest_row : items,
+                slots = longest >> made.piece_bits ? (items >> made.piece_bits) + 1 : 0;
   made.scratch = (scratch_size){(size_t)round_up(slots * made.width * size, LINE_BYTES),
                                 (size_t)(slots * divide_up(made.width, WARP)) * sizeof(unsigned)};
   return made;
@@ -130,7 +130,7 @@ static weft_status launch(const multiply_call *call, const wide_plan *made, prod
   a.units = divide_up(matrix->nnz + matrix->rows, a.share);
   a.strip = (int)round_up(divide_up(columns, strips), SECTOR_BYTES / size);
   a.strips = (int)divide_up(columns, a.strip);
-  const int layers = (int)divide_up(a.strips, MOST_STRIPS);
+  const int layers = (int)divide_up(a.strips, MOST_BLOCKS_Y);
   call_stack stack;
   stack.size = 0;
   CALL_STACK_PUSH(&stack, view);
