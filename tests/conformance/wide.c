@@ -33,7 +33,7 @@ CASE(a_wide_x_has_the_same_bits_wherever_it_lies, CUDA_BACKENDS) {
   setting s = suite_setting();
   for (s.type = WEFT_F32; s.type <= WEFT_CF64; s.type++) {
     s.offset_type = s.column_type = s.type % 2 ? WEFT_I32 : WEFT_I64;
-    s.index_base = s.type % 2;
+    s.index_base = s.column_type == WEFT_I32;
     s.options.transient = s.type > WEFT_F64;
     subject m = subject_open(&s, &a, AS_CSR, false);
     for (size_t i = 0; i < COUNT(widths); i++) {

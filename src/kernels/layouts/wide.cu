@@ -290,10 +290,10 @@ DEVICE void multiply(const product_view &product, const wide_view &a) {
 }
 
 /* As many as leave the kernel its registers. */
-constexpr int RESIDENT = PARTS == 2 ? 6 : 8;
+constexpr int resident_blocks() { return PARTS == 2 ? 6 : 8; }
 
 #define DEFINE_WIDE(name, each, loads)                                                                       \
-  KERNEL(wide_##name, WIDE_THREADS, RESIDENT, const GRID_CONSTANT product_view product,                      \
+  KERNEL(wide_##name, WIDE_THREADS, resident_blocks(), const GRID_CONSTANT product_view product,             \
          const GRID_CONSTANT wide_view a) {                                                                  \
     multiply<(each), loads>(product, a);                                                                     \
   }
