@@ -33,6 +33,13 @@ def every_product(a, x):
     return (y.T @ a).T + a.H @ y + torch.nn.functional.linear(y.T, a.T).T
 
 
+def test_a_trace_does_not_look_at_the_imported_modules(torch_place):
+    """They change while it is made."""
+    a, x, guards = torch_place.matrix(rectangle(shape=(5, 4))), torch_place.array(numbers((4, 3))), []
+    torch._dynamo.optimize("eager", nopython=True, guard_export_fn=guards.extend)(every_product)(a, x)
+    assert guards and not [guard.name for guard in guards if ".modules" in guard.name]
+
+
 def test_one_graph(torch_place):
     given, x = rectangle("complex128", (5, 4)), torch_place.array(numbers((4, 3), "complex128"))
     ours = with_gradient(whole(every_product), torch_place.matrix(given), x)

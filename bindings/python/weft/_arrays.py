@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ._dynamo import is_imported
 from ._types import F16, F32, TYPE_CODES, Array, DType, product_type, stored_type
 
 # Held over a late import, which a fork waits for: the child would find the module locked and half made.
@@ -253,13 +254,18 @@ _BY_TYPE: dict[type, Library] = {}
 
 
 def is_tensor(x: Any) -> bool:
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(x, torch.Tensor)
+    if not is_imported("torch"):
+        return False
+    import torch
+
+    return isinstance(x, torch.Tensor)
 
 
 def importing() -> AbstractContextManager[object]:
     """For a late import of what needs PyTorch. torch.compile cannot trace a lock."""
-    return nullcontext() if sys.modules["torch"].compiler.is_dynamo_compiling() else IMPORTING
+    import torch
+
+    return nullcontext() if torch.compiler.is_dynamo_compiling() else IMPORTING
 
 
 def library_named(name: str) -> Library:
@@ -280,9 +286,11 @@ def library_of(x: Any) -> Library:
     kind = type(x)
     if kind is np.ndarray:
         return NUMPY
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(x, torch.Tensor) and torch.compiler.is_dynamo_compiling():
-        return library_named("torch")  # or it would compile again whenever the table below grows
+    if is_imported("torch"):
+        import torch
+
+        if isinstance(x, torch.Tensor) and torch.compiler.is_dynamo_compiling():
+            return library_named("torch")  # or it would compile again whenever the table below grows
     library = _BY_TYPE.get(kind)
     if library is None:
         library = _BY_TYPE[kind] = _find(x)

@@ -13,6 +13,14 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
+def is_imported(name: str) -> bool:
+    """For code that may be traced. torch.compile would walk all of sys.modules, while its own imports change that."""
+    return sys.modules.get(name) is not None
+
+
+is_imported._dynamo_marked_constant = True  # type: ignore[attr-defined]
+
+
 def outside_graphs(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """For a call that is no product. torch.compile breaks its graph there, and compiles nothing within."""
     disabled = None
@@ -50,7 +58,9 @@ def list_sparse_products() -> None:
 
 def rmatmul(x: Any, a: Any) -> Any:
     """torch.compile cannot trace Tensor.__rmatmul__ under a mode, such as that of a default device."""
-    return sys.modules["torch"].matmul(a, x)
+    import torch
+
+    return torch.matmul(a, x)
 
 
 class TorchFunction(classmethod):  # type: ignore[type-arg]
@@ -62,7 +72,7 @@ class TorchFunction(classmethod):  # type: ignore[type-arg]
     keeps_order = False
 
     def __get__(self, *owners: Any) -> Any:
-        if not TorchFunction.keeps_order and "torch._dynamo" in sys.modules:
+        if not TorchFunction.keeps_order and is_imported("torch._dynamo"):
             list_sparse_products()
             for module in "builtin", "torch_function":
                 if (table := _in_dynamo(module, "BUILTIN_TO_TENSOR_RFN_MAP")) is not None:

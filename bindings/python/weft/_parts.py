@@ -105,7 +105,9 @@ def device_for(device: object, home: str) -> str:
 
 def is_sparse(a: Any) -> bool:
     if is_tensor(a):
-        return a.layout is not sys.modules["torch"].strided
+        import torch
+
+        return a.layout is not torch.strided
     return hasattr(a, "tocsr") or hasattr(a, "to_scipy_sparse")
 
 

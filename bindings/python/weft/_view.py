@@ -1,14 +1,13 @@
 """An encoded matrix or its transpose: its products with dense arrays, its new values and its entries."""
 
 import math
-import sys
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._arrays import NUMPY, Library, library_of, returned_like
-from ._dynamo import outside_graphs
+from ._dynamo import is_imported, outside_graphs
 from ._encoded import Encoded, Options, encode
 from ._parts import Parts, device_for, is_sparse, parts_of
 from ._pattern import NoSuchEntry
@@ -43,9 +42,11 @@ class View:
     def dtype(self) -> Any:
         """One of NumPy's, but for PyTorch's bfloat16."""
         narrow = self._encoded.narrow
-        if narrow == "bfloat16":
-            return getattr(sys.modules.get("torch"), narrow, self._encoded.dtype)
-        return F16 if narrow else self._encoded.dtype
+        if narrow == "bfloat16" and is_imported("torch"):
+            import torch
+
+            return torch.bfloat16
+        return F16 if narrow == "float16" else self._encoded.dtype
 
     @property
     def _dtype(self) -> DType:
