@@ -42,7 +42,8 @@ struct alignas(16) step_rows {
   unsigned held[ENTRIES_AT_ONCE], gathered[ENTRIES_AT_ONCE];
 };
 
-/* What one lane reads of one row in a pass. */
+/* What one lane reads of one row in a pass. It begins as whatever its registers held, since zeros would cost
+ * as many instructions as the loads. */
 template <int LOAD>
 struct row_part {
   static constexpr int LOADS = loads_a_pass(LOAD), EACH = LOAD / PART_BYTES, NUMBERS = LOADS * EACH / PARTS;
@@ -50,7 +51,9 @@ struct row_part {
 
   DEVICE row_part() {
 #pragma unroll
-    for (words<LOAD> &each : loaded) each.leave_undefined();
+    for (words<LOAD> &each : loaded)
+#pragma unroll
+      for (unsigned &word : each.word) asm("" : "=r"(word));
   }
 
   /* A complex number may be in two loads. */

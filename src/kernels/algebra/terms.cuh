@@ -38,23 +38,6 @@ DEVICE bool is_long(const product_plan &p, row_range a, row_range c) {
   return c.length > LONG_WINDOWS * p.window || int64_t(a.length) * turns > LONG_ENTRIES;
 }
 
-/* The compiler would branch round each of a row of such loads, and wait for one before it starts the next. */
-template <class T>
-DEVICE void load_if(bool wanted, T &to, const T *from) {
-#ifdef __CUDA_ARCH__
-#define IF_WANTED(load) "{.reg .pred p; setp.ne.b32 p, %1, 0; @p ld.global.nc" load " %0, [%2];}"
-  if constexpr (sizeof(T) == 4)
-    asm(IF_WANTED(".b32") : "+r"(reinterpret_cast<unsigned &>(to)) : "r"(int(wanted)), "l"(from));
-  else
-    for (unsigned i = 0; i < sizeof(T) / 8; i++)
-      asm(IF_WANTED(".b64")
-          : "+l"(reinterpret_cast<uint64_t *>(&to)[i])
-          : "r"(int(wanted)), "l"(reinterpret_cast<const uint64_t *>(from) + i));
-#else
-  if (wanted) to = *from;
-#endif
-}
-
 /* Places in shared memory are kept as offsets. Pointers would be 64 bits wide, and worked out anew at each
  * use. */
 template <class T>

@@ -43,12 +43,6 @@ template <int BYTES>
 struct words {
   unsigned word[BYTES < 4 ? 1 : BYTES / 4];
 
-  /* Whatever its registers held, since zeros would cost as many instructions as a load. */
-  DEVICE void leave_undefined() {
-#pragma unroll
-    for (unsigned &each : word) asm("" : "=r"(each));
-  }
-
   template <int SIZE>
   DEVICE auto field(int i) const {
     if constexpr (SIZE == 8)
@@ -91,6 +85,35 @@ struct words {
 /* For what an earlier kernel may have written. A kernel that starts early has been seen to read stale data
  * through the read-only path, so the instruction is not left to the compiler. */
 DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
+
+/* Defines name(wanted, to, from), which otherwise leaves `to` as it is. The compiler would branch round each
+ * of a row of such loads, and wait for one before it starts the next. */
+#ifdef __CUDA_ARCH__
+#define IF_WANTED(load) "{.reg .pred p; setp.ne.b32 p, %1, 0; @p " load " %0, [%2];}"
+#define DEFINE_LOAD_IF(name, instruction, qualifier)                                                         \
+  template <class T>                                                                                         \
+  DEVICE void name(bool wanted, T &to, const T *from) {                                                      \
+    if constexpr (sizeof(T) == 2)                                                                            \
+      asm qualifier(IF_WANTED(instruction ".b16") : "+h"(to) : "r"(int(wanted)), "l"(from));                 \
+    else if constexpr (sizeof(T) == 4)                                                                       \
+      asm qualifier(IF_WANTED(instruction ".b32")                                                            \
+                    : "+r"(reinterpret_cast<unsigned &>(to))                                                 \
+                    : "r"(int(wanted)), "l"(from));                                                          \
+    else                                                                                                     \
+      for (unsigned i = 0; i < sizeof(T) / 8; i++)                                                           \
+        asm qualifier(IF_WANTED(instruction ".b64")                                                          \
+                      : "+l"(reinterpret_cast<uint64_t *>(&to)[i])                                           \
+                      : "r"(int(wanted)), "l"(reinterpret_cast<const uint64_t *>(from) + i));                \
+  }
+#else
+#define DEFINE_LOAD_IF(name, ...)                                                                            \
+  template <class T>                                                                                         \
+  DEVICE void name(bool wanted, T &to, const T *from) {                                                      \
+    if (wanted) to = *from;                                                                                  \
+  }
+#endif
+DEFINE_LOAD_IF(load_if, "ld.global.nc", )
+DEFINE_LOAD_IF(load_coherent_if, "ld.global", volatile)
 
 /* For what another block of this kernel has written. */
 DEFINE_LOAD(load_fresh, "ld.relaxed.gpu.global", "", "", "")

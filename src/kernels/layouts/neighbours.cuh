@@ -36,4 +36,8 @@ DEVICE void add_products(neighbours<scalar, COUNT> &sums, scalar value, const wo
   for (int e = 0; e < COUNT; e++) sums.value[e] = multiply_add(value, element_in(x, e), sums.value[e]);
 }
 
+DEVICE void add_products(neighbours<scalar, 1> &sums, scalar value, vector_element x) {
+  sums.value[0] = multiply_add(value, widened(x), sums.value[0]);
+}
+
 #endif

@@ -25,6 +25,18 @@ struct lane_columns {
 
   DEVICE int column(int l) const { return first_column + l * strips.team * EACH; }
 
+  /* Real elements are loaded without a branch, and kept as they are. */
+  static constexpr bool PREDICATED = !BYTES && PARTS == 1;
+  using loaded_type = std::conditional_t<PREDICATED, vector_element, words<LOADED>>;
+
+  static DEVICE void gather_if(bool wanted, loaded_type &loaded, const char *from) {
+    if constexpr (LOADS > 1) loaded = {};
+    if constexpr (PREDICATED)
+      load_coherent_if(wanted, loaded, reinterpret_cast<const vector_element *>(from));
+    else if (wanted)
+      loaded = load_neighbours<BYTES>(from);
+  }
+
   DEVICE void add(const void *x, const spmm_view &a, const piece_place &place, int length) {
     const char *first = moved(x, size_t(first_column * (BYTES ? 1 : strips.x_column_stride)) * ELEMENT_BYTES);
     const int32_t *columns = a.columns + place.columns;
@@ -36,25 +48,25 @@ struct lane_columns {
     wait_for_earlier_kernels();
 #pragma unroll 1
     for (; length > 0; length -= BATCH, values += BATCH * step) {
-      words<LOADED> gathered[BATCH][LOADS];
-      for (auto &entry : gathered)
-        for (words<LOADED> &each : entry) each.leave_undefined();
+      loaded_type gathered[BATCH][LOADS];
       scalar value[BATCH][HEIGHT] = {};
       columns += BATCH * step;
 #pragma unroll
       for (int b = 0; b < BATCH; b++) {
-        if (b >= length) continue;
+        if (!PREDICATED && b >= length) continue;
         const char *from = first + next[b] * strips.x_row_bytes;
 #pragma unroll
         for (int l = 0; l < LOADS; l++, from += strips.x_load_bytes)
-          if (l == 0 || column(l) < strips.columns) gathered[b][l] = load_neighbours<BYTES>(from);
+          gather_if(b < length && (l == 0 || column(l) < strips.columns), gathered[b][l], from);
 #pragma unroll
         for (int h = 0; h < HEIGHT; h++)
-          if (h == 0 || h < height) value[b][h] = values[b * step + h * ptrdiff_t(place.plane)];
+          if (b < length && (h == 0 || h < height))
+            value[b][h] = values[b * step + h * ptrdiff_t(place.plane)];
       }
 #pragma unroll
       for (int b = 0; b < BATCH; b++)
         if (b + BATCH < length) next[b] = columns[b * step];
+      if (PREDICATED) keep_in_order();
 #pragma unroll
       for (int b = 0; b < BATCH; b++)
         if (b < length) add_entry(value[b], gathered[b]);
@@ -62,7 +74,7 @@ struct lane_columns {
   }
 
   /* The sums of rows that the stack lacks are never written. */
-  DEVICE void add_entry(const scalar (&values)[HEIGHT], const words<LOADED> (&x)[LOADS]) {
+  DEVICE void add_entry(const scalar (&values)[HEIGHT], const loaded_type (&x)[LOADS]) {
 #pragma unroll
     for (int l = 0; l < LOADS; l++)
 #pragma unroll
@@ -128,7 +140,8 @@ constexpr int resident_blocks(int bytes, int loads, int height) {
   if (height > 1) return SCALAR_BYTES == 4 ? 5 : 4;
   if (!bytes && loads == 2 && SCALAR_BYTES > 4) return 5;
   if (loads == 1 || (SCALAR_BYTES == 4 && !(IS_HALF && bytes))) return 8;
-  return (bytes ? SCALAR_BYTES == 8 : PARTS == 1) ? 8 : 5;
+  if (!bytes) return PARTS == 1 ? 7 : 5;
+  return SCALAR_BYTES == 8 ? 8 : 5;
 }
 
 #define DEFINE_SPMM(name, bytes, loads, height)                                                              \

@@ -73,7 +73,7 @@ static bool takes_vector_loads(const void *array, int64_t row_stride, int64_t co
          ((uintptr_t)array | (uintptr_t)(row_stride * size | columns * size)) % LOAD_BYTES == 0;
 }
 
-/* A multiply that is nearly all latency is spread over more lanes, and does not repay turning X. */
+/* A multiply that is nearly all latency is spread over more lanes. */
 static bool is_brief(const cuda_matrix *matrix, int64_t columns) {
   return (double)(matrix->nnz * columns) < BRIEF_PRODUCTS * matrix->gpu->limits.multiprocessors;
 }
@@ -139,8 +139,7 @@ static weft_status multiply_strips(const multiply_call *call, product_view view,
   const cuda_matrix *matrix = call->matrix;
   const spmm_view *a = &stored_in(matrix)->slices;
   const int64_t size = element_bytes(matrix, call->work);
-  if (stored_in(matrix)->turned_columns && view.x && !is_brief(matrix, strips.columns))
-    TRY(turn(call, size, &view, &strips));
+  if (stored_in(matrix)->turned_columns && view.x) TRY(turn(call, size, &view, &strips));
   strips.vector_stores =
       takes_vector_loads(view.y, strips.y_row_stride, strips.y_column_stride, strips.columns, size);
   const int which = choose_kernel(matrix, view.x, &strips, size);

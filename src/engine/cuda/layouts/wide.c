@@ -51,16 +51,15 @@ typedef struct {
 } wide_plan;
 
 /* As many items as leave the device enough warps. Half a strip has batches twice as long. Long rows take
- * more, and so have fewer partial sums, while one strip still fills the device: the next would crowd the L2
- * cache. */
+ * more, and so have fewer partial sums, as long as the strips that then run at once stay in the L2 cache. */
 static int share_bits(const cuda_matrix *matrix, int64_t row_bytes) {
-  const double even =
-      (double)(matrix->nnz + matrix->rows) / SHARING_WARPS / matrix->gpu->limits.multiprocessors;
-  const double usual =
-      fmin(even * (double)(row_bytes <= WIDE_STRIP_BYTES / 2 ? 2 : divide_up(row_bytes, WIDE_STRIP_BYTES)),
-           WIDE_SHARE);
+  const device_limits *limits = &matrix->gpu->limits;
+  const double even = (double)(matrix->nnz + matrix->rows) / SHARING_WARPS / limits->multiprocessors,
+               strips = (double)divide_up(row_bytes, WIDE_STRIP_BYTES),
+               cached = fmax(1, L2_KEEPS * limits->l2_bytes / (double)(matrix->cols * WIDE_STRIP_BYTES));
+  const double usual = fmin(even * (row_bytes <= WIDE_STRIP_BYTES / 2 ? 2 : strips), WIDE_SHARE);
   const double larger = (double)matrix->nnz >= WIDE_SHARE * (double)matrix->rows
-                            ? fmin(even / LONG_ROW_WAVES, LONG_ROW_SHARE)
+                            ? fmin(even * fmin(strips, cached) / LONG_ROW_WAVES, LONG_ROW_SHARE)
                             : fmin(even / LARGE_SHARE_WAVES, LARGE_SHARE);
   return ilogb(fmax(LEAST_WIDE_SHARE, fmax(usual, larger)));
 }
