@@ -98,6 +98,13 @@ static int team_for(int which, int64_t columns, int64_t size) {
   return (int)divide_up(strip, lane_columns(which, size));
 }
 
+/* Complex elements that are read where they are wait for each other. */
+static bool repays_turning(const cuda_matrix *matrix, int columns) {
+  return stored_in(matrix)->turned_columns &&
+         (columns >= LEAST_TURNED_COLUMNS || precision_of(matrix->type)->parts == 2 ||
+          !is_brief(matrix, columns));
+}
+
 static weft_status turn(const multiply_call *call, int64_t size, product_view *view, strips_view *strips) {
   const cuda_matrix *matrix = call->matrix;
   strips->width = (int)round_up(strips->columns, LOAD_BYTES / size);
@@ -139,7 +146,7 @@ static weft_status multiply_strips(const multiply_call *call, product_view view,
   const cuda_matrix *matrix = call->matrix;
   const spmm_view *a = &stored_in(matrix)->slices;
   const int64_t size = element_bytes(matrix, call->work);
-  if (stored_in(matrix)->turned_columns && view.x) TRY(turn(call, size, &view, &strips));
+  if (view.x && repays_turning(matrix, strips.columns)) TRY(turn(call, size, &view, &strips));
   strips.vector_stores =
       takes_vector_loads(view.y, strips.y_row_stride, strips.y_column_stride, strips.columns, size);
   const int which = choose_kernel(matrix, view.x, &strips, size);
