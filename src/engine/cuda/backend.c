@@ -50,7 +50,6 @@ const backend cuda_backend = {.device_count = device_count,
                               .encode = cuda_encode,
                               .decode = cuda_decode,
                               .choose_encoding = cuda_choose_encoding,
-
                               .may_replace = cuda_may_replace,
                               .refresh = cuda_refresh,
                               .release = cuda_release,

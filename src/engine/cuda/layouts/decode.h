@@ -7,6 +7,4 @@
 weft_status cuda_decode(backend_engine *engine, const backend_matrix *matrix, matrix_variant variant,
                         row_order order, bool with_origins, csr_matrix *decoded);
 
-/* In plain.c. */
-
 #endif
