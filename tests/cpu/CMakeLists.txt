@@ -1,14 +1,16 @@
-foreach(suite columns forks layout reference threads)
+foreach(suite columns forks layout peak reference threads wide)
   add_executable(cpu_${suite}_tests ${suite}.c)
   target_link_libraries(cpu_${suite}_tests PRIVATE weft_support weft_check weft_objects)
 endforeach()
 target_sources(cpu_layout_tests PRIVATE patterns.c)
 add_test(NAME cpu.columns COMMAND cpu_columns_tests)
 add_test(NAME cpu.forks COMMAND cpu_forks_tests)
+add_test(NAME cpu.peak COMMAND cpu_peak_tests)
 add_test(NAME cpu.regions COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/regions.sh ${PROJECT_SOURCE_DIR}/src/engine)
 add_test(NAME cpu.reference COMMAND cpu_reference_tests)
 add_test(NAME cpu.threads COMMAND cpu_threads_tests)
-set_tests_properties(cpu.threads PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME cpu.wide COMMAND cpu_wide_tests)
+set_tests_properties(cpu.peak cpu.threads PROPERTIES SKIP_RETURN_CODE 77)
 
 # A test for each case, so that an instruction set which the processor lacks shows as skipped.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS layout.c)

@@ -29,11 +29,17 @@ static const cpu_plan plans[] = {
 
 typedef void examine(const trial *t, const cpu_matrix *a);
 
+static bool encodes(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **a) {
+  const input_matrix input = input_csr(csr);
+  const csr_matrix view = csr_of_input(&input);
+  return CHECK_OK(cpu_encode(&view, plan, a, &(weft_matrix_facts){0}));
+}
+
 static void encode_and(examine *look, const sample *values, weft_type type, const cpu_plan *plan) {
   const setting s = {.type = type, .offset_type = WEFT_I64, .column_type = WEFT_I32};
   trial t = {.setting = s, .host = csr_arrays_new(&s, values, HOST)};
   cpu_matrix *a = NULL;
-  if (CHECK_OK(cpu_encode(&t.host.csr, plan, &a, &t.facts))) look(&t, a);
+  if (encodes(&t.host.csr, plan, &a)) look(&t, a);
   cpu_release(a);
   trial_close(&t);
 }
@@ -96,6 +102,21 @@ static void check_transpose(const trial *t, const cpu_matrix *a) {
 
 TEST(a_transpose_has_every_bit_in_order) { for_each_encoding(check_transpose); }
 
+static void check_filled_rows(const trial *t, const cpu_matrix *a) {
+  const weft_csr *csr = &t->host.csr;
+  int64_t wrong = 0;
+  for (const task *band = a->tasks; band < a->tasks + a->task_count; band += band->parts) {
+    uint8_t filled[MAX_BAND_ROWS / 8];
+    memset(filled, 0x55, sizeof filled);
+    cpu_find_filled_rows(a, band, filled);
+    for (int64_t i = 0, row = band->first_row; i < band->rows; i++, row++)
+      wrong += (filled[i / 8] >> i % 8 & 1) != (csr_row_start(csr, row + 1) > csr_row_start(csr, row));
+  }
+  CHECK(wrong == 0);
+}
+
+TEST(the_rows_that_have_entries_are_found) { for_each_encoding(check_filled_rows); }
+
 /* Each place above and below the diagonal has no entry, one, or two whose values differ. */
 TEST(symmetry_is_found_in_every_small_matrix_that_has_it) {
   for (int code = 0; code < 729; code++) {
@@ -119,6 +140,19 @@ TEST(symmetry_is_found_in_every_small_matrix_that_has_it) {
     values[0] = -0.0;
     CHECK_OK(host_is_symmetric(&a, &found));
     CHECK(!found);
+  }
+}
+
+/* The first and the last entry mirror each other if the last is in column 2. */
+TEST(symmetry_is_found_where_most_rows_are_empty) {
+  for (int32_t last = 0; last < 9; last++) {
+    csr_matrix a = host_csr(9, 9, 3, WEFT_F64);
+    a.offsets.data = (int64_t[]){0, 0, 0, 1, 1, 2, 2, 2, 3, 3};
+    a.columns.data = (int32_t[]){7, 4, last};
+    a.values = (double[]){5, 6, 5};
+    bool found = false;
+    CHECK_OK(host_is_symmetric(&a, &found));
+    CHECK(found == (last == 2));
   }
 }
 
@@ -301,7 +335,7 @@ TEST(parts_of_a_band_have_like_work) {
   csr_arrays arrays = csr_arrays_new(&s, &skewed, HOST);
   const cpu_plan plan = {.band_rows = 100, .task_work = 10000, .panel_columns = 1000};
   cpu_matrix *a = NULL;
-  if (CHECK_OK(cpu_encode(&arrays.csr, &plan, &a, &(weft_matrix_facts){0})) && CHECK(a->tasks->parts > 8))
+  if (encodes(&arrays.csr, &plan, &a) && CHECK(a->tasks->parts > 8))
     for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
       CHECK(t[1].cost_before - t->cost_before < 3 * a->tasks[a->task_count].cost_before / a->task_count);
   cpu_release(a);
@@ -337,7 +371,7 @@ TEST(an_encoder_gives_back_only_what_it_has_read) {
   const int usual = omp_get_max_threads();
   cpu_matrix *a = NULL;
   omp_set_num_threads(2);
-  if (CHECK_OK(cpu_encode(&consumed.csr, &plan, &a, &t.facts))) check_round_trip(&t, a);
+  if (encodes(&consumed.csr, &plan, &a)) check_round_trip(&t, a);
   omp_set_num_threads(usual);
   CHECK(!holds(&t.host.values, consumed.values.data));
   cpu_release(a);

@@ -64,6 +64,7 @@ typedef struct {
   csr_matrix *csr; /* an owner, whose arrays the encoder may take over, or the user's unchecked arrays */
   operand_kind operand;
   bool may_borrow;     /* the user's arrays outlast the encoding */
+  bool is_transpose;   /* made from another encoding, and so held to a peak of memory */
   value_source source; /* of later values */
   const weft_matrix_options *options;
 } encode_request;

@@ -38,6 +38,7 @@ typedef struct csr_matrix {
   weft_type type;
   int parts, part_bytes; /* of a value */
   weft_type half;        /* in a view of the user's arrays, as input_matrix has it */
+  bool lists_rows; /* `offsets` has instead the row of each entry, in order. Only for the CPU's encoder */
 
   /* Where new values come from: each entry's origin, as base/input.h has it. Without them, its own position.
    */

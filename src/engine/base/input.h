@@ -55,6 +55,7 @@ typedef enum { OPERAND_VECTOR, OPERAND_ROWS, OPERAND_COLUMNS, OPERAND_WIDE, OPER
 typedef struct {
   weft_type type;
   bool transposed, conjugated;
+  bool to_encode; /* only the back end's encoder will read the decoded matrix */
   operand_kind operand;
   operand_kind stand_in; /* serves if it is there, where the other cannot be made */
 } matrix_variant;

@@ -68,6 +68,7 @@ static weft_status encode(weft_engine *engine, const weft_matrix *matrix, matrix
                                   .operand = variant.operand,
                                   .may_borrow = is_first && matrix->options.transient &&
                                                 !matrix->options.updatable && !csr->release,
+                                  .is_transpose = variant.transposed,
                                   .source = source_for(matrix->source, variant),
                                   .options = &matrix->options};
   TRY(ALLOCATE_ZEROED(*made, 1));
@@ -240,7 +241,8 @@ static bool is_worth_comparing(const weft_matrix *matrix, const encoding_set *se
 /* Makes nothing if it finds that the transpose is the same. */
 static weft_status decode_and_encode(arena *scratch, const weft_matrix *matrix, encoding_set *set, int key,
                                      csr_matrix *csr, encoding **made) {
-  const matrix_variant variant = variant_of(matrix, key);
+  matrix_variant variant = variant_of(matrix, key);
+  variant.to_encode = true;
   const bool compares = is_worth_comparing(matrix, set, key);
   bool is_same = false;
   TRY(decode(scratch->engine, set, variant, compares ? ROWS_SORTED : ROWS_IN_ANY_ORDER,

@@ -30,6 +30,11 @@ void host_discard(const void *array, size_t size, int64_t first, int64_t last, i
   if (from < to) (void)madvise((char *)array + (from * page - start), (to - from) * page, MADV_DONTNEED);
 }
 
+void host_give_back(void *array, int64_t count, size_t size) {
+  if (array) host_discard(array, size, 0, 0, count);
+  free(array);
+}
+
 weft_status host_allocate(csr_matrix *a) {
   TRY(host_allocate_scattered(a->rows + 1, sizeof(int64_t), &a->offsets.data));
   TRY(host_allocate_scattered(a->nnz, sizeof(int32_t), &a->columns.data));

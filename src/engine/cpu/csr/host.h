@@ -19,6 +19,9 @@ weft_status host_allocate_scattered(int64_t count, size_t size, void **array);
  * those, but for the ones before `last`, which an earlier call had as its end. */
 void host_discard(const void *array, size_t size, int64_t first, int64_t last, int64_t end);
 
+/* Frees an array, and with it the pages that free() would keep. NULL does nothing. */
+void host_give_back(void *array, int64_t count, size_t size);
+
 /* Gives an owner arrays for its shape, other than origins. Free it even after a failure. */
 weft_status host_allocate(csr_matrix *a);
 

@@ -184,7 +184,7 @@ static void take_panels(packer *p, int64_t panel_columns, int32_t count, const w
   }
 }
 
-void arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, packer *p) {
+void arrange_task(const csr_matrix *csr, const cpu_plan *plan, const task *t, workspace *w, packer *p) {
   int32_t count = rows_of_task(csr, t, w->rows);
   p->dictionary = NULL;
   p->cost = p->runs = p->slices = 0;

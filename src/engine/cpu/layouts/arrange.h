@@ -12,6 +12,6 @@ typedef struct {
 } workspace;
 
 /* Adds the task's stream to the packer's. */
-void arrange_task(const weft_csr *csr, const cpu_plan *plan, const task *t, workspace *w, packer *p);
+void arrange_task(const csr_matrix *csr, const cpu_plan *plan, const task *t, workspace *w, packer *p);
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/integers.h"
-#include "cpu/csr/read.h"
 
 /* Each part has a sum for each row, to write and to read back: it must have this much work for each. */
 enum { WORK_PER_PARTIAL_SUM = 32 };
@@ -11,23 +10,23 @@ enum { WORK_PER_PARTIAL_SUM = 32 };
 /* For a band of several rows. */
 enum { MAX_PARTS = 64, SAMPLES_PER_PART = 64 };
 
-static int64_t work_between(const weft_csr *csr, int64_t first_row, int64_t end_row) {
-  return csr_row_start(csr, end_row) - csr_row_start(csr, first_row) + end_row - first_row;
+static int64_t work_between(const csr_matrix *csr, int64_t first_row, int64_t end_row) {
+  return row_start(csr, end_row) - row_start(csr, first_row) + end_row - first_row;
 }
 
-static int64_t panels_of(const weft_csr *csr, const cpu_plan *plan) {
+static int64_t panels_of(const csr_matrix *csr, const cpu_plan *plan) {
   return plan->panel_columns ? (csr->cols + plan->panel_columns - 1) / plan->panel_columns : 1;
 }
 
 /* One row can be cut anywhere, and a taller band between columns if it spans several panels. */
-static int64_t most_parts(const weft_csr *csr, const cpu_plan *plan, int64_t rows, int64_t work) {
+static int64_t most_parts(const csr_matrix *csr, const cpu_plan *plan, int64_t rows, int64_t work) {
   const int64_t most = smaller(rows == 1 ? INT32_MAX : smaller(panels_of(csr, plan), MAX_PARTS),
                                work / WORK_PER_PARTIAL_SUM / rows);
   return most > 1 ? most : 1;
 }
 
 /* A band is as tall as it may be, since its rows share what they read of x. */
-static int64_t band_end(const weft_csr *csr, const cpu_plan *plan, int64_t first_row) {
+static int64_t band_end(const csr_matrix *csr, const cpu_plan *plan, int64_t first_row) {
   const int64_t last = smaller(first_row + plan->band_rows, csr->rows);
   int64_t end = first_row + 1;
   for (int64_t step = last - end; step > 1; step /= 2) /* past rows that surely fit */
@@ -40,7 +39,7 @@ static int64_t band_end(const weft_csr *csr, const cpu_plan *plan, int64_t first
   return end < csr->rows && end - first_row > LANES ? end - (end - first_row) % LANES : end;
 }
 
-int64_t count_bands(const weft_csr *csr, const cpu_plan *plan) {
+int64_t count_bands(const csr_matrix *csr, const cpu_plan *plan) {
   int64_t count = 0;
   for (int64_t row = 0; row < csr->rows; row = band_end(csr, plan, row)) count++;
   return count;
@@ -49,20 +48,20 @@ int64_t count_bands(const weft_csr *csr, const cpu_plan *plan) {
 static int by_value(const void *a, const void *b) { return *(const int32_t *)a - *(const int32_t *)b; }
 
 /* Cuts at the quantiles of a sample, taken at multiples of the golden ratio so as to follow no row length. */
-static void cut_columns(const weft_csr *csr, task *band) {
-  const int64_t start = csr_row_start(csr, band->first_row);
-  const int64_t entries = csr_row_start(csr, band->first_row + band->rows) - start;
+static void cut_columns(const csr_matrix *csr, task *band) {
+  const int64_t start = row_start(csr, band->first_row);
+  const int64_t entries = row_start(csr, band->first_row + band->rows) - start;
   const int count = band->parts * SAMPLES_PER_PART;
   int32_t columns[MAX_PARTS * SAMPLES_PER_PART];
   for (int i = 0; i < count; i++) {
     const double fraction = (double)((uint32_t)i * UINT32_C(0x9E3779B9)) * 0x1p-32;
-    columns[i] = csr_column(csr, start + (int64_t)(fraction * (double)entries));
+    columns[i] = column_at(csr, start + (int64_t)(fraction * (double)entries));
   }
   qsort(columns, (size_t)count, sizeof *columns, by_value);
   for (int part = 1; part < band->parts; part++) band[part].first_column = columns[part * SAMPLES_PER_PART];
 }
 
-int64_t cpu_cut(const weft_csr *csr, const cpu_plan *plan, task *tasks) {
+int64_t cpu_cut(const csr_matrix *csr, const cpu_plan *plan, task *tasks) {
   int64_t count = 0;
   for (int64_t row = 0, end; row < csr->rows; row = end) {
     end = band_end(csr, plan, row);
@@ -73,7 +72,7 @@ int64_t cpu_cut(const weft_csr *csr, const cpu_plan *plan, task *tasks) {
                                    .rows = (int32_t)(end - row),
                                    .part = (int32_t)part,
                                    .parts = (int32_t)parts,
-                                   .first_entry = csr_row_start(csr, row),
+                                   .first_entry = row_start(csr, row),
                                    .cost_before = work_between(csr, 0, row) + work / parts * part};
     if (tasks && parts > 1 && end - row > 1) cut_columns(csr, &tasks[count]);
     count += parts;
@@ -82,32 +81,24 @@ int64_t cpu_cut(const weft_csr *csr, const cpu_plan *plan, task *tasks) {
   return count;
 }
 
-/* The first entry at or past `column`. In an unsorted row it is some entry that never moves back as `column`
- * rises, so cuts at rising columns still give each entry once, and in order. */
-static int64_t first_entry_from(const weft_csr *csr, span row, int64_t column) {
-  while (row.start < row.end) {
-    const int64_t middle = row.start + (row.end - row.start) / 2;
-    if (csr_column(csr, middle) < column)
-      row.start = middle + 1;
-    else
-      row.end = middle;
-  }
-  return row.start;
-}
-
-static int64_t part_start(const weft_csr *csr, const task *t, span row, int64_t part) {
+/* Cuts at rising columns give each entry once, and in order, even of a row that is not sorted. */
+static int64_t part_start(const csr_matrix *csr, const task *t, span row, int64_t part) {
   if (part == t->parts) return row.end;
   if (t->rows == 1) return row.start + (row.end - row.start) / t->parts * part;
-  return first_entry_from(csr, row, t[part - t->part].first_column);
+  return first_from(&csr->columns, row, t[part - t->part].first_column);
 }
 
-int32_t rows_of_task(const weft_csr *csr, const task *t, remainder_of_row *rows) {
-  const weft_csr own = *csr; /* which no store can alias */
-  const int32_t first_row = t->first_row, height = t->rows, parts = t->parts;
+int32_t rows_of_task(const csr_matrix *csr, const task *t, remainder_of_row *rows) {
+  const csr_matrix own = *csr; /* which no store can alias */
+  const int32_t first_row = t->first_row, parts = t->parts;
+  const int64_t end = t[parts - t->part].first_entry;
   int32_t count = 0;
   span whole = {.end = t->first_entry};
-  for (int32_t row = 0; row < height; row++) {
-    whole = (span){whole.end, csr_row_start(&own, first_row + row + 1)};
+  for (int32_t row = 0; whole.end < end; row++) {
+    whole.start = whole.end;
+    if (own.lists_rows) row = (int32_t)index_in(&own.offsets, whole.start) - first_row;
+    whole.end = own.lists_rows ? listed_row_end(&own, (span){whole.start, end})
+                               : index_in(&own.offsets, first_row + row + 1);
     const span entries =
         parts == 1 ? whole
                    : (span){part_start(csr, t, whole, t->part), part_start(csr, t, whole, t->part + 1)};

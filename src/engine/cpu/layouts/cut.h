@@ -2,19 +2,14 @@
 #ifndef WEFT_CPU_LAYOUTS_CUT_H
 #define WEFT_CPU_LAYOUTS_CUT_H
 
-#include <weft/matrix.h>
-
+#include "cpu/csr/entries.h"
 #include "cpu/layouts/slices.h"
 
-int64_t count_bands(const weft_csr *csr, const cpu_plan *plan);
+int64_t count_bands(const csr_matrix *csr, const cpu_plan *plan);
 
 /* Returns the number of tasks and, unless `tasks` is NULL, gives each its band, its part and a first guess at
  * its cost, and the one after them the totals. */
-int64_t cpu_cut(const weft_csr *csr, const cpu_plan *plan, task *tasks);
-
-typedef struct {
-  int64_t start, end;
-} span;
+int64_t cpu_cut(const csr_matrix *csr, const cpu_plan *plan, task *tasks);
 
 /* What is left of a row, which is counted within its band. */
 typedef struct {
@@ -25,6 +20,6 @@ typedef struct {
 static inline int64_t length_of(const remainder_of_row *r) { return r->entries.end - r->entries.start; }
 
 /* Lists the rows that have entries in this task, and returns their number. */
-int32_t rows_of_task(const weft_csr *csr, const task *t, remainder_of_row *rows);
+int32_t rows_of_task(const csr_matrix *csr, const task *t, remainder_of_row *rows);
 
 #endif

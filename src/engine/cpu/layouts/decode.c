@@ -9,16 +9,24 @@
 typedef struct {
   value_array dictionary; /* of the task that is being read */
   int64_t *next;          /* for each row of its band: where the row's next entry goes */
+  uint8_t *filled;        /* in place of `next`, a bit to set for each row that has an entry */
 
   /* With none of these, `next` only counts. */
   int32_t *columns;
   char *values;
-  int64_t *tally;             /* of the entries in each column */
+  const transposing *tally;   /* which counts the entries in each column */
   const cpu_renewal *renewal; /* to write the stored values */
   const char *in_order;       /* its values, if they are the entries' own, in order */
 } decoder;
 
 INLINE bool reads_slots(const decoder *d) { return d->columns || d->tally || d->renewal; }
+
+/* Moves a row on by some entries, and returns where those go. */
+INLINE int64_t advance(const decoder *d, int32_t row, int entries) {
+  if (d->next) return (d->next[row] += entries) - entries;
+  d->filled[row / 8] |= (uint8_t)((entries > 0) << row % 8);
+  return 0;
+}
 
 /* The rest is for one slot. Its lane i is entry starts[i] + step of the CSR, and `codes` its values. */
 
@@ -62,12 +70,11 @@ INLINE void decode_chunk(const decoder *d, const run *r, const run_fields *f, co
   const int32_t *columns = (const int32_t *)(record + f->columns);
   const char *constant = record + f->constants, *codes = record + f->chunks + row / LANES * f->chunk_bytes;
   int64_t starts[LANES];
-  for (int i = 0; i < lanes; i++) starts[i] = d->next[r->first_row + row + i];
-  for (int i = 0; i < lanes; i++) d->next[r->first_row + row + i] += r->slots;
+  for (int i = 0; i < lanes; i++) starts[i] = advance(d, r->first_row + row + i, r->slots);
   for (int slot = 0; reads_slots(d) && slot < r->slots; slot++) {
     const int32_t rise = columns[slot] >= 0, first = rise ? columns[slot] + row : ~columns[slot];
     for (int i = 0; d->columns && i < lanes; i++) d->columns[starts[i] + slot] = first + rise * i;
-    for (int i = 0; d->tally && i < lanes; i++) d->tally[first + rise * i]++;
+    for (int i = 0; d->tally && i < lanes; i++) transpose_count(d->tally, first + rise * i);
     const bool varies = slot_varies(r, slot);
     move_values(d, starts, slot, lanes, varies ? r->codec : CODEC_CONSTANT, varies ? codes : constant, size);
     codes += varies ? slot_bytes : 0;
@@ -96,7 +103,7 @@ INLINE void decode_slot(const decoder *d, const slice *s, const slice_fields *f,
   else
     for (int i = 0; i < LANES; i++) above[i] = s->column_bytes ? ((const int32_t *)at)[i] : step + i;
   for (int i = 0; d->columns && i < lanes; i++) d->columns[starts[i] + step] = s->base + above[i];
-  for (int i = 0; d->tally && i < lanes; i++) d->tally[s->base + above[i]]++;
+  for (int i = 0; d->tally && i < lanes; i++) transpose_count(d->tally, s->base + above[i]);
   move_values(d, starts, step, lanes, s->codec,
               s->codec == CODEC_CONSTANT ? record + f->constant : at + LANES * s->column_bytes, size);
 }
@@ -110,10 +117,7 @@ INLINE const char *decode_slice(const decoder *d, const char *record, size_t siz
   for (int slot = s.full_slots; slot < s.slots; slot++)
     lengths += UINT64_MAX / UINT8_MAX >> 8 * (LANES - lanes[slot]);
   int64_t starts[LANES];
-  for (int i = 0; i < LANES; i++) {
-    starts[i] = d->next[s.rows[i]];
-    d->next[s.rows[i]] += (uint8_t)(lengths >> 8 * i);
-  }
+  for (int i = 0; i < LANES; i++) starts[i] = advance(d, s.rows[i], (uint8_t)(lengths >> 8 * i));
   if (!reads_slots(d)) return record + f.end;
   for (int i = 0; !s.column_bytes && i < LANES; i++) starts[i] = starts[0] + i;
   for (int slot = 0; slot < s.full_slots; slot++) decode_slot(d, &s, &f, record, starts, slot, LANES, size);
@@ -139,18 +143,24 @@ static void read_parts(const cpu_matrix *a, const task *first, int32_t parts, co
   }
 }
 
-/* Puts the entries from `start` on. ends[row] is first the row's length, then its start, and as its entries
- * arrive becomes its end. */
-static void decode_parts(const cpu_matrix *a, const task *band, int32_t parts, int64_t start, int64_t *ends,
-                         int32_t *columns, void *values) {
-  memset(ends, 0, (size_t)band->rows * sizeof *ends);
-  read_parts(a, band, parts, &(decoder){.next = ends});
+void cpu_find_filled_rows(const cpu_matrix *a, const task *band, uint8_t filled[MAX_BAND_ROWS / 8]) {
+  memset(filled, 0, ((size_t)band->rows + 7) / 8);
+  read_parts(a, band, band->parts, &(decoder){.filled = filled});
+}
+
+/* Reads the entries as those from `start` on. d->next[row] is first the row's length, then its start, and as
+ * its entries arrive becomes its end. */
+static void decode_parts(const cpu_matrix *a, const task *band, int32_t parts, int64_t start,
+                         const decoder *d) {
+  int64_t *next = d->next;
+  memset(next, 0, (size_t)band->rows * sizeof *next);
+  read_parts(a, band, parts, &(decoder){.next = next});
   for (int32_t row = 0; row < band->rows; row++) {
-    const int64_t length = ends[row];
-    ends[row] = start;
+    const int64_t length = next[row];
+    next[row] = start;
     start += length;
   }
-  read_parts(a, band, parts, &(decoder){.next = ends, .columns = columns, .values = values});
+  read_parts(a, band, parts, d);
 }
 
 void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *values) {
@@ -158,20 +168,22 @@ void cpu_decode(const cpu_matrix *a, int64_t *offsets, int32_t *columns, void *v
 #pragma omp parallel for schedule(guided) num_threads(threads_if(a->task_count > 1))
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++)
     if (t->part == 0)
-      decode_parts(a, t, t->parts, t->first_entry, offsets + 1 + t->first_row, columns, values);
+      decode_parts(a, t, t->parts, t->first_entry,
+                   &(decoder){.next = offsets + 1 + t->first_row, .columns = columns, .values = values});
 }
 
 void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal) {
   const bool in_order = !renewal->origins && !renewal->feed.from.starts.data && !renewal->feed.from.half;
-#pragma omp parallel for schedule(guided) num_threads(threads_if(a->task_count > 1))
+  const bool has_every_row = renewal_scratch(a, renewal->threads) == a->rows;
+#pragma omp parallel for schedule(guided)                                                                    \
+    num_threads(smaller(threads_if(a->task_count > 1), renewal->threads))
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++) {
     if (t->part > 0) continue;
-    int64_t *next = renewal->scratch + t->first_row;
-    memcpy(next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *next);
-    read_parts(a, t, t->parts,
-               &(decoder){.next = next,
-                          .renewal = renewal,
-                          .in_order = in_order ? renewal->feed.from.values : NULL});
+    const int64_t own = has_every_row ? t->first_row : (int64_t)omp_get_thread_num() * a->max_band_rows;
+    decode_parts(a, t, t->parts, t->first_entry,
+                 &(decoder){.next = renewal->scratch + own,
+                            .renewal = renewal,
+                            .in_order = in_order ? renewal->feed.from.values : NULL});
   }
 }
 
@@ -193,13 +205,14 @@ static void give_bands(const void *source, int share, int shares, const transpos
     int64_t *offsets = host_offsets(&rows);
     memset(offsets, 0, (size_t)(pass->counts ? t->rows : 1) * sizeof *offsets);
     if (pass->counts) {
-      read_parts(a, t, t->parts, &(decoder){.next = offsets, .tally = pass->next});
+      read_parts(a, t, t->parts, &(decoder){.next = offsets, .tally = pass});
       continue;
     }
     rows.rows = t->rows;
     const int32_t at_once = goes_by_parts(t, host_origins(pass->result)) ? 1 : t->parts;
     for (const task *first = t; first < t + t->parts; first += at_once) {
-      decode_parts(a, first, at_once, 0, offsets + 1, host_columns(&rows), rows.values);
+      decode_parts(a, first, at_once, 0,
+                   &(decoder){.next = offsets + 1, .columns = host_columns(&rows), .values = rows.values});
       transpose_rows(pass, &rows, t->first_row, t->first_entry);
     }
   }

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/threads.h"
 #include "cpu/csr/host.h"
-#include "cpu/csr/read.h"
 #include "cpu/layouts/arrange.h"
 #include "cpu/layouts/share.h"
 
@@ -16,7 +15,7 @@ typedef struct {
 } share;
 
 typedef struct {
-  const weft_csr *csr;
+  const csr_matrix *csr;
   const cpu_plan *plan;
   cpu_matrix *a;
   int32_t *own_columns;   /* unless the matrix's have 32 bits and count from 0 */
@@ -37,18 +36,34 @@ static weft_status cut_tasks(encoder *e) {
 }
 
 static weft_status narrow_columns(encoder *e) {
-  const weft_csr csr = *e->csr;
-  if (csr.column_type != WEFT_I64 && csr.index_base == 0) return WEFT_OK;
+  const csr_matrix csr = *e->csr;
+  if (!csr.columns.is_64 && csr.columns.base == 0) return WEFT_OK;
   TRY(ALLOCATE(e->own_columns, csr.nnz));
 #pragma omp parallel for num_threads(threads_if(e->a->task_count > 1))
-  for (int64_t k = 0; k < csr.nnz; k++) e->own_columns[k] = csr_column(&csr, k);
+  for (int64_t k = 0; k < csr.nnz; k++) e->own_columns[k] = column_at(&csr, k);
   return WEFT_OK;
 }
 
-/* A buffer starts with room for what CSR would take, which costs nothing until it is written. */
+/* A share holds several megabytes of its own: its workspace, and the huge pages that it has half read or half
+ * written. */
+static int count_shares(const encoder *e) {
+  enum { FRUGAL_SHARE_BYTES = 12 << 20 };
+  const int threads = threads_if(e->a->task_count > 1);
+  const int64_t most = e->csr->nnz * (int64_t)(value_size(e->csr) + sizeof(int32_t)) / FRUGAL_SHARE_BYTES;
+  return e->plan->frugal ? (int)smaller(threads, most > 2 ? most : 2) : threads;
+}
+
+/* Room for what CSR would take, which costs nothing until it is written. Empty rows need none. */
+static size_t first_capacity(const cpu_matrix *a, const share *s) {
+  const int64_t entries =
+      s->end[s->end->part ? s->end->parts - s->end->part : 0].first_entry - s->first->first_entry;
+  return (size_t)smaller(s->end->cost_before - s->first->cost_before, 3 * entries) *
+         (weft_type_size(a->type) + sizeof(int32_t));
+}
+
 static weft_status make_shares(encoder *e) {
   cpu_matrix *a = e->a;
-  const int count = threads_if(a->task_count > 1);
+  const int count = count_shares(e);
   TRY(ALLOCATE(e->rows, (int64_t)2 * count * a->max_band_rows));
   TRY(ALLOCATE(e->pieces, (int64_t)2 * count * a->max_band_rows));
   TRY(ALLOCATE(e->shares, count));
@@ -58,11 +73,10 @@ static weft_status make_shares(encoder *e) {
     share *s = &e->shares[i];
     s->first = a->tasks + first_task_of(a, i, count);
     s->end = a->tasks + first_task_of(a, i + 1, count);
-    const size_t bytes =
-        (size_t)(s->end->cost_before - s->first->cost_before) * (weft_type_size(a->type) + sizeof(int32_t));
+    const size_t bytes = first_capacity(a, s);
     a->buffers[i] = memory_allocate_large(bytes, 1);
     if (!a->buffers[i]) return WEFT_ERROR_MEMORY;
-    s->packer = (packer){.columns = e->own_columns ? e->own_columns : e->csr->columns,
+    s->packer = (packer){.columns = e->own_columns ? e->own_columns : e->csr->columns.data,
                          .values = value_array_of(e->csr->values, a->type),
                          .updatable = e->plan->updatable,
                          .forecasts = e->plan->forecasts,
@@ -88,13 +102,13 @@ static int64_t count_apart(const encoder *e, const task *t, const int32_t *colum
 }
 
 /* Of the bands from `first` to `end`, whose pages before `last` have been given back already. */
-static void consume(const weft_csr *csr, const task *first, const task *last, const task *end) {
-  host_discard(csr->row_offsets, weft_type_size(csr->offset_type), first->first_row + 1, last->first_row + 1,
-               end->first_row + 1);
-  host_discard(csr->columns, weft_type_size(csr->column_type), first->first_entry, last->first_entry,
-               end->first_entry);
-  host_discard(csr->values, weft_type_size(csr->value_type), first->first_entry, last->first_entry,
-               end->first_entry);
+static void consume(const csr_matrix *csr, const task *first, const task *last, const task *end) {
+  const int64_t entries[] = {first->first_entry, last->first_entry, end->first_entry};
+  const int64_t rows[] = {first->first_row + 1, last->first_row + 1, end->first_row + 1};
+  const int64_t *offsets = csr->lists_rows ? entries : rows;
+  host_discard(csr->offsets.data, indices_bytes(&csr->offsets, 1), offsets[0], offsets[1], offsets[2]);
+  host_discard(csr->columns.data, indices_bytes(&csr->columns, 1), entries[0], entries[1], entries[2]);
+  host_discard(csr->values, value_size(csr), entries[0], entries[1], entries[2]);
 }
 
 /* Leaves each task's own cost in place of the sum before it. */
@@ -139,7 +153,7 @@ static weft_status settle_share(const encoder *e, int i) {
 static weft_status write_tasks(const encoder *e) {
   const cpu_matrix *a = e->a;
   const int leader = threads_processor();
-#pragma omp parallel for schedule(static) num_threads(a->buffer_count)
+#pragma omp parallel for schedule(static) num_threads(threads_if(a->buffer_count > 1))
   for (int i = 0; i < a->buffer_count; i++) {
     threads_leave(leader);
     write_share(e, i);
@@ -157,18 +171,6 @@ static weft_status write_tasks(const encoder *e) {
   return WEFT_OK;
 }
 
-/* Without a branch for each row, which scattered empty ones would mispredict. */
-static weft_status mark_empty_rows(weft_csr csr, cpu_matrix *a) {
-  for (int64_t first = 0; first < csr.rows; first += 8) {
-    unsigned empty = 0;
-    for (int i = 0; i < 8 && first + i < csr.rows; i++)
-      empty |= (unsigned)(csr_row_start(&csr, first + i + 1) == csr_row_start(&csr, first + i)) << i;
-    if (!a->empty_rows && empty) TRY(ALLOCATE_ZEROED(a->empty_rows, a->rows / 8 + 1));
-    if (a->empty_rows) a->empty_rows[first / 8] = (uint8_t)empty;
-  }
-  return WEFT_OK;
-}
-
 static int percent(int64_t part, int64_t whole) {
   return whole ? (int)((100 * part + whole / 2) / whole) : 0;
 }
@@ -177,7 +179,7 @@ static void describe(const encoder *e, weft_matrix_facts *facts) {
   const int64_t nnz = e->a->nnz, tasks = e->a->task_count;
   census all = {0};
   facts->groups = tasks;
-  facts->bytes = (tasks + 1) * (int64_t)sizeof(task) + (e->a->empty_rows ? e->a->rows / 8 + 1 : 0);
+  facts->bytes = (tasks + 1) * (int64_t)sizeof(task);
   for (int i = 0; i < e->a->buffer_count; i++) {
     const packer *p = &e->shares[i].packer;
     facts->bytes += (int64_t)p->bytes;
@@ -192,17 +194,16 @@ static void describe(const encoder *e, weft_matrix_facts *facts) {
            percent(all.by_codec[CODEC_NARROW], nnz), percent(all.by_codec[CODEC_DICTIONARY], nnz));
 }
 
-weft_status cpu_encode(const weft_csr *csr, const cpu_plan *plan, cpu_matrix **matrix,
+weft_status cpu_encode(const csr_matrix *csr, const cpu_plan *plan, cpu_matrix **matrix,
                        weft_matrix_facts *facts) {
   weft_status status = WEFT_OK;
   encoder e = {.csr = csr, .plan = plan};
   TRY_OR_DONE(ALLOCATE(e.a, 1));
-  *e.a = (cpu_matrix){.type = csr->value_type,
+  *e.a = (cpu_matrix){.type = csr->type,
                       .rows = csr->rows,
                       .cols = csr->cols,
                       .nnz = csr->nnz,
                       .prefetches = plan->prefetches};
-  TRY_OR_DONE(mark_empty_rows(*csr, e.a));
   TRY_OR_DONE(cut_tasks(&e));
   TRY_OR_DONE(narrow_columns(&e));
   TRY_OR_DONE(make_shares(&e));
@@ -224,6 +225,5 @@ void cpu_release(cpu_matrix *a) {
   free(a->tasks);
   for (int i = 0; i < a->buffer_count; i++) free(a->buffers[i]);
   free((void *)a->buffers);
-  free(a->empty_rows);
   free(a);
 }

@@ -9,6 +9,7 @@
 #include "base/integers.h"
 #include "base/memory.h"
 #include "base/threads.h"
+#include "cpu/layouts/encode.h"
 #include "cpu/layouts/share.h"
 
 /* Processors fetch cache lines in pairs. */
@@ -56,7 +57,6 @@ static weft_status make_scratch(cpu_binding *b) {
 }
 
 weft_status cpu_bind(const cpu_matrix *a, const isa *with, cpu_binding **binding) {
-  const int threads = omp_get_max_threads(), processors = omp_get_num_procs();
   const size_t value_bytes = weft_type_size(a->type);
   cpu_binding *b = NULL;
   TRY(ALLOCATE(b, 1));
@@ -64,7 +64,7 @@ weft_status cpu_bind(const cpu_matrix *a, const isa *with, cpu_binding **binding
                      .kernels = with->kernels[a->type],
                      .value_bytes = value_bytes,
                      .band_bytes = ((size_t)a->max_band_rows * value_bytes / APART + 2) * APART,
-                     .max_threads = threads > processors ? threads : processors};
+                     .max_threads = most_threads()};
   if (a->task_count < 2 || cost_of(a) < PARALLEL_COST) b->max_threads = 1;
   const weft_status status = make_scratch(b);
   if (status == WEFT_OK)
@@ -94,18 +94,21 @@ static upcoming upcoming_after(const cpu_binding *b, const call *c, const task *
   return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
 }
 
-/* An alpha that is not finite stays out of the empty rows. */
-static void finish(const cpu_binding *b, const product *work, int64_t first_row, char *sums, int64_t count) {
+/* An alpha that is not finite stays out of the empty rows. `row` counts within the band. */
+static void finish(const cpu_binding *b, const product *work, const task *band, int64_t row, char *sums,
+                   int64_t count) {
   static const double zero[2];
-  const uint8_t *empty = b->a->empty_rows;
-  if (!empty || scalar_is_finite(b->a->type, work->alpha)) {
-    b->kernels->finish(work, first_row, sums, count);
+  if (scalar_is_finite(b->a->type, work->alpha)) {
+    b->kernels->finish(work, band->first_row + row, sums, count);
     return;
   }
+  uint8_t filled[MAX_BAND_ROWS / 8];
+  cpu_find_filled_rows(b->a, band, filled);
   product without_alpha = *work;
   without_alpha.alpha = zero;
-  for (int64_t row = first_row; row < first_row + count; row++, sums += b->value_bytes)
-    b->kernels->finish(empty[row / 8] >> row % 8 & 1 ? &without_alpha : work, row, sums, 1);
+  for (const int64_t end = row + count; row < end; row++, sums += b->value_bytes)
+    b->kernels->finish(filled[row / 8] >> row % 8 & 1 ? work : &without_alpha, band->first_row + row, sums,
+                       1);
 }
 
 static void run_task(const cpu_binding *b, const call *c, const task *t, void *band_sums) {
@@ -115,7 +118,7 @@ static void run_task(const cpu_binding *b, const call *c, const task *t, void *b
     const upcoming soon = upcoming_after(b, c, t);
     b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? &soon : NULL);
   }
-  if (t->parts == 1) finish(b, work, t->first_row, sums, t->rows);
+  if (t->parts == 1) finish(b, work, t, 0, sums, t->rows);
 }
 
 /* Each part of a band finishes a share of its rows, adding the parts' sums in their order. */
@@ -126,7 +129,7 @@ static void join_parts(const cpu_binding *b, const product *work, const task *t)
   if (count == 0) return;
   for (const task *other = first + 1; other < first + t->parts; other++)
     b->kernels->merge(partial_sums(b, first, row), partial_sums(b, other, row), count);
-  finish(b, work, t->first_row + row, partial_sums(b, first, row), count);
+  finish(b, work, first, row, partial_sums(b, first, row), count);
 }
 
 static void run_tasks_of(const cpu_binding *b, const call *c, int owner, int threads, void *sums) {

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "cpu/csr/read.h"
 #include "cpu/layouts/cut.h"
 
 /* The smallest caches that are common, in bytes. */
@@ -17,8 +16,19 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
   return value < low ? low : value > high ? high : value;
 }
 
+/* Where most rows are empty, bands are taller, so that the encoding grows with the entries and not the rows.
+ */
+static cpu_plan with_filled_bands(const csr_matrix *csr, cpu_plan plan) {
+  enum { LEAST_ENTRIES = 128 };
+  const int64_t rows = clamp(csr->rows / (csr->nnz + 1) * LEAST_ENTRIES, 0, MAX_BAND_ROWS);
+  if (rows <= plan.band_rows) return plan;
+  plan.band_rows = (int32_t)rows;
+  plan.task_work += rows;
+  return plan;
+}
+
 /* A band's sums stay in L1. Tasks are large enough to pad little, and many enough to share out. */
-static cpu_plan plan_slices(const weft_csr *csr, int64_t size) {
+static cpu_plan plan_slices(const csr_matrix *csr, int64_t size) {
   return (cpu_plan){.band_rows = (int32_t)(L1 / 2 / size),
                     .task_work = clamp((csr->rows + csr->nnz) / 64, 4096, 32768),
                     .forecasts = csr->cols * size > 2 * L2,
@@ -27,7 +37,7 @@ static cpu_plan plan_slices(const weft_csr *csr, int64_t size) {
 }
 
 /* A band's sums and a panel of x stay in L2. */
-static cpu_plan plan_panels(const weft_csr *csr, int64_t size) {
+static cpu_plan plan_panels(const csr_matrix *csr, int64_t size) {
   cpu_plan plan = plan_slices(csr, size);
   plan.band_rows = (int32_t)(L2 / 4 / size);
   plan.panel_columns = (int32_t)(L2 / 2 / size);
@@ -43,19 +53,19 @@ typedef struct {
 } locality;
 
 /* Plays stretches of the columns through a direct-mapped cache, and counts once it is warm. */
-static locality measure_locality(const weft_csr *csr, const cpu_plan *panels, int64_t size) {
+static locality measure_locality(const csr_matrix *csr, const cpu_plan *panels, int64_t size) {
   const int64_t stretch = clamp(csr->nnz / SAMPLES, 0, SAMPLE_ENTRIES), warm = stretch / 2;
   uint16_t tags[L2 / LINE] = {0};
   int64_t misses = 0, crossings = 0;
   for (int64_t sample = 0; sample < SAMPLES; sample++)
     for (int64_t i = 1; i < stretch; i++) {
       const int64_t k = csr->nnz / SAMPLES * sample + i;
-      const uint64_t line = (uint64_t)(csr_column(csr, k) * size) / LINE;
+      const uint64_t line = (uint64_t)(column_at(csr, k) * size) / LINE;
       const uint16_t tag = (uint16_t)(line / (L2 / LINE) + 1);
       if (i >= warm) {
         misses += tags[line % (L2 / LINE)] != tag;
         crossings +=
-            (csr_column(csr, k) ^ csr_column(csr, k - 1)) >= panels->panel_columns; /* a power of two */
+            (column_at(csr, k) ^ column_at(csr, k - 1)) >= panels->panel_columns; /* a power of two */
       }
       tags[line % (L2 / LINE)] = tag;
     }
@@ -67,7 +77,7 @@ static locality measure_locality(const weft_csr *csr, const cpu_plan *panels, in
                     further_pieces > 0 ? further_pieces : 0};
 }
 
-static weft_layout choose_layout(const weft_csr *csr, int64_t size, char *reason, size_t reason_bytes) {
+static weft_layout choose_layout(const csr_matrix *csr, int64_t size, char *reason, size_t reason_bytes) {
   if (csr->cols * size <= 2 * L2 || csr->nnz < SAMPLE_ENTRIES) {
     snprintf(reason, reason_bytes, "x is read from the nearer caches as it is");
     return WEFT_LAYOUT_SLICES;
@@ -81,9 +91,10 @@ static weft_layout choose_layout(const weft_csr *csr, int64_t size, char *reason
   return saved - PIECE_COST * l.further_pieces > LEAST_GAIN ? WEFT_LAYOUT_PANELS : WEFT_LAYOUT_SLICES;
 }
 
-cpu_plan cpu_plan_for(const weft_csr *csr, weft_layout wanted, weft_matrix_facts *facts) {
-  const int64_t size = (int64_t)weft_type_size(csr->value_type);
+cpu_plan cpu_plan_for(const csr_matrix *csr, weft_layout wanted, weft_matrix_facts *facts) {
+  const int64_t size = (int64_t)weft_type_size(csr->type);
   snprintf(facts->reason, sizeof facts->reason, "asked for");
   facts->layout = wanted ? wanted : choose_layout(csr, size, facts->reason, sizeof facts->reason);
-  return facts->layout == WEFT_LAYOUT_PANELS ? plan_panels(csr, size) : plan_slices(csr, size);
+  return with_filled_bands(csr, facts->layout == WEFT_LAYOUT_PANELS ? plan_panels(csr, size)
+                                                                    : plan_slices(csr, size));
 }

@@ -3,11 +3,10 @@
 #ifndef WEFT_CPU_LAYOUTS_PLAN_H
 #define WEFT_CPU_LAYOUTS_PLAN_H
 
-#include <weft/matrix.h>
-
+#include "base/csr.h"
 #include "cpu/layouts/slices.h"
 
 /* Fills in the facts' layout and reason. `wanted` is automatic, slices or panels. */
-cpu_plan cpu_plan_for(const weft_csr *csr, weft_layout wanted, weft_matrix_facts *facts);
+cpu_plan cpu_plan_for(const csr_matrix *csr, weft_layout wanted, weft_matrix_facts *facts);
 
 #endif

@@ -2,7 +2,15 @@
 #ifndef WEFT_CPU_LAYOUTS_SHARE_H
 #define WEFT_CPU_LAYOUTS_SHARE_H
 
+#include <omp.h>
+
 #include "cpu/layouts/slices.h"
+
+/* The threads to keep scratch for, since a later call may have more than this one. */
+static inline int most_threads(void) {
+  const int threads = omp_get_max_threads(), processors = omp_get_num_procs();
+  return threads > processors ? threads : processors;
+}
 
 /* A cost is about the time of one gathered entry. */
 static inline int64_t cost_of(const cpu_matrix *a) { return a->tasks[a->task_count].cost_before; }

@@ -39,6 +39,7 @@ enum {
   MAX_STEPS = 64,
   SLICE_ENTRIES = LANES * MAX_STEPS,
   MAX_RUN_SLOTS = 4096,
+  MAX_BAND_ROWS = 65536,
   DICTIONARY_SIZE = 256
 };
 
@@ -113,8 +114,7 @@ typedef struct {
   int32_t max_band_rows;
   bool prefetches;
   int buffer_count;
-  char **buffers;      /* each with the streams that one thread wrote */
-  uint8_t *empty_rows; /* a bit for each row, or NULL if none is empty */
+  char **buffers; /* each with the streams that one thread wrote */
 } cpu_matrix;
 
 typedef struct {
@@ -176,12 +176,13 @@ static inline run_fields fields_of_run(const run *r, codec c, value_format forma
 /* How a matrix is to be cut and stored. */
 typedef struct {
   int64_t task_work;             /* rows and entries in a task, about */
-  int32_t band_rows;             /* at most, and no more than 65,536 */
+  int32_t band_rows;             /* at most */
   int32_t panel_columns;         /* a task sweeps x a panel at a time; 0 for no panels */
   bool dictionaries, prefetches; /* both pay only if the matrix comes from memory */
   bool forecasts;                /* they pay only if x does not stay in the nearer caches */
   bool updatable;                /* each value is stored in full, in a place of its own */
   bool consumes;                 /* the CSR's pages may be given back as they are encoded */
+  bool frugal;                   /* the peak of memory matters more than the use of every thread */
 } cpu_plan;
 
 #endif

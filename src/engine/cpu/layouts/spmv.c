@@ -1,36 +1,37 @@
 #include "cpu/layouts/spmv.h"
 
 #include "base/memory.h"
-#include "cpu/csr/read.h"
 #include "cpu/csr/sort.h"
 #include "cpu/layouts/encode.h"
 #include "cpu/layouts/multiply.h"
+#include "cpu/layouts/share.h"
 
 typedef struct {
   cpu_encoding common;
   cpu_matrix *slices;
-  int64_t *offsets, *origins, *scratch; /* of an updatable matrix, as cpu_renewal has them */
+
+  /* Of an updatable matrix, as cpu_renewal has them. */
+  int64_t *origins, *scratch;
+  int threads;
 } sliced_matrix;
 
 static weft_status prepare_renewal(sliced_matrix *self, csr_matrix *a, weft_matrix_facts *facts) {
-  const weft_csr csr = csr_as_public(a);
-  TRY(ALLOCATE(self->scratch, a->rows));
-  TRY(ALLOCATE(self->offsets, a->rows + 1));
-  for (int64_t row = 0; row <= a->rows; row++) self->offsets[row] = csr_row_start(&csr, row);
+  self->threads = most_threads();
   self->origins = host_origins(a);
   a->origins.data = NULL;
-  facts->update_bytes = (2 * a->rows + 1 + (self->origins ? a->nnz : 0)) * (int64_t)sizeof(int64_t);
-  return WEFT_OK;
+  const int64_t scratch = renewal_scratch(self->slices, self->threads);
+  facts->update_bytes = (scratch + (self->origins ? a->nnz : 0)) * (int64_t)sizeof(int64_t);
+  return ALLOCATE(self->scratch, scratch);
 }
 
-static weft_status encode_values(sliced_matrix *self, csr_matrix *a, const weft_matrix_options *options,
+static weft_status encode_values(sliced_matrix *self, csr_matrix *a, const encode_request *request,
                                  weft_matrix_facts *facts) {
-  const weft_csr csr = csr_as_public(a);
-  cpu_plan plan = cpu_plan_for(&csr, options->layout, facts);
-  plan.updatable = options->updatable;
+  cpu_plan plan = cpu_plan_for(a, request->options->layout, facts);
+  plan.updatable = request->options->updatable;
+  plan.frugal = request->is_transpose;
   plan.consumes = a->release != NULL;
-  if (plan.updatable) TRY(prepare_renewal(self, a, facts));
-  return cpu_encode(&csr, &plan, &self->slices, facts);
+  TRY(cpu_encode(a, &plan, &self->slices, facts));
+  return plan.updatable ? prepare_renewal(self, a, facts) : WEFT_OK;
 }
 
 static weft_status encode_halves(sliced_matrix *self, const encode_request *request,
@@ -40,7 +41,7 @@ static weft_status encode_halves(sliced_matrix *self, const encode_request *requ
   csr_matrix floats = *request->csr;
   TRY(host_allocate_scattered(floats.nnz, sizeof(float), &floats.values));
   feed_halves(&halves, floats.values);
-  const weft_status status = encode_values(self, &floats, request->options, facts);
+  const weft_status status = encode_values(self, &floats, request, facts);
   free(floats.values);
   return status;
 }
@@ -53,12 +54,12 @@ static weft_status encode(cpu_encoding *common, const encode_request *request, e
     return FAIL(WEFT_ERROR_UNSUPPORTED, "the CPU has no %s layout", weft_layout_name(options->layout));
   encoded->decodes_in_order = request->csr->values != NULL;
   if (request->csr->values && request->csr->half) return encode_halves(self, request, &encoded->facts);
-  if (request->csr->values) return encode_values(self, request->csr, options, &encoded->facts);
+  if (request->csr->values) return encode_values(self, request->csr, request, &encoded->facts);
 
   const input_matrix input = input_of(request->csr);
   csr_matrix filled = {0};
   weft_status status = host_sort(&input, (matrix_variant){.type = input.type}, options->updatable, &filled);
-  if (status == WEFT_OK) status = encode_values(self, &filled, options, &encoded->facts);
+  if (status == WEFT_OK) status = encode_values(self, &filled, request, &encoded->facts);
   csr_free(&filled);
   return status;
 }
@@ -66,7 +67,6 @@ static weft_status encode(cpu_encoding *common, const encode_request *request, e
 static void release(cpu_encoding *common) {
   sliced_matrix *self = (sliced_matrix *)common;
   cpu_release(self->slices);
-  free(self->offsets);
   free(self->origins);
   free(self->scratch);
 }
@@ -96,7 +96,7 @@ static weft_status decode(const cpu_encoding *common, matrix_variant variant, ro
 
 static void refresh(const cpu_encoding *common, const value_feed *feed) {
   const sliced_matrix *self = (const sliced_matrix *)common;
-  cpu_renew(self->slices, &(cpu_renewal){*feed, self->origins, self->offsets, self->scratch});
+  cpu_renew(self->slices, &(cpu_renewal){*feed, self->origins, self->scratch, self->threads});
 }
 
 static weft_status bind(const cpu_encoding *common, void **scratch) {
