@@ -150,10 +150,21 @@ static inline __attribute__((always_inline)) void prefetch_piece(const packer *p
   __builtin_prefetch(p->columns + soon.start + soon.length - 1);
 }
 
+/* Takes one from each long row in turn, so that they share what they read of x. A row's last may be short. */
+static void take_row_slices(packer *p, remainder_of_row *rows, int32_t count, int32_t *long_rows) {
+  int32_t turns = 0;
+  for (int32_t i = 0; i < count; i++)
+    if (length_of(&rows[i]) >= SLICE_ENTRIES) long_rows[turns++] = i;
+  for (int32_t left; turns > 0; turns = left) {
+    left = 0;
+    for (int32_t i = 0; i < turns; i++)
+      if (pack_row_slice(p, &rows[long_rows[i]])) long_rows[left++] = long_rows[i];
+  }
+}
+
 static void take_slices(packer *p, remainder_of_row *rows, int32_t count, const workspace *w) {
   lanes l = {.packer = p};
-  for (remainder_of_row *r = rows; r < rows + count; r++)
-    if (length_of(r) >= SLICE_ENTRIES) pack_dense(p, r);
+  take_row_slices(p, rows, count, w->long_rows);
   if (p->forecasts && count > 1) pack_forecast(p, rows, count);
   const int32_t short_count = take_full_pieces(&l, rows, count, w->pieces);
   sort_longest_first(w->pieces, short_count, w->sorted);

@@ -8,6 +8,7 @@
 typedef struct {
   remainder_of_row *rows, *in_panel;
   piece *pieces, *sorted;
+  int32_t *long_rows;
   dictionary dictionary;
 } workspace;
 

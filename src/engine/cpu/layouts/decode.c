@@ -96,7 +96,7 @@ INLINE const char *decode_run(const decoder *d, const char *record, size_t size)
 INLINE void decode_slot(const decoder *d, const slice *s, const slice_fields *f, const char *record,
                         const int64_t *starts, int slot, int lanes, size_t size) {
   const char *at = record + f->slots + slot * f->slot_bytes;
-  const int32_t step = s->column_bytes ? slot : slot * LANES;
+  const int32_t step = s->is_row_slice ? slot * LANES : slot;
   int32_t above[LANES];
   if (s->column_bytes == 2)
     for (int i = 0; i < LANES; i++) above[i] = ((const uint16_t *)at)[i];
@@ -119,7 +119,7 @@ INLINE const char *decode_slice(const decoder *d, const char *record, size_t siz
   int64_t starts[LANES];
   for (int i = 0; i < LANES; i++) starts[i] = advance(d, s.rows[i], (uint8_t)(lengths >> 8 * i));
   if (!reads_slots(d)) return record + f.end;
-  for (int i = 0; !s.column_bytes && i < LANES; i++) starts[i] = starts[0] + i;
+  for (int i = 0; s.is_row_slice && i < LANES; i++) starts[i] = starts[0] + i;
   for (int slot = 0; slot < s.full_slots; slot++) decode_slot(d, &s, &f, record, starts, slot, LANES, size);
   for (int slot = s.full_slots; slot < s.slots; slot++)
     decode_slot(d, &s, &f, record, starts, slot, lanes[slot], size);

@@ -22,6 +22,7 @@ typedef struct {
   share *shares;          /* one for each of the matrix's buffers */
   remainder_of_row *rows; /* two bands' worth for each share */
   piece *pieces;          /* likewise */
+  int32_t *long_rows;     /* one band's worth */
   int64_t *starts;        /* of each task's stream in its buffer */
 } encoder;
 
@@ -66,6 +67,7 @@ static weft_status make_shares(encoder *e) {
   const int count = count_shares(e);
   TRY(ALLOCATE(e->rows, (int64_t)2 * count * a->max_band_rows));
   TRY(ALLOCATE(e->pieces, (int64_t)2 * count * a->max_band_rows));
+  TRY(ALLOCATE(e->long_rows, (int64_t)count * a->max_band_rows));
   TRY(ALLOCATE(e->shares, count));
   TRY(ALLOCATE_ZEROED(a->buffers, count));
   a->buffer_count = count;
@@ -121,6 +123,7 @@ static void write_share(const encoder *e, int i) {
   w.in_panel = w.rows + rows;
   w.pieces = e->pieces + 2 * rows * i;
   w.sorted = w.pieces + rows;
+  w.long_rows = e->long_rows + rows * i;
   const task *first_band = NULL, *last_band = NULL;
   for (task *t = s->first; t < s->end; t++) {
     if (t->part == 0 && e->plan->consumes) {
@@ -217,6 +220,7 @@ done:
   free(e.starts);
   free(e.rows);
   free(e.pieces);
+  free(e.long_rows);
   return status;
 }
 

@@ -52,8 +52,8 @@ void pack_forecast_ahead(packer *p, const remainder_of_row *r);
 /* Takes 1 to LANES pieces, longest first. */
 void pack_slice(packer *p, const piece *pieces, int count);
 
-/* Takes dense slices from the start of a row, for as long as it has them. */
-void pack_dense(packer *p, remainder_of_row *r);
+/* Takes a row slice from the start of a row, if its columns lie close enough together. */
+bool pack_row_slice(packer *p, remainder_of_row *r);
 
 /* The rest is for those. */
 

@@ -1,5 +1,7 @@
 #include "cpu/layouts/pack.h"
 
+#include "base/integers.h"
+
 /* A slice's entries, slot after slot. Past its end a lane repeats an entry, which the kernel reads and masks.
  */
 typedef struct {
@@ -125,15 +127,27 @@ static bool count_up(const int32_t *columns, int count) {
   return !gaps;
 }
 
-void pack_dense(packer *p, remainder_of_row *r) {
-  while (length_of(r) >= SLICE_ENTRIES && count_up(p->columns + r->entries.start, SLICE_ENTRIES)) {
-    const int64_t k = r->entries.start;
-    slice s = {.slots = MAX_STEPS, .full_slots = MAX_STEPS, .base = p->columns[k]};
-    for (int i = 0; i < LANES; i++) s.rows[i] = (uint16_t)r->row;
-    finish_slice(p, s,
-                 &(slots_of_slice){.columns = p->columns + k,
-                                   .values = value_address(&p->values, k),
-                                   .entries = SLICE_ENTRIES});
-    r->entries.start += SLICE_ENTRIES;
-  }
+/* Then a line of x serves one entry or more. */
+static bool lie_close(const int32_t *columns, int count) {
+  enum { SPAN = 8 * SLICE_ENTRIES };
+  return (uint32_t)(columns[count - 1] - columns[0]) < SPAN &&
+         (uint32_t)bits_above(columns, count, columns[0]) < SPAN;
+}
+
+bool pack_row_slice(packer *p, remainder_of_row *r) {
+  const int32_t *columns = p->columns + r->entries.start;
+  const int slots = (int)smaller(length_of(r) / LANES, MAX_STEPS), count = slots * LANES;
+  if (!slots || !lie_close(columns, count)) return false;
+  slice s = {.column_bytes = count_up(columns, count) ? 0 : 2,
+             .is_row_slice = true,
+             .slots = (uint8_t)slots,
+             .full_slots = (uint8_t)slots,
+             .base = columns[0]};
+  for (int i = 0; i < LANES; i++) s.rows[i] = (uint16_t)r->row;
+  finish_slice(p, s,
+               &(slots_of_slice){.columns = columns,
+                                 .values = value_address(&p->values, r->entries.start),
+                                 .entries = count});
+  r->entries.start += count;
+  return true;
 }

@@ -53,10 +53,28 @@ INLINE void add_to_rows(const operands *o, const slice *s, const vector sums[VEC
   }
 }
 
+INLINE void add_to_row(value *sum, vector sums[VECTORS]) {
+  value total;
+  store_total(&total, sums);
+  UNROLL for (int i = 0; i < PARTS; i++) { sum->parts[i] += total.parts[i]; }
+}
+
+/* A gather is so many instructions that the processor cannot look far ahead by itself, even from the L3
+ * cache. */
+INLINE void prefetch_along_row(const value *x, const char *slot, size_t slot_bytes) {
+  UNROLL for (size_t i = 0; i < slot_bytes; i += CACHE_LINE) {
+    __builtin_prefetch(slot + PREFETCH_BYTES + i);
+  }
+  UNROLL for (int lane = 0; lane < LANES; lane += LANES / 2) {
+    __builtin_prefetch((const char *)(x + unsigned_at(slot, 2, lane)) + PREFETCH_BYTES);
+  }
+}
+
 /* Each function that multiplies a record returns the next. */
 
-INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c, size_t column_bytes) {
-  const int full_slots = s->full_slots, ragged_slots = column_bytes ? s->slots - full_slots : 0;
+INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c, size_t column_bytes,
+                                     bool is_row_slice) {
+  const int full_slots = s->full_slots, ragged_slots = is_row_slice ? 0 : s->slots - full_slots;
   const slice_fields f = fields_of_slice(s, c, column_bytes, format);
   const uint8_t *lanes = (const uint8_t *)s + f.lanes;
   const char *at = (const char *)s + f.slots;
@@ -66,7 +84,10 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
   __asm__("" : "+r"(x)); /* or the compiler adds the base to every column instead */
   vector sums[VECTORS] = {0};
   for (int slot = 0; slot < full_slots; slot++, at += f.slot_bytes) {
-    prefetch(o, at + PREFETCH_BYTES, f.slot_bytes);
+    if (is_row_slice && column_bytes)
+      prefetch_along_row(x, at, f.slot_bytes);
+    else
+      prefetch(o, at + PREFETCH_BYTES, f.slot_bytes);
     UNROLL for (int v = 0; v < VECTORS; v++) { sums[v] += term(o, c, constant, x, at, column_bytes, v); }
     if (!column_bytes) x += LANES;
   }
@@ -76,13 +97,17 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
       sums[v] += keep_lanes(term(o, c, constant, x, at, column_bytes, v), lanes[slot], v);
     }
   }
-  add_to_rows(o, s, sums);
+  if (is_row_slice)
+    add_to_row(o->sums + s->rows[0], sums);
+  else
+    add_to_rows(o, s, sums);
   return at;
 }
 
 INLINE const char *multiply_slice(const operands *o, const slice *s, codec c) {
-  if (s->column_bytes == 2) return multiply_slice_as(o, s, c, 2);
-  return s->column_bytes ? multiply_slice_as(o, s, c, 4) : multiply_slice_as(o, s, c, 0);
+  if (s->is_row_slice)
+    return s->column_bytes ? multiply_slice_as(o, s, c, 2, true) : multiply_slice_as(o, s, c, 0, true);
+  return s->column_bytes == 2 ? multiply_slice_as(o, s, c, 2, false) : multiply_slice_as(o, s, c, 4, false);
 }
 
 /* No earlier record has these rows, so it stores their sums, and may do so twice. */

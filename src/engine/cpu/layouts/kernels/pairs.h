@@ -24,14 +24,6 @@ INLINE vector pair_terms(const row_pairs *p, weft_type half, int pair, int64_t a
                PARTS == 2 ? y * broadcast((const part[]){1, p->conjugate ? -1 : 1}) : y);
 }
 
-INLINE void store_total(value *total, vector sums[VECTORS]) {
-  UNROLL for (int apart = VECTORS / 2; apart; apart /= 2) {
-    UNROLL for (int v = 0; v < apart; v++) { sums[v] += sums[v + apart]; }
-  }
-  UNROLL for (int apart = WIDTH / 2; apart >= PARTS; apart /= 2) { sums[0] += shuffled(sums[0], ~0, apart); }
-  UNROLL for (int i = 0; i < PARTS; i++) { total->parts[i] = sums[0][i]; }
-}
-
 INLINE void prefetch_rows(const char *const *rows, int64_t bytes) {
   for (int i = 0; i < PAIRS; i++) {
     for (int64_t at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(rows[i] + at);

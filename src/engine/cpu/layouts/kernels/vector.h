@@ -208,6 +208,15 @@ INLINE vector shuffled(vector a, int keep, int flip) {
 #endif
 }
 
+/* Adds the lanes in a tree, which is the same for every instruction set. It uses `sums` up. */
+INLINE void store_total(value *total, vector sums[VECTORS]) {
+  UNROLL for (int apart = VECTORS / 2; apart; apart /= 2) {
+    UNROLL for (int v = 0; v < apart; v++) { sums[v] += sums[v + apart]; }
+  }
+  UNROLL for (int apart = WIDTH / 2; apart >= PARTS; apart /= 2) { sums[0] += shuffled(sums[0], ~0, apart); }
+  UNROLL for (int i = 0; i < PARTS; i++) { total->parts[i] = sums[0][i]; }
+}
+
 INLINE vector times(vector a, vector b) {
   if (PARTS == 1) return a * b;
   const vector real = shuffled(a, ~1, 0), imaginary = shuffled(a, ~1, 1), swapped = shuffled(b, ~0, 1);
