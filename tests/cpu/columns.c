@@ -90,4 +90,11 @@ TEST(threads_share_rows_and_panels) {
   csr_free(&a);
 }
 
+/* Narrow rows are prefetched only from a far larger X. The last entries have none ahead of them. */
+TEST(eight_columns_of_a_large_x) {
+  csr_matrix a = matrix_of(WEFT_F64, 3000, 270000);
+  check_product(isa_best(), &a, (product){.columns = 8}, false);
+  csr_free(&a);
+}
+
 int main(void) { return check_run(NULL); }

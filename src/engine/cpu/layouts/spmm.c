@@ -19,8 +19,8 @@ enum { TILE_ROWS = 128 };
 /* Fewer products than this are done sooner than threads wake. */
 enum { PARALLEL_PRODUCTS = 1 << 16 };
 
-/* An X that is larger is not in the nearer caches. */
-enum { NEAR_BYTES = 1 << 20 };
+/* What the nearer caches hold, and the last. */
+enum { NEAR_BYTES = 1 << 20, CACHED_BYTES = 16 << 20 };
 
 typedef struct {
   cpu_encoding common;
@@ -35,9 +35,20 @@ typedef struct {
   char *panel; /* room for LANES columns of X in row-major order, or NULL */
 } job;
 
+/* Then all the columns take one turn. */
+static bool is_narrow(const job *j, const product *work) { return work->columns * j->size <= CACHE_LINE; }
+
+/* To prefetch a narrow row takes as many instructions as to multiply it, which only a wait for memory repays.
+ */
+static bool is_worth_prefetching(const job *j, const product *work) {
+  const int64_t row_bytes = work->columns * (int64_t)j->size;
+  return is_narrow(j, work) ? (j->a->rows + j->a->cols) * row_bytes > CACHED_BYTES
+                            : j->a->cols * row_bytes > NEAR_BYTES;
+}
+
 /* X is row-major, and Y in the order that `work` says. */
 static void multiply_block(const job *j, const product *work, int64_t first, int64_t end) {
-  const bool prefetches = j->a->cols * work->columns * (int64_t)j->size > NEAR_BYTES;
+  const bool prefetches = is_worth_prefetching(j, work);
   product rows = *work;
   if (!work->column_major) {
     rows.y = (char *)work->y + first * work->ldy * j->size;
@@ -73,7 +84,7 @@ static void multiply_blocks(const job *j, const product *work) {
   for (int64_t turn = 0; turn < turns; turn++) {
     const int64_t share = total / turns + 1, end = host_row_at(j->a, share * (turn + 1));
     for (int64_t first = host_row_at(j->a, share * turn), next; first < end; first = next) {
-      next = block_end(j->a, first, end);
+      next = is_narrow(j, work) ? end : block_end(j->a, first, end);
       multiply_block(j, work, first, next);
     }
   }
