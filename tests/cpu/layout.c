@@ -326,6 +326,25 @@ TEST(structure_saves_bytes) {
   takes_at_most(facts_of(arrow(50000)), 1.7);
 }
 
+static void check_row_slices(const trial *t, const cpu_matrix *a) {
+  static const struct {
+    int column_bytes, in_windows;
+  } firsts[] = {{0, 1}, {2, 1}, {-1, 0}, {2, 0}, {2, 0}, {2, 0}, {2, 1}};
+  CHECK(a->task_count == t->host.csr.rows && a->task_count == COUNT(firsts));
+  for (int64_t row = 0; row < a->task_count; row++) {
+    const slice *s = (const slice *)a->tasks[row].stream;
+    CHECK_THAT((s->is_row_slice ? s->column_bytes : -1) == firsts[row].column_bytes &&
+                   s->in_windows == firsts[row].in_windows,
+               "row %d", (int)row);
+  }
+}
+
+TEST(long_rows_with_close_columns_lie_along_the_lanes) {
+  sample a = pattern(LONG_ROWS);
+  encode_and(check_row_slices, &a, WEFT_F64, &(cpu_plan){.band_rows = 1, .task_work = 4096});
+  sample_free(&a);
+}
+
 /* Nine entries in ten lie in the first panel. */
 TEST(parts_of_a_band_have_like_work) {
   const setting s = {.type = WEFT_F64, .offset_type = WEFT_I32, .column_type = WEFT_I32};

@@ -35,15 +35,19 @@ static sample nodes(int largest) {
   return a;
 }
 
-/* Long rows that are dense, half so, a little too sparse for row slices, and dense after a gap; the last has
- * an entry out of order. */
+/* Long rows: dense; half so; a little too sparse for row slices; dense but for a gap; with an entry out of
+ * order; half dense up to the last column, so that a window would pass the end of x; and one short of that.
+ */
 static sample long_rows(void) {
-  static const int64_t steps[] = {1, 2, 9, 1, 3}, lengths[] = {600, 1031, 520, 1100, 1200};
-  sample a = {.rows = COUNT(steps), .cols = 5000};
+  static const struct {
+    int64_t first, step, length;
+  } rows[] = {{0, 1, 600},  {1, 2, 1031},   {2, 9, 520},   {3, 1, 1100},
+              {4, 3, 1200}, {3977, 2, 512}, {3976, 2, 512}};
+  sample a = {.rows = COUNT(rows), .cols = 5000};
   for (int64_t row = 0; row < a.rows; row++)
-    for (int64_t k = 0; k < lengths[row]; k++) {
-      const int64_t column = row + k * steps[row] + k * k % steps[row] + (row == 3 && k > 100 ? 50 : 0);
-      sample_add(&a, row, row == 4 && k == 700 ? 0 : column, 1);
+    for (int64_t k = 0; k < rows[row].length; k++) {
+      const int64_t column = rows[row].first + k * rows[row].step + (k % 7 == 3 ? rows[row].step / 2 : 0);
+      sample_add(&a, row, row == 4 && k == 700 ? 0 : column + (row == 3 && k > 100 ? 50 : 0), 1);
     }
   return a;
 }
@@ -59,7 +63,7 @@ sample pattern(int which) {
   case 5: return arrow(5600);
   case 6: return band(19, 70);
   case 7: return nodes(11);
-  case 8: return long_rows();
+  case LONG_ROWS: return long_rows();
   default: {
     sample a = sample_of_lengths(40, 900, lengths, COUNT(lengths), 3);
     qsort(a.entries, (size_t)a.nnz, sizeof *a.entries, by_position);

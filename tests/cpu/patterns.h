@@ -6,7 +6,7 @@
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-enum { PATTERNS = 10, VALUE_KINDS = 7 };
+enum { LONG_ROWS = 8, PATTERNS = 10, VALUE_KINDS = 7 };
 
 sample pattern(int which);
 

@@ -79,6 +79,7 @@ static weft_status make_shares(encoder *e) {
     a->buffers[i] = memory_allocate_large(bytes, 1);
     if (!a->buffers[i]) return WEFT_ERROR_MEMORY;
     s->packer = (packer){.columns = e->own_columns ? e->own_columns : e->csr->columns.data,
+                         .cols = a->cols,
                          .values = value_array_of(e->csr->values, a->type),
                          .updatable = e->plan->updatable,
                          .forecasts = e->plan->forecasts,

@@ -14,6 +14,7 @@ typedef struct {
 /* Writes the streams of some tasks, one after another. */
 typedef struct {
   const int32_t *columns; /* counting from 0 */
+  int64_t cols;
   value_array values;
   bool updatable, forecasts;
   char *buffer; /* it grows as needed, and so may move */

@@ -134,12 +134,20 @@ static bool lie_close(const int32_t *columns, int count) {
          (uint32_t)bits_above(columns, count, columns[0]) < SPAN;
 }
 
+static bool lie_in_windows(const int32_t *columns, int count, int64_t cols) {
+  uint32_t used = 0;
+  for (int k = 0; k < count && used < WINDOW; k += LANES)
+    used = columns[k] > cols - WINDOW ? WINDOW : (uint32_t)bits_above(columns + k, LANES, columns[k]);
+  return used < WINDOW;
+}
+
 bool pack_row_slice(packer *p, remainder_of_row *r) {
   const int32_t *columns = p->columns + r->entries.start;
   const int slots = (int)smaller(length_of(r) / LANES, MAX_STEPS), count = slots * LANES;
   if (!slots || !lie_close(columns, count)) return false;
   slice s = {.column_bytes = count_up(columns, count) ? 0 : 2,
              .is_row_slice = true,
+             .in_windows = lie_in_windows(columns, count, p->cols),
              .slots = (uint8_t)slots,
              .full_slots = (uint8_t)slots,
              .base = columns[0]};

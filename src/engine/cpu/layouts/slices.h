@@ -36,6 +36,7 @@
 enum { CACHE_LINE = 64 };
 enum {
   LANES = 8,
+  WINDOW = 2 * LANES,
   MAX_STEPS = 64,
   SLICE_ENTRIES = LANES * MAX_STEPS,
   MAX_RUN_SLOTS = 4096,
@@ -55,7 +56,9 @@ typedef enum {
 
 typedef struct {
   uint8_t codec;
-  uint8_t column_bytes : 6, is_row_slice : 1;
+  uint8_t column_bytes : 5, is_row_slice : 1;
+  uint8_t
+      in_windows : 1; /* whether each slot lies in the WINDOW columns from its first, all of which exist */
   uint8_t consecutive : 1;   /* whether each row is the one after the last */
   uint8_t slots, full_slots; /* the longest and the shortest piece: the slots between are ragged */
   int32_t base;

@@ -36,10 +36,17 @@ INLINE vector decode(const operands *o, codec c, const void *values, int v) {
   }
 }
 
-INLINE vector term(const operands *o, codec c, vector constant, const value *x, const char *slot,
-                   size_t column_bytes, int v) {
-  const vector values = c == CODEC_CONSTANT ? constant : decode(o, c, slot + LANES * column_bytes, v);
-  return times(values, column_bytes ? gather(x, slot, column_bytes, v) : load(x, v));
+/* How a slice reads x. It is a constant in each copy of the loops. */
+typedef struct {
+  size_t column_bytes;
+  bool is_row_slice, in_windows;
+} reading;
+
+INLINE vector term(const operands *o, codec c, vector constant, const value *x, const char *slot, reading r,
+                   int v) {
+  const vector values = c == CODEC_CONSTANT ? constant : decode(o, c, slot + LANES * r.column_bytes, v);
+  if (r.in_windows) return times(values, gather_in_window(x, slot, v));
+  return times(values, r.column_bytes ? gather(x, slot, r.column_bytes, v) : load(x, v));
 }
 
 INLINE void add_to_rows(const operands *o, const slice *s, const vector sums[VECTORS]) {
@@ -72,10 +79,9 @@ INLINE void prefetch_along_row(const value *x, const char *slot, size_t slot_byt
 
 /* Each function that multiplies a record returns the next. */
 
-INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c, size_t column_bytes,
-                                     bool is_row_slice) {
-  const int full_slots = s->full_slots, ragged_slots = is_row_slice ? 0 : s->slots - full_slots;
-  const slice_fields f = fields_of_slice(s, c, column_bytes, format);
+INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c, reading r) {
+  const int full_slots = s->full_slots, ragged_slots = r.is_row_slice ? 0 : s->slots - full_slots;
+  const slice_fields f = fields_of_slice(s, c, r.column_bytes, format);
   const uint8_t *lanes = (const uint8_t *)s + f.lanes;
   const char *at = (const char *)s + f.slots;
   const vector constant = c == CODEC_CONSTANT ? broadcast((const char *)s + f.constant) : (vector){0};
@@ -84,20 +90,20 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
   __asm__("" : "+r"(x)); /* or the compiler adds the base to every column instead */
   vector sums[VECTORS] = {0};
   for (int slot = 0; slot < full_slots; slot++, at += f.slot_bytes) {
-    if (is_row_slice && column_bytes)
+    if (r.is_row_slice && r.column_bytes)
       prefetch_along_row(x, at, f.slot_bytes);
     else
       prefetch(o, at + PREFETCH_BYTES, f.slot_bytes);
-    UNROLL for (int v = 0; v < VECTORS; v++) { sums[v] += term(o, c, constant, x, at, column_bytes, v); }
-    if (!column_bytes) x += LANES;
+    UNROLL for (int v = 0; v < VECTORS; v++) { sums[v] += term(o, c, constant, x, at, r, v); }
+    if (!r.column_bytes) x += LANES;
   }
   for (int slot = 0; slot < ragged_slots; slot++, at += f.slot_bytes) {
     prefetch(o, at + PREFETCH_BYTES, f.slot_bytes);
     UNROLL for (int v = 0; v < VECTORS; v++) {
-      sums[v] += keep_lanes(term(o, c, constant, x, at, column_bytes, v), lanes[slot], v);
+      sums[v] += keep_lanes(term(o, c, constant, x, at, r, v), lanes[slot], v);
     }
   }
-  if (is_row_slice)
+  if (r.is_row_slice)
     add_to_row(o->sums + s->rows[0], sums);
   else
     add_to_rows(o, s, sums);
@@ -105,9 +111,12 @@ INLINE const char *multiply_slice_as(const operands *o, const slice *s, codec c,
 }
 
 INLINE const char *multiply_slice(const operands *o, const slice *s, codec c) {
-  if (s->is_row_slice)
-    return s->column_bytes ? multiply_slice_as(o, s, c, 2, true) : multiply_slice_as(o, s, c, 0, true);
-  return s->column_bytes == 2 ? multiply_slice_as(o, s, c, 2, false) : multiply_slice_as(o, s, c, 4, false);
+  if (!s->is_row_slice)
+    return s->column_bytes == 2 ? multiply_slice_as(o, s, c, (reading){.column_bytes = 2})
+                                : multiply_slice_as(o, s, c, (reading){.column_bytes = 4});
+  if (!s->column_bytes) return multiply_slice_as(o, s, c, (reading){0, true, false});
+  return PERMUTES_WINDOWS && s->in_windows ? multiply_slice_as(o, s, c, (reading){2, true, true})
+                                           : multiply_slice_as(o, s, c, (reading){2, true, false});
 }
 
 /* No earlier record has these rows, so it stores their sums, and may do so twice. */

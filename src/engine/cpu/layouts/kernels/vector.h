@@ -182,6 +182,26 @@ INLINE vector gather(const value *table, const void *indices, size_t index_bytes
   return of_words(w);
 }
 
+enum { PERMUTES_WINDOWS = REGISTER_BYTES == 64 && sizeof(value) <= sizeof(double) };
+
+/* A gather by 16-bit indices that lie in the WINDOW from the first. It is quicker if that fits two registers.
+ */
+INLINE vector gather_in_window(const value *table, const void *indices, int v) {
+#if REGISTER_BYTES == 64
+  const value *window = table + *(const uint16_t *)indices;
+  const __m128i given = _mm_loadu_si128(indices), places = _mm_sub_epi16(given, _mm_broadcastw_epi16(given));
+  if (sizeof(value) == sizeof(double))
+    return load((__m512d[]){_mm512_permutex2var_pd(_mm512_loadu_pd(window), _mm512_cvtepu16_epi64(places),
+                                                   _mm512_loadu_pd(window + LANES))},
+                0);
+  if (sizeof(value) == sizeof(float))
+    return load((__m512[]){_mm512_permutexvar_ps(_mm512_zextsi256_si512(_mm256_cvtepu16_epi32(places)),
+                                                 _mm512_loadu_ps(window))},
+                0);
+#endif
+  return gather(table, indices, 2, v);
+}
+
 INLINE vector load_apart(const value *first, int64_t stride, int v) {
   word w[8] = {0};
   UNROLL for (int i = 0; i < VECTOR_WORDS; i++) w[i] =
