@@ -33,7 +33,7 @@ static double peak_bytes(void) {
   return 1024 * kilobytes;
 }
 
-typedef enum { SORTED, SHUFFLED, CROWDED, MIRRORED } spread;
+typedef enum { SORTED, TWO_RUNS, SHUFFLED, CROWDED, MIRRORED } spread;
 
 typedef struct {
   int64_t rows, cols;
@@ -44,6 +44,7 @@ typedef struct {
 static int32_t column_of(const shape *s, int64_t row, int64_t i, int64_t length, uint64_t *seed) {
   switch (s->spread) {
   case SORTED: return (int32_t)((i * s->cols + random_below(seed, s->cols)) / length);
+  case TWO_RUNS: return (int32_t)((2 * i % length * s->cols + random_below(seed, s->cols)) / length);
   case SHUFFLED: return (int32_t)random_below(seed, s->cols);
   case CROWDED: return (int32_t)random_below(seed, 1000);
   default: return (int32_t)(s->cols - 1 - row);
@@ -114,8 +115,10 @@ TEST(a_transpose_of_any_shape_peaks_at_two_and_a_half_times_the_csr) {
                                  {ENTRIES, ENTRIES, SHUFFLED},
                                  {5 * ENTRIES, 5 * ENTRIES, MIRRORED},
                                  {1000, ENTRIES / 20, SORTED},
-                                 {1000, ENTRIES / 2, SORTED},
-                                 {1000, ENTRIES / 4 * 3, SORTED},
+                                 {1000, ENTRIES / 20 * 9, SORTED},
+                                 {100, ENTRIES / 4, TWO_RUNS},
+                                 {100, ENTRIES / 2, TWO_RUNS},
+                                 {1000, ENTRIES / 10 * 7, SORTED},
                                  {1000, ENTRIES, SORTED},
                                  {1, 3 * ENTRIES, SHUFFLED},
                                  {5, 3 * ENTRIES, SORTED},

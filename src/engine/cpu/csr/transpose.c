@@ -124,10 +124,12 @@ done:
   return status;
 }
 
-/* Whether the result's offsets would pass the matrix's own by more than half the bytes of the entries. */
-static bool is_better_listed(const csr_matrix *a) {
+/* Whether the result's offsets would pass the matrix's own by half the bytes of the entries, or by a quarter
+ * if a room holds them all again. */
+static bool is_better_listed(const row_source *source) {
+  const csr_matrix *a = &source->shape;
   return (a->cols - a->rows) * (int64_t)sizeof(int64_t) >
-         a->nnz * (int64_t)(sizeof(int32_t) + value_size(a)) / 2;
+         (2 * a->nnz - source->room_entries) * (int64_t)(sizeof(int32_t) + value_size(a)) / 4;
 }
 
 weft_status host_transpose(const row_source *source, matrix_variant variant, bool with_origins,
@@ -135,7 +137,7 @@ weft_status host_transpose(const row_source *source, matrix_variant variant, boo
   const csr_matrix *a = &source->shape;
   transposing pass = {.counts = true, .mask = INT32_MAX, .result = result};
   *result = host_csr(a->cols, a->rows, a->nnz, variant.type);
-  if (!variant.to_encode || variant.operand != OPERAND_VECTOR || !is_better_listed(a))
+  if (!variant.to_encode || variant.operand != OPERAND_VECTOR || !is_better_listed(source))
     return sort_by_column(source, variant, with_origins, &pass, result);
 
   while (a->cols > INT64_C(1) << 2 * pass.low_bits) pass.low_bits++;

@@ -180,10 +180,15 @@ void cpu_renew(cpu_matrix *a, const cpu_renewal *renewal) {
   for (const task *t = a->tasks; t < a->tasks + a->task_count; t++) {
     if (t->part > 0) continue;
     const int64_t own = has_every_row ? t->first_row : (int64_t)omp_get_thread_num() * a->max_band_rows;
-    decode_parts(a, t, t->parts, t->first_entry,
-                 &(decoder){.next = renewal->scratch + own,
-                            .renewal = renewal,
-                            .in_order = in_order ? renewal->feed.from.values : NULL});
+    const decoder d = {.next = renewal->scratch + own,
+                       .renewal = renewal,
+                       .in_order = in_order ? renewal->feed.from.values : NULL};
+    if (renewal->offsets) {
+      memcpy(d.next, renewal->offsets + t->first_row, (size_t)t->rows * sizeof *d.next);
+      read_parts(a, t, t->parts, &d);
+    } else {
+      decode_parts(a, t, t->parts, t->first_entry, &d);
+    }
   }
 }
 

@@ -27,6 +27,7 @@ weft_status cpu_decode_transposed(const cpu_matrix *a, matrix_variant variant, b
 typedef struct {
   value_feed feed;
   const int64_t *origins; /* of the CSR entries; without them, the feed needs no change but their places */
+  const int64_t *offsets; /* of the CSR rows; without them, the rows are counted again */
   int64_t *scratch;       /* for each row or, if that is less, for the tallest band on each of `threads` */
   int threads;            /* at most */
 } cpu_renewal;

@@ -6,8 +6,8 @@
  * part after part, each row's entries come as the user gave them.
  *
  * A slice multiplies up to LANES pieces of rows side by side, longest first, one entry of each a slot. A
- * row slice is instead consecutive entries of one row, LANES of them a slot, and so reads x in
- * its order. If their columns count up from `base`, it is dense, and stores none of those.
+ * row slice is instead consecutive entries of one row, LANES of them a slot, and so reads x in its order. If
+ * their columns count up from `base`, it is dense, and stores none of those.
  *
  *   slice | the lanes in use, a byte for each ragged slot | the value, if constant | slot | slot | ...
  *   slot = columns[LANES], as 16 or 32 bits above `base` | values[LANES], in the codec
@@ -57,8 +57,7 @@ typedef enum {
 typedef struct {
   uint8_t codec;
   uint8_t column_bytes : 5, is_row_slice : 1;
-  uint8_t
-      in_windows : 1; /* whether each slot lies in the WINDOW columns from its first, all of which exist */
+  uint8_t in_windows : 1;    /* whether each slot lies in WINDOW columns of x, from its first on */
   uint8_t consecutive : 1;   /* whether each row is the one after the last */
   uint8_t slots, full_slots; /* the longest and the shortest piece: the slots between are ragged */
   int32_t base;

@@ -1,6 +1,7 @@
 #include "cpu/layouts/spmv.h"
 
 #include "base/memory.h"
+#include "cpu/csr/entries.h"
 #include "cpu/csr/sort.h"
 #include "cpu/layouts/encode.h"
 #include "cpu/layouts/multiply.h"
@@ -11,16 +12,25 @@ typedef struct {
   cpu_matrix *slices;
 
   /* Of an updatable matrix, as cpu_renewal has them. */
-  int64_t *origins, *scratch;
+  int64_t *origins, *offsets, *scratch;
   int threads;
 } sliced_matrix;
+
+/* They make an update quicker, but are not to outweigh the entries. */
+static weft_status keep_offsets(sliced_matrix *self, const csr_matrix *a) {
+  if (a->lists_rows || a->rows > a->nnz) return WEFT_OK;
+  TRY(ALLOCATE(self->offsets, a->rows));
+  for (int64_t row = 0; row < a->rows; row++) self->offsets[row] = row_start(a, row);
+  return WEFT_OK;
+}
 
 static weft_status prepare_renewal(sliced_matrix *self, csr_matrix *a, weft_matrix_facts *facts) {
   self->threads = most_threads();
   self->origins = host_origins(a);
   a->origins.data = NULL;
   const int64_t scratch = renewal_scratch(self->slices, self->threads);
-  facts->update_bytes = (scratch + (self->origins ? a->nnz : 0)) * (int64_t)sizeof(int64_t);
+  facts->update_bytes =
+      (scratch + (self->offsets ? a->rows : 0) + (self->origins ? a->nnz : 0)) * (int64_t)sizeof(int64_t);
   return ALLOCATE(self->scratch, scratch);
 }
 
@@ -30,6 +40,7 @@ static weft_status encode_values(sliced_matrix *self, csr_matrix *a, const encod
   plan.updatable = request->options->updatable;
   plan.frugal = request->is_transpose;
   plan.consumes = a->release != NULL;
+  if (plan.updatable) TRY(keep_offsets(self, a));
   TRY(cpu_encode(a, &plan, &self->slices, facts));
   return plan.updatable ? prepare_renewal(self, a, facts) : WEFT_OK;
 }
@@ -68,6 +79,7 @@ static void release(cpu_encoding *common) {
   sliced_matrix *self = (sliced_matrix *)common;
   cpu_release(self->slices);
   free(self->origins);
+  free(self->offsets);
   free(self->scratch);
 }
 
@@ -96,7 +108,7 @@ static weft_status decode(const cpu_encoding *common, matrix_variant variant, ro
 
 static void refresh(const cpu_encoding *common, const value_feed *feed) {
   const sliced_matrix *self = (const sliced_matrix *)common;
-  cpu_renew(self->slices, &(cpu_renewal){*feed, self->origins, self->scratch, self->threads});
+  cpu_renew(self->slices, &(cpu_renewal){*feed, self->origins, self->offsets, self->scratch, self->threads});
 }
 
 static weft_status bind(const cpu_encoding *common, void **scratch) {

@@ -188,16 +188,19 @@ enum { PERMUTES_WINDOWS = REGISTER_BYTES == 64 && sizeof(value) <= sizeof(double
  */
 INLINE vector gather_in_window(const value *table, const void *indices, int v) {
 #if REGISTER_BYTES == 64
-  const value *window = table + *(const uint16_t *)indices;
-  const __m128i given = _mm_loadu_si128(indices), places = _mm_sub_epi16(given, _mm_broadcastw_epi16(given));
-  if (sizeof(value) == sizeof(double))
-    return load((__m512d[]){_mm512_permutex2var_pd(_mm512_loadu_pd(window), _mm512_cvtepu16_epi64(places),
-                                                   _mm512_loadu_pd(window + LANES))},
-                0);
-  if (sizeof(value) == sizeof(float))
-    return load((__m512[]){_mm512_permutexvar_ps(_mm512_zextsi256_si512(_mm256_cvtepu16_epi32(places)),
-                                                 _mm512_loadu_ps(window))},
-                0);
+  if (PERMUTES_WINDOWS) {
+    const value *window = table + *(const uint16_t *)indices;
+    const __m128i given = _mm_loadu_si128(indices),
+                  places = _mm_sub_epi16(given, _mm_broadcastw_epi16(given));
+    const __m512 first = _mm512_loadu_ps(window);
+    return sizeof(value) == sizeof(float)
+               ? load((__m512[]){_mm512_permutexvar_ps(_mm512_zextsi256_si512(_mm256_cvtepu16_epi32(places)),
+                                                       first)},
+                      0)
+               : load((__m512d[]){_mm512_permutex2var_pd((__m512d)first, _mm512_cvtepu16_epi64(places),
+                                                         _mm512_loadu_pd(window + LANES))},
+                      0);
+  }
 #endif
   return gather(table, indices, 2, v);
 }
