@@ -47,7 +47,7 @@ struct cpu_binding {
 typedef struct {
   product work;
   bool backwards; /* every other multiply is, to start with the tasks that the caches still hold */
-  bool helps;
+  bool helps, alpha_is_finite;
 } call;
 
 static weft_status make_scratch(cpu_binding *b) {
@@ -94,14 +94,11 @@ static upcoming upcoming_after(const cpu_binding *b, const call *c, const task *
   return (upcoming){y, (const char *)work->x + (size_t)next * b->value_bytes};
 }
 
-/* An alpha that is not finite stays out of the empty rows. `row` counts within the band. */
-static void finish(const cpu_binding *b, const product *work, const task *band, int64_t row, char *sums,
-                   int64_t count) {
+/* Keeps alpha out of the empty rows. */
+static __attribute__((noinline)) void finish_row_by_row(const cpu_binding *b, const product *work,
+                                                        const task *band, int64_t row, char *sums,
+                                                        int64_t count) {
   static const double zero[2];
-  if (scalar_is_finite(b->a->type, work->alpha)) {
-    b->kernels->finish(work, band->first_row + row, sums, count);
-    return;
-  }
   uint8_t filled[MAX_BAND_ROWS / 8];
   cpu_find_filled_rows(b->a, band, filled);
   product without_alpha = *work;
@@ -111,6 +108,15 @@ static void finish(const cpu_binding *b, const product *work, const task *band, 
                        1);
 }
 
+/* `row` counts within the band. */
+static void finish(const cpu_binding *b, const call *c, const task *band, int64_t row, char *sums,
+                   int64_t count) {
+  if (c->alpha_is_finite)
+    b->kernels->finish(&c->work, band->first_row + row, sums, count);
+  else
+    finish_row_by_row(b, &c->work, band, row, sums, count);
+}
+
 static void run_task(const cpu_binding *b, const call *c, const task *t, void *band_sums) {
   const product *work = &c->work;
   void *sums = t->parts > 1 ? partial_sums(b, t, 0) : band_sums;
@@ -118,18 +124,18 @@ static void run_task(const cpu_binding *b, const call *c, const task *t, void *b
     const upcoming soon = upcoming_after(b, c, t);
     b->kernels->accumulate(t, work->x, sums, b->a->prefetches ? &soon : NULL);
   }
-  if (t->parts == 1) finish(b, work, t, 0, sums, t->rows);
+  if (t->parts == 1) finish(b, c, t, 0, sums, t->rows);
 }
 
 /* Each part of a band finishes a share of its rows, adding the parts' sums in their order. */
-static void join_parts(const cpu_binding *b, const product *work, const task *t) {
+static void join_parts(const cpu_binding *b, const call *c, const task *t) {
   const task *first = t - t->part;
   const int64_t row = (int64_t)t->rows * t->part / t->parts;
   const int64_t count = (int64_t)t->rows * (t->part + 1) / t->parts - row;
   if (count == 0) return;
   for (const task *other = first + 1; other < first + t->parts; other++)
     b->kernels->merge(partial_sums(b, first, row), partial_sums(b, other, row), count);
-  finish(b, work, first, row, partial_sums(b, first, row), count);
+  finish(b, c, first, row, partial_sums(b, first, row), count);
 }
 
 static void run_tasks_of(const cpu_binding *b, const call *c, int owner, int threads, void *sums) {
@@ -157,7 +163,7 @@ static void run_thread(const cpu_binding *b, const call *c, int thread, int thre
     }
     const task *end = tasks + first_task_of(b->a, thread + 1, threads);
     for (const task *t = tasks + first_task_of(b->a, thread, threads); t < end; t++)
-      if (t->parts > 1) join_parts(b, &c->work, t);
+      if (t->parts > 1) join_parts(b, c, t);
   }
   fesetmode(&programs_mode);
 }
@@ -166,7 +172,8 @@ void cpu_multiply(cpu_binding *binding, const product *work) {
   const int64_t cost = cost_of(binding->a);
   const int threads = (int)smaller(binding->max_threads, threads_for(cost, PARALLEL_COST));
   binding->went_backwards = !binding->went_backwards && cost < PARTLY_CACHED_COST;
-  call c = {*work, binding->went_backwards, .helps = threads > 1 && cost / threads >= HELPED_COST};
+  call c = {*work, binding->went_backwards, .helps = threads > 1 && cost / threads >= HELPED_COST,
+            .alpha_is_finite = scalar_is_finite(binding->a->type, work->alpha)};
   if (scalar_is_zero(binding->a->type, work->alpha)) c.work.x = NULL;
 
   forks_defer(); /* until the sums are zero again */
