@@ -12,6 +12,15 @@ DEVICE scalar scalar_in(const words<BYTES> &loaded, int nth) {
 
 DEVICE bool is_aligned(const void *array) { return PARTS == 1 || uintptr_t(array) % SCALAR_BYTES == 0; }
 
+template <int BYTES>
+DEVICE words<BYTES> load_by_parts(const void *from) {
+  words<BYTES> loaded;
+  for (size_t part = 0; part < PARTS; part++)
+    load_coherent<BYTES / PARTS>(&loaded.word[part * sizeof(real) / 4],
+                                 static_cast<const real *>(from) + part, 0);
+  return loaded;
+}
+
 /* Element i of an array of scalars, or of a vector. */
 template <int BYTES>
 DEVICE words<BYTES> load_words(const void *array, size_t i) {
@@ -20,8 +29,7 @@ DEVICE words<BYTES> load_words(const void *array, size_t i) {
   if (is_aligned(array))
     load_coherent<BYTES>(loaded.word, from, 0);
   else
-    for (size_t part = 0; part < PARTS; part++)
-      load_coherent<BYTES / PARTS>(&loaded.word[part * sizeof(real) / 4], from + part * sizeof(real), 0);
+    loaded = load_by_parts<BYTES>(from);
   return loaded;
 }
 

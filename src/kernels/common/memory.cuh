@@ -90,6 +90,7 @@ DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
  * of a row of such loads, and wait for one before it starts the next. */
 #ifdef __CUDA_ARCH__
 #define IF_WANTED(load) "{.reg .pred p; setp.ne.b32 p, %1, 0; @p " load " %0, [%2];}"
+#define PAIR_IF_WANTED(load) "{.reg .pred p; setp.ne.b32 p, %2, 0; @p " load " {%0,%1}, [%3];}"
 #define DEFINE_LOAD_IF(name, instruction, qualifier)                                                         \
   template <class T>                                                                                         \
   DEVICE void name(bool wanted, T &to, const T *from) {                                                      \
@@ -99,16 +100,20 @@ DEFINE_LOAD(load_coherent, "ld.global", "", "", "")
       asm qualifier(IF_WANTED(instruction ".b32")                                                            \
                     : "+r"(reinterpret_cast<unsigned &>(to))                                                 \
                     : "r"(int(wanted)), "l"(from));                                                          \
+    else if constexpr (sizeof(T) == 8)                                                                       \
+      asm qualifier(IF_WANTED(instruction ".b64")                                                            \
+                    : "+l"(reinterpret_cast<uint64_t &>(to))                                                 \
+                    : "r"(int(wanted)), "l"(from));                                                          \
     else                                                                                                     \
-      for (unsigned i = 0; i < sizeof(T) / 8; i++)                                                           \
-        asm qualifier(IF_WANTED(instruction ".b64")                                                          \
-                      : "+l"(reinterpret_cast<uint64_t *>(&to)[i])                                           \
-                      : "r"(int(wanted)), "l"(reinterpret_cast<const uint64_t *>(from) + i));                \
+      asm qualifier(PAIR_IF_WANTED(instruction ".v2.b64")                                                    \
+                    : "+l"(reinterpret_cast<uint64_t *>(&to)[0]), "+l"(reinterpret_cast<uint64_t *>(&to)[1]) \
+                    : "r"(int(wanted)), "l"(from));                                                          \
   }
 #else
 #define DEFINE_LOAD_IF(name, ...)                                                                            \
   template <class T>                                                                                         \
   DEVICE void name(bool wanted, T &to, const T *from) {                                                      \
+    if (wanted && uintptr_t(from) % sizeof(T)) __builtin_trap();                                             \
     if (wanted) to = *from;                                                                                  \
   }
 #endif

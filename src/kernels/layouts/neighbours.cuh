@@ -13,7 +13,7 @@ struct alignas(COUNT * sizeof(T) < 16 ? COUNT * sizeof(T) : 16) neighbours {
 template <int BYTES>
 DEVICE auto load_neighbours(const void *from) {
   if constexpr (BYTES == 0) {
-    return load_words<ELEMENT_BYTES>(from, 0);
+    return load_by_parts<ELEMENT_BYTES>(from);
   } else {
     words<BYTES> loaded;
     load_coherent<BYTES>(loaded.word, from, 0);

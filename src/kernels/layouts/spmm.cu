@@ -25,18 +25,24 @@ struct lane_columns {
 
   DEVICE int column(int l) const { return first_column + l * strips.team * EACH; }
 
-  /* Real elements are loaded without a branch, and kept as they are. */
-  static constexpr bool PREDICATED = !BYTES && PARTS == 1;
+  /* Single elements are loaded without a branch, and kept as they are. */
+  static constexpr bool PREDICATED = !BYTES;
   using loaded_type = std::conditional_t<PREDICATED, vector_element, words<LOADED>>;
 
+  template <bool BY_PARTS>
   static DEVICE void gather_if(bool wanted, loaded_type &loaded, const char *from) {
     if constexpr (LOADS > 1) loaded = {};
-    if constexpr (PREDICATED)
+    if constexpr (BY_PARTS) {
+      for (int i = 0; i < PARTS; i++)
+        load_coherent_if(wanted, loaded.part[i], reinterpret_cast<const real *>(from) + i);
+    } else if constexpr (PREDICATED) {
       load_coherent_if(wanted, loaded, reinterpret_cast<const vector_element *>(from));
-    else if (wanted)
+    } else if (wanted) {
       loaded = load_neighbours<BYTES>(from);
+    }
   }
 
+  template <bool BY_PARTS>
   DEVICE void add(const void *x, const spmm_view &a, const piece_place &place, int length) {
     const char *first = moved(x, size_t(first_column * (BYTES ? 1 : strips.x_column_stride)) * ELEMENT_BYTES);
     const int32_t *columns = a.columns + place.columns;
@@ -57,7 +63,7 @@ struct lane_columns {
         const char *from = first + next[b] * strips.x_row_bytes;
 #pragma unroll
         for (int l = 0; l < LOADS; l++, from += strips.x_load_bytes)
-          gather_if(b < length && (l == 0 || column(l) < strips.columns), gathered[b][l], from);
+          gather_if<BY_PARTS>(b < length && (l == 0 || column(l) < strips.columns), gathered[b][l], from);
 #pragma unroll
         for (int h = 0; h < HEIGHT; h++)
           if (b < length && (h == 0 || h < height))
@@ -131,7 +137,11 @@ DEVICE void multiply(const product_view &product, const spmm_view &a, const stri
   const int32_t target = a.targets[piece];
   const int length = product.x ? a.lengths[piece] : 0;
   lane_type lane = {strips, first_column, HEIGHT > 1 ? a.heights[piece] : 1};
-  lane.add(product.x, a, piece_place(a, uint64_t(piece), HEIGHT > 1), length);
+  const piece_place place(a, uint64_t(piece), HEIGHT > 1);
+  if (BYTES || is_aligned(product.x))
+    lane.template add<false>(product.x, a, place, length);
+  else if constexpr (!BYTES && PARTS == 2)
+    lane.template add<true>(product.x, a, place, length);
   lane.write(product, target);
 }
 
