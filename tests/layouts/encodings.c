@@ -154,6 +154,17 @@ TEST(more_panels_than_one_sorting_pass_tells_apart) {
   sample_free(&a);
 }
 
+/* In one panel and in several, and with every column in one bank. */
+TEST(long_rows_of_panels_are_spread_over_banks) {
+  const int64_t shapes[][3] = {{2000, 1100, 1}, {60000, 9000, 1}, {2000, 1100, 32}};
+  for (int i = 0; i < 3; i++) {
+    sample a = sample_band(5, shapes[i][0], shapes[i][1], shapes[i][0]);
+    for (sample_entry *e = a.entries; e < a.entries + a.nnz; e++) e->column -= e->column % shapes[i][2];
+    EACH_TYPE EXPECT(&a, *type, WEFT_LAYOUT_PANELS, "spread over banks");
+    sample_free(&a);
+  }
+}
+
 /* The short rows would overfill the tiles of an even cut, and the long one crosses several. */
 TEST(tiles_are_cut_until_their_sums_fit) {
   sample a = {.rows = 9000L * multiprocessors, .cols = 300000};

@@ -12,7 +12,7 @@
 #define SHARED_FUNCTION static inline
 #endif
 
-enum { WARP = 32, ENCODER_THREADS = 256 };
+enum { WARP_BITS = 5, WARP = 1 << WARP_BITS, ENCODER_THREADS = 256 };
 
 SHARED_FUNCTION int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 

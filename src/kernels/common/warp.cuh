@@ -97,6 +97,33 @@ DEVICE T warp_segmented_sum(T value, unsigned starts) {
   return value;
 }
 
+/* Of BITS bits. A GPU's own match takes a step for each distinct key. */
+template <int BITS>
+DEVICE unsigned lanes_with(unsigned key) {
+#ifdef __CUDA_ARCH__
+  unsigned alike = ALL_LANES;
+#pragma unroll
+  for (int bit = 0; bit < BITS; bit++) {
+    const unsigned set = lanes_where(key >> bit & 1);
+    alike &= key >> bit & 1 ? set : ~set;
+  }
+  return alike;
+#else
+  return __match_any_sync(ALL_LANES, key);
+#endif
+}
+
+/* counts[key]++, in the order of the lanes. The counts are the warp's own. */
+template <int BITS, class Count>
+DEVICE int take_turn(Count *counts, unsigned key) {
+  const unsigned alike = lanes_with<BITS>(key);
+  const int turn = counts[key] + __popc(alike & lanes_below());
+  __syncwarp();
+  if (lane_id() == first_lane(alike)) counts[key] += __popc(alike);
+  __syncwarp();
+  return turn;
+}
+
 template <class T>
 struct prefix {
   T before, total;

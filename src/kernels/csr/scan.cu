@@ -86,21 +86,6 @@ KERNEL(sort_count, ENCODER_THREADS, 1, const GRID_CONSTANT sort_pass a) {
   own_count(a) = counts[thread_in_block()];
 }
 
-/* A GPU's own match takes a step for each distinct digit. */
-DEVICE unsigned lanes_with(unsigned digit) {
-#ifdef __CUDA_ARCH__
-  unsigned alike = ALL_LANES;
-#pragma unroll
-  for (int bit = 0; bit < DIGIT_BITS; bit++) {
-    const unsigned set = lanes_where(digit >> bit & 1);
-    alike &= digit >> bit & 1 ? set : ~set;
-  }
-  return alike;
-#else
-  return __match_any_sync(ALL_LANES, digit);
-#endif
-}
-
 /* The stretch is first sorted in shared memory, so that each digit's share is written in one piece. */
 KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
   constexpr int WARPS = ENCODER_THREADS / WARP, EACH = SORTED_EACH;
@@ -118,12 +103,7 @@ KERNEL(sort_place, ENCODER_THREADS, 3, const GRID_CONSTANT sort_pass a) {
 #pragma unroll
   for (int k = 0; k < EACH; k++) {
     if (first - lane_id() + k * WARP >= length) break;
-    const unsigned digit = first + k * WARP < length ? digit_of(a, key[k]) : DIGITS - 1,
-                   alike = lanes_with(digit);
-    rank[k] = cursor[digit] + __popc(alike & lanes_below());
-    __syncwarp();
-    if (lane_id() == first_lane(alike)) cursor[digit] += __popc(alike);
-    __syncwarp();
+    rank[k] = take_turn<DIGIT_BITS>(cursor, first + k * WARP < length ? digit_of(a, key[k]) : DIGITS - 1);
   }
   __syncthreads();
   int count = 0;

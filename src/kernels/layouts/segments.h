@@ -16,7 +16,10 @@
  *   local   | column in the panel: 16 |
  *
  * A paged group that touches too many pages is spilled: its indices are full ones, with share s of the
- * `highs`. Its first two pages hold the halves of s, and its last one SPILLED. Shared with the host. */
+ * `highs`. Its first two pages hold the halves of s, and its last one SPILLED.
+ *
+ * Where rows are long and indices local, a group that lies within one row is spread: its slots are reordered
+ * so that the lanes which read shared memory together mostly read different banks. Shared with the host. */
 #ifndef WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 #define WEFT_KERNELS_LAYOUTS_SEGMENTS_H
 
@@ -75,6 +78,7 @@ typedef struct {
   int slots, run;
   int32_t panel_rows;
   const uint16_t *used_slots;
+  const uint8_t *moves; /* NULL, or the slot of its group that each has gone to */
 } segments_shape;
 
 typedef struct {
@@ -104,6 +108,7 @@ typedef struct {
   segment_counts *counts;
   unit_rows *units;
   uint16_t *used_slots; /* of each group, before its padding: only decoding needs them */
+  uint8_t *moves;
   int32_t *panel_groups;
   uint16_t *pages;
   void *indices, *highs[HIGH_BYTES];

@@ -127,6 +127,48 @@ KERNEL(fill_slots, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) 
   if (group == 0) a.panel_groups[a.chunks / a.panel_chunks] = int32_t(a.groups);
 }
 
+/* A warp a group. Shared memory serves a warp in phases of a line, and a bank's nth entry goes to the nth
+ * phase. Those that are left over fill the holes, and so crowd only the last few. */
+KERNEL(spread_groups, ENCODER_THREADS, 1, const GRID_CONSTANT segments_encoding a) {
+  __shared__ int block_counts[ENCODER_THREADS / WARP][WARP];
+  __shared__ uint8_t block_holes[ENCODER_THREADS / WARP][GRAIN_coarse * WARP];
+  if (warp_in_grid() >= a.groups) return;
+  const int64_t first = warp_in_grid() * WARP * a.slots;
+  if (lanes_where(a.marks[thread_in_grid()] % (1U << RANK_SHIFT))) {
+    for (int slot = lane_id(); slot < a.slots * WARP; slot += WARP) a.moves[first + slot] = uint8_t(slot);
+    return;
+  }
+  int *counts = block_counts[warp_in_block()], bank[GRAIN_coarse], nth[GRAIN_coarse];
+  uint8_t *holes = block_holes[warp_in_block()];
+  const int banks = LINE_BYTES / (a.csr.parts * a.csr.part_bytes), phases = a.slots * WARP / banks;
+  int64_t source[GRAIN_coarse];
+#pragma unroll
+  for (int k = 0; k < GRAIN_coarse; k++) source[k] = first + smaller(k, a.slots - 1) * WARP + lane_id();
+  look_up(a.sources, source);
+#pragma unroll
+  for (int k = 0; k < GRAIN_coarse; k++)
+    bank[k] = int(*low_word(a.csr.columns, source[k]) - a.csr.columns.base) & (banks - 1);
+  counts[lane_id()] = lane_id() < banks ? 0 : phases;
+  __syncwarp();
+#pragma unroll
+  for (int k = 0; k < GRAIN_coarse; k++)
+    if (k < a.slots) nth[k] = take_turn<WARP_BITS>(counts, unsigned(bank[k]));
+  const int own = counts[lane_id()], spare = larger(phases - own, 0), excess = larger(own - phases, 0);
+  const int first_hole = warp_inclusive_sum(spare) - spare,
+            first_excess = warp_inclusive_sum(excess) - excess;
+  for (int i = 0; i < spare; i++) holes[first_hole + i] = uint8_t((own + i) * banks + lane_id());
+  __syncwarp();
+#pragma unroll
+  for (int k = 0; k < GRAIN_coarse; k++) {
+    if (k >= a.slots) break;
+    const int hole = from_lane(first_excess, bank[k]) + nth[k] - phases,
+              place = nth[k] < phases ? nth[k] * banks + bank[k] : holes[hole],
+              slot = place % WARP * a.slots + place / WARP;
+    a.moves[first + (k * WARP + lane_id())] = uint8_t(slot);
+    put(a.sources, first + slot, source[k]);
+  }
+}
+
 struct lane_columns {
   unsigned column[GRAIN_coarse];
   unsigned unused = 0; /* a bit for each slot without an entry, whose index is 0 in every form */
@@ -247,13 +289,14 @@ KERNEL(decode_segments, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const unsigned first_row = unsigned(view.rows.units[group].first_row);
   int64_t next = a.starts[group];
   for (int slot = lane_id(); slot - lane_id() < used; slot += WARP) {
-    const int k = slot & (shape.slots - 1);
+    const int moved = shape.moves ? shape.moves[(group * WARP << slot_bits) + slot] : slot,
+              k = moved & (shape.slots - 1);
     const unsigned marks = from_lane(own_marks, slot >> slot_bits),
                    rank = (marks >> RANK_SHIFT) + __popc(marks & ((1U << k) - 1));
     const bool filled = !(from_lane(own_empties, int(rank % WARP)) >> rank / WARP & 1) && slot < used;
     const unsigned lanes = lanes_where(filled);
     const int64_t place = next + int64_t(__popc(lanes & lanes_below())) * shape.run,
-                  lane = group * WARP + (slot >> slot_bits);
+                  lane = group * WARP + (moved >> slot_bits);
     next += int64_t(__popc(lanes)) * shape.run;
     if (!filled) continue;
     const unsigned panel = view.panels > 1 ? (first_row + rank) / shape.panel_rows : 0,

@@ -19,7 +19,7 @@ enum { MERGED_TERMS = 100 };
 /* Fewer terms are not worth the wait to learn of bundles. */
 enum { BUNDLED_TERMS_A_WARP = 2048 };
 
-enum { LEAST_GROUP_BITS = 2, WARP_BITS = 5 };
+enum { LEAST_GROUP_BITS = 2 };
 
 int64_t resident_warps(const product_run *run) {
   const device_limits *limits = &run->engine->gpu->limits;

@@ -148,6 +148,15 @@ static weft_status fill_slots(encoder *e, segments_encoding *view, segment_count
   return read_counts(e, view, counts);
 }
 
+static weft_status spread_groups(encoder *e, segments_encoding *view) {
+  const int64_t group_slots = (int64_t)view->slots * WARP;
+  if (view->form != INDEX_local ||
+      (double)view->csr.nnz < SPREAD_ROW_GROUPS * (double)(view->csr.rows * group_slots))
+    return WEFT_OK;
+  TRY(KEEP(e, view->moves, view->groups * group_slots));
+  return RUN_WARPS(e, "spread_groups", *view, view->groups);
+}
+
 static weft_status write_indices(encoder *e, segments_encoding *view, int64_t spilled) {
   const int64_t group_slots = (int64_t)view->slots * WARP;
   if (view->form == INDEX_paged && view->run == 1 && (double)spilled > SPILLS_ALLOWED * (double)view->groups)
@@ -205,6 +214,7 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
   built.chunks = built.panel_chunks * source->panels;
   TRY(place(e, &built));
   TRY(fill_slots(e, &built, &counts));
+  TRY(spread_groups(e, &built));
   TRY(write_indices(e, &built, counts.spilled_groups));
   TRY(encoder_store_values(e, built.sources, built.groups * WARP, built.slots, built.run, &values));
 
@@ -222,8 +232,8 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
       .cols = (int32_t)profile->cols,
       .most_rows = counts.most_rows,
       .block_groups = block_groups(e, built.groups)};
-  const segments_shape shape = {built.form, built.slots, built.run, (int32_t)built.panel_rows,
-                                built.used_slots};
+  const segments_shape shape = {built.form,       built.slots, built.run, (int32_t)built.panel_rows,
+                                built.used_slots, built.moves};
   TRY(add_launches(e, (stored_segments){view, shape},
                    kernels[profile->codec][built.form][chosen->grain == GRAIN_coarse][built.run - 1], source,
                    counts.crossing_rows));
@@ -233,6 +243,7 @@ weft_status encode_segment_source(encoder *e, const segment_source *source) {
   encoder_describe(e, ", %d-bit indices",
                    16 + (built.form == INDEX_full ? 8 * high_bytes(profile->cols) : 0));
   if (built.run > 1) encoder_describe(e, " for runs of %d", built.run);
+  if (built.moves) encoder_describe(e, ", spread over banks");
   if (!counts.crossing_rows) encoder_describe(e, ", whole rows");
   return WEFT_OK;
 }

@@ -88,6 +88,7 @@ TUNED PANEL_WIDTH_SHARE = 0.8;     /* of the rest, if there are several: the L1 
 TUNED PANEL_CYCLES_A_SLOT = 0.26, PANEL_CYCLES_A_SUM = 2.9, PANEL_CYCLES_A_ROW = 0.56;
 TUNED PANEL_CONFLICT_CYCLES = 1.35;  /* where a long row's columns are neighbours, and so in few banks */
 TUNED PANEL_CYCLES_AN_X_BYTE = 0.07; /* a block multiplies nothing while it loads a panel */
+TUNED SPREAD_ROW_GROUPS = 2;         /* that the mean row fills: then half the groups or more can be spread */
 TUNED ONE_PANEL_LAUNCHES = 3, PANELS_LAUNCHES = 6;
 
 /* Diagonals. One costs every row, and an entry left off costs about three stored ones. A constant costs a
@@ -113,7 +114,7 @@ TUNED BUCKET_PADDING = 2.3;     /* entries */
 TUNED MOST_BUCKETS = 0.25; /* an entry: the encoder counts each, in no more memory than the entries take */
 TUNED TILE_CYCLES_AN_ENTRY = 0.245, TILE_CYCLES_A_SECTOR = 0.945, TILE_CYCLES_A_BYTE = 0.026;
 TUNED TILE_CYCLES_A_ROW = 1.2, TILE_CYCLES_AN_UNDIVIDED_ROW = 0.7;
-TUNED UNEVEN_TILES = 0.66;    /* of those cycles, for entries that share a line of x */
+TUNED UNEVEN_TILES = 1.1;     /* of those cycles, for entries that share a line of x */
 TUNED WHOLE_ROW_SHARE = 0.02; /* of a tile's entries: tiles are cut between rows if none is longer */
 TUNED UNDIVIDED_FILL = 0.67;  /* of the rounds, that a row with one accumulator may take */
 TUNED UNDIVIDED_ROUNDS = 8;   /* for each entry of such a row, so that few wait */
