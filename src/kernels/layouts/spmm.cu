@@ -167,6 +167,7 @@ SPMM_KERNELS(DEFINE_SPMM, ELEMENT_BYTES)
  * few. */
 KERNEL(join_pieces, JOIN_THREADS, 1, const GRID_CONSTANT product_view product,
        const GRID_CONSTANT spmm_view a, const GRID_CONSTANT strips_view strips) {
+  constexpr int BATCH = SCALAR_BYTES > 8 ? 8 : FEW_PIECES / 2;
   __shared__ scalar shares[JOIN_THREADS];
   const bool shared = int(blockIdx.x) < a.many;
   const int team_bits = first_lane(unsigned(strips.team));
@@ -176,10 +177,18 @@ KERNEL(join_pieces, JOIN_THREADS, 1, const GRID_CONSTANT product_view product,
   const long_row row = column < strips.columns && (shared || index < a.few) ? a.long_rows[index] : long_row{};
   wait_for_earlier_kernels();
   scalar sum = {};
-#pragma unroll 8
-  for (int piece = shared ? team : 0; piece < row.pieces; piece += shared ? teams : 1)
-    sum = sum + static_cast<const scalar *>(
-                    product.partials)[int64_t(row.first_partial + piece * row.apart) * strips.width + column];
+  const scalar *partials = static_cast<const scalar *>(product.partials) + column;
+#pragma unroll 1
+  for (int piece = shared ? team : 0, step = shared ? teams : 1; piece < row.pieces; piece += BATCH * step) {
+    scalar loaded[BATCH] = {};
+#pragma unroll
+    for (int b = 0; b < BATCH; b++)
+      load_coherent_if(piece + b * step < row.pieces, loaded[b],
+                       partials + (row.first_partial + int64_t(piece + b * step) * row.apart) * strips.width);
+    keep_in_order();
+#pragma unroll
+    for (const scalar &each : loaded) sum = sum + each;
+  }
   for (int half = teams / 2; shared && half; half /= 2) {
     if (team >= half && team < 2 * half) shares[thread_in_block()] = sum;
     __syncthreads();
