@@ -34,6 +34,30 @@ MATRIX_CASE(ops_alternate_and_repeat, ANY_BACKEND, 1) {
   sample_free(&a);
 }
 
+/* A symmetric pattern is transposed without a sort. One entry more, or a duplicate, must not be. */
+MATRIX_CASE(a_pattern_that_is_symmetric_or_nearly_is_transposed, ANY_BACKEND, 1) {
+  enum { NO_FLAW, LONE_ENTRY, DUPLICATE, FLAWS };
+  sample whole = sample_stencil(suite_size(3, 20), 4, 3, 2);
+  sample_draw_values(&whole, 0, GENERAL);
+  for (int flaw = NO_FLAW; flaw < FLAWS; flaw++) {
+    setting own = *s;
+    sample a = {.rows = whole.rows + 1, .cols = whole.cols + 1};
+    for (const sample_entry *e = whole.entries; e < whole.entries + whole.nnz; e++) {
+      sample_add(&a, e->row, e->column, e->value);
+      if (flaw == DUPLICATE && e == whole.entries + 1) sample_add(&a, e->row, e->column, 3);
+    }
+    if (flaw == LONE_ENTRY) sample_add(&a, whole.rows - 1, whole.cols, 3);
+    own.options.updatable = (flaw + (int)s->type) % 2;
+    subject m = subject_open(&own, &a, AS_CSR, false);
+    check_call(&m, (call_form){.op = WEFT_OP_ADJOINT});
+    subject_update(&m, 1);
+    check_call(&m, (call_form){.op = WEFT_OP_ADJOINT});
+    subject_close(&m);
+    sample_free(&a);
+  }
+  sample_free(&whole);
+}
+
 CASE(spmv_and_its_validation_take_every_op, ANY_BACKEND) {
   const weft_csr csr = {.rows = 1,
                         .cols = 2,

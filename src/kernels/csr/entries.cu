@@ -61,17 +61,83 @@ KERNEL(gather_offsets, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a
   const int64_t row = thread_in_grid();
   if (row > a.csr.rows) return;
   const auto row_of = [&](int64_t i) { return a.list.index[a.row_axis][place_of(a, i)]; };
-  put(a.csr.offsets, row, last_at_most(-1, a.csr.nnz, row - 1, row_of) + 1);
+  put(a.csr.offsets, row,
+      a.offsets.data ? at(a.offsets, row) : last_at_most(-1, a.csr.nnz, row - 1, row_of) + 1);
 }
 
-/* A thread an entry. */
+/* This thread's kth entry of a block's stretch. Past the end, the last one is repeated. */
+DEVICE int64_t own_entry(int64_t stretch, int k, int64_t count) {
+  return smaller((stretch * GATHERED_EACH + k) * ENCODER_THREADS + thread_in_block(), count - 1);
+}
+
 KERNEL(gather_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a) {
-  const int64_t i = thread_in_grid();
-  if (i >= a.csr.nnz) return;
-  const int64_t place = place_of(a, i);
-  if (a.csr.columns.data) put(a.csr.columns, i, a.list.index[!a.row_axis][place]);
-  if (a.csr.origins.data) put(a.csr.origins, i, a.list.origins.data ? at(a.list.origins, place) : place);
-  store_parts(a.csr.values, i, fetch(a.list.values, place, a.csr.part_bytes), a.csr.parts, a.csr.part_bytes);
+  int64_t places[GATHERED_EACH];
+  int32_t columns[GATHERED_EACH] = {};
+  value_bits values[GATHERED_EACH];
+#pragma unroll
+  for (int k = 0; k < GATHERED_EACH; k++) places[k] = own_entry(blockIdx.x, k, a.csr.nnz);
+  if (a.order.data) look_up(a.order, places);
+  if (a.csr.columns.data)
+#pragma unroll
+    for (int k = 0; k < GATHERED_EACH; k++) columns[k] = a.list.index[!a.row_axis][places[k]];
+  fetch_all(a.list.values, places, a.csr.part_bytes, values);
+  if (a.list.origins.data) look_up(a.list.origins, places);
+#pragma unroll
+  for (int k = 0; k < GATHERED_EACH; k++) {
+    const int64_t i = own_entry(blockIdx.x, k, INT64_MAX);
+    if (i >= a.csr.nnz) return;
+    if (a.csr.columns.data) put(a.csr.columns, i, columns[k]);
+    if (a.csr.origins.data) put(a.csr.origins, i, places[k]);
+    store_parts(a.csr.values, i, values[k], a.csr.parts, a.csr.part_bytes);
+  }
+}
+
+/* Says whether this thread's entries have mirrors. Their searches go on together. */
+DEVICE bool mirror_stretch(const entry_mirroring &a, int64_t stretch) {
+  const int32_t *rows = a.list.index[0], *columns = a.list.index[1];
+  int64_t places[GATHERED_EACH], ends[GATHERED_EACH];
+  int32_t wanted[GATHERED_EACH];
+  unsigned left[GATHERED_EACH];
+  bool fails = false;
+#pragma unroll
+  for (int k = 0; k < GATHERED_EACH; k++) {
+    const int64_t i = own_entry(stretch, k, a.list.length), before = larger<int64_t>(i - 1, 0);
+    wanted[k] = rows[i];
+    places[k] = columns[i];
+    ends[k] = places[k] + 1;
+    fails |= (i > 0) & (rows[before] == wanted[k]) & (columns[before] == places[k]);
+  }
+  look_up(a.offsets, places);
+  look_up(a.offsets, ends);
+#pragma unroll
+  for (int k = 0; k < GATHERED_EACH; k++) {
+    left[k] = unsigned(ends[k] - places[k]);
+    fails |= !left[k];
+  }
+  for (unsigned any = 1; any && !fails;) {
+    any = 0;
+#pragma unroll
+    for (int k = 0; k < GATHERED_EACH; k++) {
+      const unsigned half = left[k] / 2;
+      places[k] += columns[places[k] + half] <= wanted[k] ? half : 0;
+      left[k] -= half;
+      any |= left[k] / 2;
+    }
+  }
+  if (!fails)
+#pragma unroll
+    for (int k = 0; k < GATHERED_EACH; k++) fails |= columns[places[k]] != wanted[k];
+#pragma unroll
+  for (int k = 0; k < GATHERED_EACH; k++) put(a.order, own_entry(stretch, k, a.list.length), places[k]);
+  return !fails;
+}
+
+/* Most patterns that are not symmetric fail at once. */
+KERNEL(find_mirrors, ENCODER_THREADS, 1, const GRID_CONSTANT entry_mirroring a) {
+  volatile unsigned *fails = a.fails;
+  const int64_t stretches = divide_up(a.list.length, GATHERED_EACH * ENCODER_THREADS);
+  for (int64_t stretch = blockIdx.x; stretch < stretches && !*fails; stretch += gridDim.x)
+    if (!mirror_stretch(a, stretch)) *fails = 1;
 }
 
 KERNEL(convert_indices, ENCODER_THREADS, 1, const GRID_CONSTANT index_conversion a) {

@@ -35,10 +35,19 @@ typedef struct {
 /* Writes the list's entries, taken in `order` if there is one, as CSR. */
 typedef struct {
   entry_list list;
-  index_array order;
+  index_array order, offsets; /* the second are the CSR's, if they are known */
   int row_axis;
   csr_matrix csr;
 } entry_gathering;
+
+enum { GATHERED_EACH = 4 };
+
+/* Finds the place of each entry's mirror image, in a list that is sorted as CSR is. */
+typedef struct {
+  entry_list list;
+  index_array offsets, order;
+  unsigned *fails; /* zeroed to begin with: an entry has no mirror, or a duplicate */
+} entry_mirroring;
 
 typedef struct {
   index_array from, to;

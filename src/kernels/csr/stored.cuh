@@ -96,4 +96,23 @@ DEVICE value_bits fetch(const value_source &source, int64_t origin, int part_byt
   return value;
 }
 
+/* Real values that need no change are loaded together. */
+template <int N>
+DEVICE void fetch_all(const value_source &source, const int64_t (&origins)[N], int part_bytes,
+                      value_bits (&values)[N]) {
+  bool as_they_are = source.values && !source.half && !source.starts.data && source.parts == 1 &&
+                     source.part_bytes == part_bytes;
+  int64_t loaded[N];
+#pragma unroll
+  for (int k = 0; k < N; k++) {
+    loaded[k] = origins[k];
+    as_they_are &= origins[k] < source.count;
+  }
+  if (as_they_are) look_up({const_cast<void *>(source.values), part_bytes == 8, 0}, loaded);
+#pragma unroll
+  for (int k = 0; k < N; k++)
+    values[k] = as_they_are ? flipped(source, {{uint64_t(loaded[k])}}, source.flips)
+                            : fetch(source, origins[k], part_bytes);
+}
+
 #endif

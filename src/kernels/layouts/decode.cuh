@@ -30,9 +30,13 @@ DEVICE void put_value(const decoding &a, int64_t place, const value_bits &value)
   store_parts(const_cast<void *>(values.values), a.first + place, value, values.parts, values.part_bytes);
 }
 
+DEVICE void put_origin(const decoding &a, int64_t place, int64_t i) {
+  if (a.origins.data) put(a.list.origins, a.first + place, at(a.origins, i));
+}
+
 DEVICE void put_stored(const decoding &a, int64_t place, const value_store &store, int64_t i) {
   put_value(a, place, stored_value(a, store, i));
-  if (a.origins.data) put(a.list.origins, a.first + place, at(a.origins, i));
+  put_origin(a, place, i);
 }
 
 /* The same from a layout in shares, of a lane's kth of `count` values. */

@@ -241,7 +241,7 @@ KERNEL(count_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
  * entries. */
 KERNEL(decode_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
        const GRID_CONSTANT slices_view view) {
-  constexpr int SLOTS = 16;
+  constexpr int SLOTS = 16, BATCH = 4;
   __shared__ unsigned block_columns[ENCODER_THREADS / WARP][SLOTS][WARP + 1];
   if (warp_in_grid() >= view.count) return;
   auto &columns = block_columns[warp_in_block()];
@@ -249,20 +249,40 @@ KERNEL(decode_slices, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
   const unsigned mark = view.marks[thread_in_grid()], lanes = lanes_of(s);
   const int64_t *start = &a.starts[row_of(s, mark)];
   const int64_t first = *start + (is_long(s) ? s.piece * piece_entries(s, start[1] - *start) : 0);
+  const int lane_bits = first_lane(lanes);
   lane_list list(s, view.codes, mark);
   for (int done = 0; done < s.width; done += SLOTS) {
-    const unsigned slots = smaller(s.width - done, SLOTS), each = slots * lanes;
+    const unsigned slots = smaller(s.width - done, SLOTS), inverse = (1U << 16) / slots + 1;
+    unsigned codes[SLOTS] = {};
+#pragma unroll
+    for (unsigned k = 0; k < SLOTS; k++, list.word += list.stride)
+      load_if(k < slots, codes[k], reinterpret_cast<const unsigned *>(list.word));
     __syncwarp();
-    for (unsigned k = 0; k < slots; k++, list.word += list.stride)
-      columns[k][lane_id()] = list.next_column(*reinterpret_cast<const unsigned *>(list.word));
+#pragma unroll
+    for (unsigned k = 0; k < SLOTS; k++) columns[k][lane_id()] = list.next_column(codes[k]);
     __syncwarp();
-    for (unsigned i = lane_id(); i < slots * WARP; i += WARP) {
-      const unsigned entry = i % each, k = entry / lanes, lane = i / each * lanes + entry % lanes;
-      const unsigned its_mark = from_lane(mark, int(lane));
-      const int64_t place = from_lane(first, int(lane)) + done * lanes + entry;
-      if (done + int(k) >= entries_of(its_mark)) continue;
-      put_indices(a, place, row_of(s, its_mark), columns[k][lane]);
-      put_stored(a, place, view.values, (int64_t(s.first_slot) + done + k) * WARP + lane);
+    for (unsigned turn = 0; turn < slots; turn += BATCH) {
+      unsigned slot[BATCH] = {}, lane[BATCH] = {};
+      value_bits values[BATCH];
+      const auto stored = [&](int b) { return (int64_t(s.first_slot) + done + slot[b]) * WARP + lane[b]; };
+#pragma unroll
+      for (int b = 0; b < BATCH; b++) {
+        const unsigned i = smaller(turn + b, slots - 1) * WARP + lane_id(),
+                       row = (i >> lane_bits) * inverse >> 16;
+        slot[b] = (i >> lane_bits) - row * slots;
+        lane[b] = (row << lane_bits) + (i & (lanes - 1));
+        values[b] = stored_value(a, view.values, stored(b));
+      }
+#pragma unroll
+      for (int b = 0; b < BATCH; b++) {
+        const unsigned its_mark = from_lane(mark, int(lane[b]));
+        const int64_t place =
+            from_lane(first, int(lane[b])) + (((done + slot[b]) << lane_bits) + (lane[b] & (lanes - 1)));
+        if (turn + b >= slots || done + int(slot[b]) >= entries_of(its_mark)) continue;
+        put_indices(a, place, row_of(s, its_mark), columns[slot[b]][lane[b]]);
+        put_value(a, place, values[b]);
+        put_origin(a, place, stored(b));
+      }
     }
   }
 }

@@ -7,6 +7,11 @@
 #include "cuda/staging.h"
 #include "modules/entries.h"
 
+static weft_status gather_entries(cuda_engine *engine, const entry_gathering *sorted) {
+  return RUN_THREADS(engine, &entries_module, "gather_entries", *sorted,
+                     divide_up(sorted->csr.nnz, GATHERED_EACH));
+}
+
 weft_status stage_source(cuda_engine *engine, value_source *source) {
   return stage_array(engine, "values", source->values, source_bytes(source), &source->values);
 }
@@ -19,7 +24,7 @@ weft_status stage_values(cuda_engine *engine, const input_matrix *input, void **
   if ((input->values && !input->half) || !input->nnz) return WEFT_OK;
   TRY(cuda_engine_borrow(engine, (size_t)input->nnz * weft_type_size(input->type), values));
   written.csr.values = *values;
-  return RUN_THREADS(engine, &entries_module, "gather_entries", written, input->nnz);
+  return gather_entries(engine, &written);
 }
 
 weft_status borrow_list(cuda_engine *engine, entry_list *list) {
@@ -42,7 +47,31 @@ weft_status gather_offsets(cuda_engine *engine, const entry_gathering *sorted) {
 
 weft_status gather_list(cuda_engine *engine, const entry_gathering *sorted) {
   TRY(gather_offsets(engine, sorted));
-  return RUN_THREADS(engine, &entries_module, "gather_entries", *sorted, sorted->csr.nnz);
+  return gather_entries(engine, sorted);
+}
+
+weft_status order_by_mirrors(cuda_engine *engine, entry_gathering *sorting) {
+  const entry_list *list = &sorting->list;
+  entry_gathering rows = {.list = *list, .csr = {.rows = list->size[AXIS_ROW], .nnz = list->length}};
+  entry_mirroring mirroring = {.list = *list};
+  const int mark = engine->borrowed_count;
+  unsigned fails = 0;
+  TRY(borrow_indices(engine, rows.csr.rows + 1, list->length, &rows.csr.offsets));
+  TRY(gather_offsets(engine, &rows));
+  mirroring.offsets = rows.csr.offsets;
+  TRY(borrow_indices(engine, list->length, list->length, &mirroring.order));
+  TRY(BORROW(engine, mirroring.fails, 1));
+  TRY(cuda_engine_fill(engine, mirroring.fails, 0, sizeof fails));
+  TRY(RUN(engine, &entries_module, "find_mirrors", mirroring, .blocks = striding_blocks(engine, list->length),
+          .threads = ENCODER_THREADS));
+  TRY(cuda_engine_read(engine, &fails, mirroring.fails, sizeof fails));
+  if (fails) {
+    cuda_engine_give_back(engine, mark);
+    return WEFT_OK;
+  }
+  sorting->order = mirroring.order;
+  sorting->offsets = mirroring.offsets;
+  return WEFT_OK;
 }
 
 /* The offsets have passed. */

@@ -20,6 +20,10 @@ weft_status borrow_list(cuda_engine *engine, entry_list *list);
 weft_status sort_list_by(cuda_engine *engine, int32_t *keys, int64_t largest, entry_gathering *sorting);
 weft_status sort_list_along(cuda_engine *engine, int axis, entry_gathering *sorting);
 
+/* Orders a square list by columns without a sort, if its pattern is symmetric and has no duplicates, and
+ * otherwise leaves it without an order. It is sorted as CSR is. */
+weft_status order_by_mirrors(cuda_engine *engine, entry_gathering *sorting);
+
 /* The first writes all of the CSR, and the second only its offsets. */
 weft_status gather_list(cuda_engine *engine, const entry_gathering *sorted);
 weft_status gather_offsets(cuda_engine *engine, const entry_gathering *sorted);

@@ -104,7 +104,9 @@ static weft_status decode(cuda_engine *engine, const cuda_matrix *matrix, matrix
   list->values = source_for(list->values, variant);
   if (largest_tie) TRY(sort_list_by(engine, list->ties, largest_tie, &sorting));
   if (sorts_within) TRY(sort_list_along(engine, !row_axis, &sorting));
-  if (sorts_rows) TRY(sort_list_along(engine, row_axis, &sorting));
+  if (variant.transposed && !sorts_within && matrix->sorted && matrix->rows == matrix->cols)
+    TRY(order_by_mirrors(engine, &sorting));
+  if (sorts_rows && !sorting.offsets.data) TRY(sort_list_along(engine, row_axis, &sorting));
   /* Only now, so that it takes the memory that the sorts gave back. */
   TRY(allocate_csr(engine, last_origin, decoded));
   sorting.csr = *decoded;
