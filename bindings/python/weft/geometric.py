@@ -39,13 +39,13 @@ def _is_plain(layer: Any, graph: Array) -> bool:
     return not graph.requires_grad
 
 
-def _matrix_of(graph: Array, weights: Array, shape: tuple[int, int], like: Array, *, lasts: bool) -> Any:
+def _matrix_of(graph: Array, weights: Array, shape: tuple[int, int], like: Array) -> Any:
     if graph.layout is not torch.strided:
-        return Matrix._view(encode(parts_of(graph), None, None, Options(transient=not lasts)))
+        return Matrix._view(encode(parts_of(graph), None, None, Options(transient=True)))
     sources, targets = graph.as_subclass(torch.Tensor).unbind()
     values = like.new_ones(graph.shape[1]) if weights is None else weights.detach().view(-1)
     edges, is_learnt = Parts("coo", shape, targets, sources, values), weights is not None and weights.requires_grad
-    matrix = Matrix._view(encode(edges, None, None, Options(transient=not lasts), edges if is_learnt else None))
+    matrix = Matrix._view(encode(edges, None, None, Options(transient=True), edges if is_learnt else None))
     return matrix.with_values(weights.view(-1)) if is_learnt else matrix
 
 
@@ -84,7 +84,9 @@ class GCNConv(stock.GCNConv):  # type: ignore[misc]
         if self.normalize:
             graph, weights = gcn_norm(graph, weights, nodes, self.improved, self.add_self_loops, self.flow, x.dtype)
         lasts = self.normalize and self.cached and not (weights is not None and weights.requires_grad)
-        matrix = _matrix_of(graph, weights, (nodes, nodes), x, lasts=lasts)
+        matrix = _matrix_of(graph, weights, (nodes, nodes), x)
+        if lasts:  # made from sorted rows, it need not keep the order of the edges
+            matrix = Matrix(matrix)
         self._cached_matrix = matrix if lasts else None
         return matrix
 
@@ -110,5 +112,5 @@ class SAGEConv(stock.SAGEConv):  # type: ignore[misc]
         if not isinstance(edge_index, Multiplier):
             rows = size[1] if size else getattr(edge_index, "num_cols", None)
             rows = (sources if targets is None else targets).shape[-2] if rows is None else rows
-            edge_index = _matrix_of(edge_index, None, (rows, sources.shape[-2]), sources, lasts=False)
+            edge_index = _matrix_of(edge_index, None, (rows, sources.shape[-2]), sources)
         return _aggregate(self, edge_index, sources)
