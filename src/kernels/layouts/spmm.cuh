@@ -25,9 +25,4 @@ DEVICE int height_of(const Layout &a, int64_t piece) {
   return a.heights ? a.heights[piece] : 1;
 }
 
-/* A row's pieces are of nearly one length. This is where the nth begins. */
-DEVICE int64_t piece_offset(int64_t length, int64_t pieces, int64_t nth) {
-  return nth * (length / pieces) + smaller(nth, length % pieces);
-}
-
 #endif

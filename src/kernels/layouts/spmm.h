@@ -1,7 +1,8 @@
 /* The layout for SpMM, a sorted sliced ELL. Rows that follow each other and have the same columns may form a
- * stack, which stores those once. Rows, or stacks, are cut into pieces, and an empty row is one piece. The
- * pieces of each window are sorted by height and length, and SLICE_PIECES that follow each other are a slice,
- * stored side by side. A slice has a plane of columns, and one of values for each row of its tallest piece:
+ * stack, which stores those once. Rows, or stacks, are dealt out to pieces, entry by entry, so that those
+ * read neighbouring rows of X together. An empty row is one piece. The pieces of each window are sorted by
+ * height and length, and SLICE_PIECES that follow each other are a slice, stored side by side. A slice has a
+ * plane of columns, and one of values for each row of its tallest piece:
  *
  *   piece     0 1 2 3
  *   depth 0   a d f g

@@ -83,9 +83,8 @@ KERNEL(sort_pieces, WINDOW_PIECES, 1, const GRID_CONSTANT spmm_encoding a) {
   const int64_t piece = smaller(thread_in_grid(), a.pieces - 1);
   const int64_t row = last_at_most(0, a.csr.rows, piece, [&](int64_t r) { return a.row_pieces[r]; });
   const int64_t nth = piece - a.row_pieces[row], pieces = a.row_pieces[row + 1] - a.row_pieces[row];
-  const int64_t offset = piece_offset(row_length(a.csr, row), pieces, nth);
-  const int length = int(piece_offset(row_length(a.csr, row), pieces, nth + 1) - offset),
-            height = a.row_heights[row], key = piece == thread_in_grid() ? height << 16 | length : -1;
+  const int length = int(divide_up(row_length(a.csr, row) - nth, pieces)), height = a.row_heights[row],
+            key = piece == thread_in_grid() ? height << 16 | length : -1;
   keys[thread_in_block()] = key;
   __syncthreads();
   if (key < 0) return;
@@ -96,7 +95,7 @@ KERNEL(sort_pieces, WINDOW_PIECES, 1, const GRID_CONSTANT spmm_encoding a) {
   a.lengths[place] = uint8_t(length);
   if (a.heights) a.heights[place] = uint8_t(height);
   a.piece_rows[place] = int32_t(row);
-  put(a.firsts, place, row_start(a.csr, row) + offset);
+  put(a.firsts, place, row_start(a.csr, row) + nth);
 }
 
 /* A thread a piece. It counts the slots of each slice. */
@@ -121,11 +120,11 @@ KERNEL(fill_slices, ENCODER_THREADS, 1, const GRID_CONSTANT spmm_encoding a) {
   const int depths = has_slots ? int((a.starts[slice + 1] - a.starts[slice]) / SLICE_PIECES) : 0;
   const int planes =
       a.heights && depths ? int(a.value_starts[slice + 1] - a.value_starts[slice]) / place.plane : 1;
-  const int64_t first = length ? at(a.firsts, piece) : 0,
-                below = height > 1 ? row_length(a.csr, a.piece_rows[piece]) : 0;
+  const int64_t first = length ? at(a.firsts, piece) : 0, row = length ? a.piece_rows[piece] : 0,
+                below = row_length(a.csr, row), step = a.row_pieces[row + 1] - a.row_pieces[row];
   unsigned lines = 0;
   for (int64_t depth = 0, deepest = -warp_least(-depths); depth < deepest; depth++) {
-    const int column = depth < length ? column_at(a.csr, first + depth) : -1;
+    const int column = depth < length ? column_at(a.csr, first + depth * step) : -1;
     const unsigned alike =
         __match_any_sync(ALL_LANES, unsigned(column) / unsigned(LINE_BYTES / sizeof(double)));
     lines += __popc(lanes_where(depth < length && lane_id() == first_lane(alike)));
@@ -133,7 +132,7 @@ KERNEL(fill_slices, ENCODER_THREADS, 1, const GRID_CONSTANT spmm_encoding a) {
     a.columns[place.columns + depth * SLICE_PIECES] = column;
     for (int64_t h = 0; h < planes; h++)
       put(a.sources, place.values + depth * SLICE_PIECES + h * place.plane,
-          depth < length && h < height ? first + depth + h * below : int64_t(NO_ENTRY));
+          depth < length && h < height ? first + depth * step + h * below : int64_t(NO_ENTRY));
   }
   tally(&a.counts->lines, lane_id() ? 0 : lines);
 }
@@ -161,10 +160,10 @@ KERNEL(count_spmm_rows, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a,
 KERNEL(decode_spmm, ENCODER_THREADS, 1, const GRID_CONSTANT decoding a, const GRID_CONSTANT spmm_view view) {
   for_rows(view, [&](int32_t row, int nth, int pieces, int64_t h) {
     const piece_place place(view, thread_in_grid(), view.heights);
-    const int64_t first = a.starts[row] + piece_offset(a.starts[row + 1] - a.starts[row], pieces, nth);
-    for (int64_t depth = 0; depth < view.lengths[thread_in_grid()]; depth++) {
-      put_indices(a, first + depth, row, view.columns[place.columns + depth * SLICE_PIECES]);
-      put_stored(a, first + depth, {view.values, view.values, 0, false},
+    int64_t to = a.starts[row] + nth;
+    for (int64_t depth = 0; depth < view.lengths[thread_in_grid()]; depth++, to += pieces) {
+      put_indices(a, to, row, view.columns[place.columns + depth * SLICE_PIECES]);
+      put_stored(a, to, {view.values, view.values, 0, false},
                  place.values + depth * SLICE_PIECES + h * place.plane);
     }
   });
