@@ -99,7 +99,8 @@ static int team_for(int which, int64_t columns, int64_t size) {
 }
 
 static bool repays_turning(const cuda_matrix *matrix, int columns) {
-  return stored_in(matrix)->turned_columns && (columns >= LEAST_TURNED_COLUMNS || !is_brief(matrix, columns));
+  return stored_in(matrix)->turned_columns &&
+         (columns > BRIEF_UNTURNED_COLUMNS || !is_brief(matrix, columns));
 }
 
 static weft_status turn(const multiply_call *call, int64_t size, product_view *view, strips_view *strips) {

@@ -137,7 +137,7 @@ TUNED SHORT_PIECE_ENTRIES = 30000, MIDDLING_PIECE_ENTRIES = 100000; /* a multipr
 TUNED SHORT_PIECE = 32, MIDDLING_PIECE = 64, LONG_PIECE = 128;
 TUNED SPMM_SHORT_ROW = 4;
 TUNED BRIEF_PRODUCTS = 12000; /* a multiprocessor, of an entry and a column */
-TUNED LEAST_TURNED_COLUMNS = 4;
+TUNED LEAST_TURNED_COLUMNS = 4, BRIEF_UNTURNED_COLUMNS = 2;
 TUNED STACKED_SHARE = 0.65;        /* of the entries, that must be spared their loads of X */
 TUNED STACKED_ENTRIES = 8000;      /* a multiprocessor: with fewer, stacks leave it short of threads */
 TUNED LONGEST_STACKED_ROW = 16384; /* one warp compares it with the last */
