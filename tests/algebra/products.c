@@ -105,6 +105,35 @@ TEST(rows_that_come_in_bundles_multiply) {
   }
 }
 
+/* Each of so many rows of blocks has `length` of them, or none. */
+static sample of_blocks(int64_t rows, int64_t cols, int64_t length, int height, int width) {
+  sample a = {.rows = rows * height, .cols = cols * width};
+  for (int64_t row = 0; row < a.rows; row++) {
+    uint64_t seed = (uint64_t)(row / height);
+    for (int64_t k = 0; k < length && row / height % 7; k++) {
+      const int64_t block = k * (cols / length) + random_below(&seed, cols / length);
+      for (int i = 0; i < width; i++) sample_add(&a, row, block * width + i, 0);
+    }
+  }
+  sample_draw_values(&a, 0, GENERAL);
+  return a;
+}
+
+/* The last two have a row of b that is unlike its neighbours, and runs that straddle b's bundles. */
+TEST(matrices_of_blocks_multiply) {
+  const int shapes[][3] = {{3, 3, 6}, {2, 2, 2}, {6, 2, 3}, {2, 6, 1}, {3, 3, 3}, {3, 3, 3}};
+  for (int i = 0; i < 6; i++) {
+    const int height = shapes[i][0], inner = shapes[i][1], width = shapes[i][2];
+    sample a = of_blocks(for_each_multiprocessor(48 / height), 100, 72 / inner, height, inner),
+           b = of_blocks(101, 900 / width, 120 / width, inner, width);
+    a.cols = b.rows;
+    for (sample_entry *e = b.entries; e < b.entries + b.nnz && i == 4; e++)
+      e->column = (e->column + (e->row == 32)) % b.cols;
+    for (sample_entry *e = a.entries; e < a.entries + a.nnz && i == 5; e++) e->column += e->row / height == 1;
+    check_canonical(i == 1 ? WEFT_F32 : WEFT_F64, a, b);
+  }
+}
+
 TEST(a_few_rows_of_many_terms_multiply) {
   check_canonical(WEFT_F64, dense(3, 300), sample_of_lengths(300, 90, LENGTHS(20, 0, 3), 8));
   check_canonical(WEFT_F32, dense(1, 140), sample_of_lengths(140, 300000, LENGTHS(9, 1), 9));

@@ -23,7 +23,8 @@ enum { SHORT_ENTRIES = 9, SHORT_TERMS = 256 };
 enum { LONG_WINDOWS = 32, LONG_ENTRIES = 4096 };
 
 /* With several unknowns a node, rows of A come in bundles that have the same columns, as then have those of
- * C. A group takes a whole bundle, and finds each term's place once. Only real products have the kernel. */
+ * C. A group takes a whole bundle, and finds each term's place once. If B has bundles too, and A's columns
+ * come in runs that name whole ones, a run's terms share that place. Only real products have the kernels. */
 enum { MOST_BUNDLED = 3, COMPARING_LANES = 8 };
 
 enum { PRODUCT_THREADS = 128, BITMAP_THREADS = 512 };
@@ -32,8 +33,9 @@ enum { PRODUCT_THREADS = 128, BITMAP_THREADS = 512 };
 typedef struct {
   unsigned long long entries, least_entries;
   unsigned long long deferred[TIERS], long_rows;
-  unsigned long long outside;       /* the complement of the first row with a term that has no place */
-  bool unbundled[MOST_BUNDLED + 1]; /* the rows do not come in bundles of that size */
+  unsigned long long outside;         /* the complement of the first row with a term that has no place */
+  bool unbundled[MOST_BUNDLED + 1];   /* the rows do not come in bundles of that size */
+  bool broken_runs[MOST_BUNDLED + 1]; /* nor the columns in such runs */
 } product_tally;
 
 typedef struct __attribute__((aligned(8))) {
@@ -44,6 +46,7 @@ typedef struct {
   csr_matrix a, b, c;
   bool is_new; /* C's pattern is this product's own */
   int bundle;  /* its rows */
+  int run;     /* its entries of A */
   product_tally *tally;
   int64_t *lengths;
   uint8_t *tiers;
@@ -78,13 +81,20 @@ SHARED_FUNCTION int64_t bitmap_words(int64_t cols) { return bitmap_marks(cols) *
 /* A place is skipped now and then, so that rows of one length begin in different banks. */
 SHARED_FUNCTION int staged_place(int entry) { return entry + entry / WARP; }
 
-/* A lane stages so many entries of A at a time. A warp's windows have up to so many places in all. */
-enum { STAGED_A_LANE = 2, WARP_PLACES = 512 };
+/* A warp's windows have up to so many places in all. */
+enum { WARP_PLACES = 512 };
+
+/* Entries of A, or runs of them. */
+SHARED_FUNCTION int staged_a_lane(int run) { return run > 1 ? 1 : 2; }
+SHARED_FUNCTION int staged_bytes(int value_bytes, int run) {
+  return (run * value_bytes + (run > 1 ? 16 : 8) + 15) / 16 * 16;
+}
 
 /* A group's shared memory has the staged entries, and a column and the bundle's values for each place in its
  * window. The rest moves the next group to other banks. */
-SHARED_FUNCTION int window_bytes(int window, int group_bits, int value_bytes) {
-  return (STAGED_A_LANE << group_bits) * ((value_bytes + 8 + 15) / 16 * 16) + window * (value_bytes + 4) + 16;
+SHARED_FUNCTION int window_bytes(int window, int group_bits, int value_bytes, int run) {
+  return (staged_a_lane(run) << group_bits) * staged_bytes(value_bytes, run) + window * (value_bytes + 4) +
+         16;
 }
 
 /* A batch of the long rows' terms, which are numbered in the order in which they are added. */

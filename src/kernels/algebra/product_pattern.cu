@@ -34,22 +34,39 @@ DEVICE bool is_like_the_last(const csr_matrix &csr, int64_t row) {
   return !differences;
 }
 
-/* Threads leave as soon as no size is left. Atomics would take longer than all the rest. */
+DEVICE unsigned sizes_across(unsigned at) { return runs_across<MOST_BUNDLED>(at); }
+
+/* Rules out sizes_of(row), for which neighbouring lanes take the same rows. A warp leaves as soon as no size
+ * is left. Atomics would take longer than all the rest. */
+template <class F>
+DEVICE void rule_out(bool *ruled_out, int64_t rows, F sizes_of) {
+  unsigned sizes = 0;
+  for (int64_t row = thread_in_grid() / COMPARING_LANES; lanes_where(row < rows) && sizes != sizes_across(1);
+       row += grid_threads() / COMPARING_LANES)
+    sizes |= warp_union(row < rows ? sizes_of(row) : 0);
+  if (sizes >> lane_id() & 1 && !ruled_out[lane_id()]) ruled_out[lane_id()] = true;
+}
+
 KERNEL(find_bundles, ENCODER_THREADS, 8, const GRID_CONSTANT product_plan p) {
-  volatile bool *unbundled = p.tally->unbundled;
-  for (int64_t row = thread_in_grid() / COMPARING_LANES; row < p.a.rows;
-       row += grid_threads() / COMPARING_LANES) {
-    if (row == 0 || (is_like_the_last(p.a, row) && (p.is_new || is_like_the_last(p.c, row)))) continue;
-    bool hopeless = true;
-    for (int size = 2; size <= MOST_BUNDLED; size++) {
-      if (unbundled[size]) continue;
-      if (unsigned(row) % size)
-        unbundled[size] = true;
-      else
-        hopeless = false;
-    }
-    if (hopeless) return;
-  }
+  rule_out(p.tally->unbundled, p.a.rows, [&](int64_t row) {
+    const bool follows = row && is_like_the_last(p.a, row) && (p.is_new || is_like_the_last(p.c, row));
+    return follows ? 0 : sizes_across(unsigned(row));
+  });
+}
+
+/* A has bundles. */
+KERNEL(find_runs, ENCODER_THREADS, 8, const GRID_CONSTANT product_plan p) {
+  rule_out(p.tally->broken_runs, p.b.rows,
+           [&](int64_t row) { return row && is_like_the_last(p.b, row) ? 0 : sizes_across(unsigned(row)); });
+  rule_out(p.tally->broken_runs, p.a.rows / p.bundle, [&](int64_t bundle) {
+    const row_range own = range_of(p.a, bundle * p.bundle);
+    const int *columns = columns_of(p.a) + own.start;
+    unsigned sizes = sizes_across(own.length);
+#pragma unroll 4
+    for (int k = lane_id() % COMPARING_LANES; k < own.length; k += COMPARING_LANES)
+      if (columns[k] != columns[larger(k - 1, 0)] + 1) sizes |= sizes_across(k) | sizes_across(columns[k]);
+    return sizes;
+  });
 }
 
 KERNEL(count_short_rows, PRODUCT_THREADS, 8, const GRID_CONSTANT product_plan p) {

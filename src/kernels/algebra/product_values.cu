@@ -60,11 +60,15 @@ KERNEL(merge_short_rows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 3 : 4, const GRID_C
 }
 
 KERNEL(add_in_windows, PRODUCT_THREADS, SCALAR_BYTES > 8 ? 4 : 6, const GRID_CONSTANT product_plan p) {
-  fill_windows<1>(p);
+  fill_windows<1, 1>(p);
 }
 
 KERNEL(add_in_bundles, PRODUCT_THREADS, 4, const GRID_CONSTANT product_plan p) {
-  if constexpr (PARTS == 1) fill_windows<MOST_BUNDLED>(p);
+  if constexpr (PARTS == 1) fill_windows<MOST_BUNDLED, 1>(p);
+}
+
+KERNEL(add_in_blocks, PRODUCT_THREADS, 4, const GRID_CONSTANT product_plan p) {
+  if constexpr (PARTS == 1) fill_windows<MOST_BUNDLED, MOST_BUNDLED>(p);
 }
 
 /* A thread a term. */

@@ -28,39 +28,67 @@ DEVICE term_span part_of_span(const int *columns, term_span span, int low, int h
   return {from, to - from};
 }
 
-/* A group has so many steps' loads in flight. */
-constexpr int STEPS = 4;
-
 /* So many entries of a row of C from `first` on, which take the terms whose columns are from `low` to below
  * `high`. */
 struct part_of_row {
   int first, length, low, high;
 };
 
+/* The terms in B of an entry of A, and of the first of a run. */
+struct entry_terms {
+  static constexpr unsigned apart = 0;
+  unsigned next;
+  int left;
+};
+
+struct alignas(16) run_terms {
+  unsigned next;
+  int left;
+  unsigned apart; /* are those of the run's other entries */
+};
+
 /* Some consecutive entries of up to ROWS rows of C, in a group's shared memory. In a step, the group's lanes
- * take terms of one entry of A, which go to different places. The groups of a warp keep in step. */
-template <int ROWS>
+ * take terms of one entry of A, or of a run of up to RUN, which go to different places. The groups of a warp
+ * keep in step. */
+template <int ROWS, int RUN>
 struct window {
+  static constexpr int STEPS = RUN > 1 ? 3 : 4; /* whose loads are in flight */
+  static constexpr int STAGED = staged_a_lane(RUN);
+
   struct place_sums {
     scalar of[ROWS];
   };
 
-  /* An entry of A, and its terms in B. */
-  struct alignas(16) staged_entry {
-    unsigned next;
-    int left;
-    place_sums factors;
+  struct run_factors {
+    place_sums of[RUN];
   };
+
+  struct alignas(16) staged_entry {
+    std::conditional_t<(RUN > 1), run_terms, entry_terms> terms;
+    run_factors factors;
+  };
+  static_assert(sizeof(staged_entry) == staged_bytes(sizeof(place_sums), RUN));
 
   unsigned staged, sums, columns;
   int searched = 1; /* a power of two, up to which the columns are padded */
 
   DEVICE explicit window(const product_plan &p)
-      : staged(group_in_block(p) * window_bytes(p.window, p.group_bits, sizeof(place_sums))),
-        sums(staged + (STAGED_A_LANE << p.group_bits) * unsigned(sizeof(staged_entry))),
+      : staged(group_in_block(p) * window_bytes(p.window, p.group_bits, sizeof(place_sums), RUN)),
+        sums(staged + (STAGED << p.group_bits) * unsigned(sizeof(staged_entry))),
         columns(sums + p.window * unsigned(sizeof(place_sums))) {}
 
   static DEVICE bool has_row(const product_plan &p, int row) { return row < 2 || row < p.bundle; }
+  static DEVICE bool has_entry(const product_plan &p, int nth) { return nth < 2 || nth < p.run; }
+
+  static DEVICE place_sums with_terms(const product_plan &p, place_sums sum, const run_factors &factors,
+                                      const scalar (&of_b)[RUN]) {
+#pragma unroll
+    for (int nth = 0; nth < RUN; nth++)
+#pragma unroll
+      for (int row = 0; row < ROWS; row++)
+        if (has_entry(p, nth)) sum.of[row] = sum.of[row] + term_of(factors.of[nth].of[row], of_b[nth]);
+    return sum;
+  }
 
   /* Adds the terms of the staged entries, and says whether each had a place. */
   DEVICE bool add_staged(const product_plan &p, int count) const {
@@ -69,24 +97,27 @@ struct window {
     const int lanes = group_lanes(p), lane = lane_in_group(p);
     staged_entry entry = {};
     int misplaced = 0;
-    for (unsigned next = staged; lanes_where(next < last || entry.left > 0);) {
+    for (unsigned next = staged; lanes_where(next < last || entry.terms.left > 0);) {
       int column[STEPS];
-      scalar loaded[STEPS];
-      place_sums factors[STEPS];
+      scalar loaded[STEPS][RUN];
+      run_factors factors[STEPS];
       unsigned place[STEPS];
 #pragma unroll
       for (int i = 0; i < STEPS; i++) {
-        if (entry.left <= 0 && next < last) {
+        if (entry.terms.left <= 0 && next < last) {
           entry = shared_at<staged_entry>(next);
           next += ENTRY_BYTES;
         }
-        const unsigned position = entry.next + lane;
-        column[i] = lane < entry.left ? columns_of(p.b)[position] : -1;
-        if (lane < entry.left) loaded[i] = values_of(p.b)[position];
+        const unsigned position = entry.terms.next + lane;
+        column[i] = lane < entry.terms.left ? columns_of(p.b)[position] : -1;
+#pragma unroll
+        for (int nth = 0; nth < RUN; nth++)
+          if (lane < entry.terms.left && has_entry(p, nth))
+            loaded[i][nth] = values_of(p.b)[position + nth * entry.terms.apart];
         factors[i] = entry.factors;
         place[i] = columns;
-        entry.next += lanes;
-        entry.left -= lanes;
+        entry.terms.next += lanes;
+        entry.terms.left -= lanes;
       }
 #pragma unroll
       for (int half = WARP_PLACES / 2; half; half /= 2) {
@@ -103,9 +134,7 @@ struct window {
       for (int i = 0; i < STEPS; i++) {
         auto &sum =
             shared_at<place_sums>(sums + (place[i] - columns) * unsigned(sizeof(place_sums) / COLUMN_BYTES));
-#pragma unroll
-        for (int row = 0; row < ROWS; row++)
-          if (column[i] >= 0) sum.of[row] = sum.of[row] + term_of(factors[i].of[row], loaded[i]);
+        if (column[i] >= 0) sum = with_terms(p, sum, factors[i], loaded[i]);
         __syncwarp();
       }
     }
@@ -123,30 +152,35 @@ struct window {
       shared_at<int>(columns, i) = i < part.length ? pattern[i] : NO_COLUMN;
       shared_at<place_sums>(sums, i) = {};
     }
-    for (int done = 0; lanes_where(done < a.length); done += STAGED_A_LANE * lanes) {
-      int rows_of_b[STAGED_A_LANE] = {};
-      term_span spans[STAGED_A_LANE];
-      place_sums factors[STAGED_A_LANE] = {};
+    const int run = RUN > 1 ? p.run : 1, runs = a.length / run;
+    for (int done = 0; lanes_where(done < runs); done += STAGED * lanes) {
+      int rows_of_b[STAGED] = {};
+      term_span spans[STAGED];
+      staged_entry entries[STAGED] = {};
 #pragma unroll
-      for (int i = 0; i < STAGED_A_LANE; i++) {
-        const int k = done + i * lanes + lane;
+      for (int i = 0; i < STAGED; i++) {
+        const int k = (done + i * lanes + lane) * run;
 #pragma unroll
-        for (int row = 0; row < ROWS; row++)
-          if (k < a.length && has_row(p, row))
-            factors[i].of[row] = values_of(p.a)[a.start + (row * a.length + k)];
+        for (int nth = 0; nth < RUN; nth++)
+#pragma unroll
+          for (int row = 0; row < ROWS; row++)
+            if (k < a.length && has_entry(p, nth) && has_row(p, row))
+              entries[i].factors.of[nth].of[row] = values_of(p.a)[a.start + (row * a.length + k + nth)];
         load_if(k < a.length, rows_of_b[i], named + k);
       }
 #pragma unroll
-      for (int i = 0; i < STAGED_A_LANE; i++) spans[i] = span_of_row(p.b, rows_of_b[i]);
+      for (int i = 0; i < STAGED; i++) spans[i] = span_of_row(p.b, rows_of_b[i]);
 #pragma unroll
-      for (int i = 0; i < STAGED_A_LANE; i++) {
+      for (int i = 0; i < STAGED; i++) {
+        if constexpr (RUN > 1) entries[i].terms.apart = unsigned(spans[i].count);
         if (part.low || part.high != NO_COLUMN)
           spans[i] = part_of_span(columns_of(p.b), spans[i], part.low, part.high);
-        shared_at<staged_entry>(staged, i * lanes + lane) = {unsigned(spans[i].start), spans[i].count,
-                                                             factors[i]};
+        entries[i].terms.next = unsigned(spans[i].start);
+        entries[i].terms.left = spans[i].count;
+        shared_at<staged_entry>(staged, i * lanes + lane) = entries[i];
       }
       __syncwarp();
-      placed &= add_staged(p, smaller(larger(a.length - done, 0), STAGED_A_LANE * lanes));
+      placed &= add_staged(p, smaller(larger(runs - done, 0), STAGED * lanes));
     }
 #pragma unroll 2
     for (int i = lane; i < part.length; i += lanes)
@@ -162,7 +196,7 @@ struct window {
 
 /* A window looks at the terms from its first column up to the next one's, or to the row's ends, so that no
  * term escapes. A long row is only cleared. */
-template <int ROWS>
+template <int ROWS, int RUN>
 DEVICE void fill_windows(const product_plan &p) {
   const int sharers = 1 << p.sharing_bits, bundle = ROWS > 1 ? p.bundle : 1;
   const auto wants = [&](int64_t item) {
@@ -189,7 +223,7 @@ DEVICE void fill_windows(const product_plan &p) {
       const int low = wanted && first ? pattern[first] : 0;
       const int high = wanted && first + width < c.length ? pattern[first + width] : NO_COLUMN;
       const part_of_row part = {first, wanted ? smaller(width, c.length - first) : 0, low, high};
-      if (!window<ROWS>(p).fill(p, {a.start, wanted ? a.length : 0}, c, part))
+      if (!window<ROWS, RUN>(p).fill(p, {a.start, wanted ? a.length : 0}, c, part))
         note_first(&p.tally->outside, row);
     }
   });

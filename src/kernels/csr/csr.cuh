@@ -66,6 +66,14 @@ DEVICE void note_first(unsigned long long *first, int64_t position) {
   if (complement > *first) atomicMax(first, complement);
 }
 
+/* Bit n, from 2 to LONGEST: runs of n cannot have a break before element i. */
+template <int LONGEST, class Index>
+DEVICE unsigned runs_across(Index i) {
+  unsigned runs = 0;
+  for (int run = 2; run <= LONGEST; run++) runs |= unsigned(i % run != 0) << run;
+  return runs;
+}
+
 DEVICE unsigned scramble(uint64_t key) { return unsigned((key ^ key >> 32) * 0x9e3779b97f4a7c15U >> 32); }
 
 #endif

@@ -7,13 +7,6 @@ DEVICE void note_broken_runs(survey_counts *counts, unsigned broken) {
 
 constexpr unsigned ALL_RUNS = (2U << LONGEST_RUN) - 4;
 
-/* The runs that cannot have a break before entry i. */
-DEVICE unsigned runs_across(int64_t i) {
-  unsigned runs = 0;
-  for (int run = 2; run <= LONGEST_RUN; run++) runs |= unsigned(i % run != 0) << run;
-  return runs;
-}
-
 KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
   unsigned long long longest = 0;
   unsigned empty = 0, broken = 0;
@@ -26,7 +19,7 @@ KERNEL(survey_rows, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
     if (end < start) note_first(&a.counts->falling_offset, row + 1);
     longest = larger(longest, (unsigned long long)end - (unsigned long long)start);
     empty += end == start;
-    broken |= runs_across(end);
+    broken |= runs_across<LONGEST_RUN>(end);
   }
   empty = warp_sum(empty);
   if (empty && lane_id() == 0) atomicAdd(&a.counts->empty_rows, (unsigned long long)empty);
@@ -59,7 +52,7 @@ KERNEL(survey_columns, ENCODER_THREADS, 1, const GRID_CONSTANT survey_view a) {
       if (column < 0 || column >= a.csr.cols)
         note_first(&a.counts->bad_column, i);
       else if (before != column - 1 && broken != ALL_RUNS)
-        broken |= runs_across(i);
+        broken |= runs_across<LONGEST_RUN>(i);
     }
   }
   for (int64_t row = thread_in_grid(); row < a.csr.rows; row += threads) {

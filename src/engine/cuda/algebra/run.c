@@ -65,18 +65,27 @@ static int first_tier(const product_run *run) {
   return few && a->nnz > BLOCK_ROW_ENTRIES * a->rows ? TIER_BITMAP : TIER_TABLE;
 }
 
+/* The largest that divides the rows, and that the kernel has not ruled out in the tally. */
+static weft_status find_size(product_run *run, const char *name, const bool *ruled_out, int64_t rows,
+                             int *found) {
+  TRY(RUN(run->engine, &product_pattern_module, name, run->plan,
+          .blocks = striding_blocks(run->engine, run->plan.a.nnz + run->plan.b.nnz),
+          .threads = ENCODER_THREADS));
+  TRY(read_tally(run));
+  for (int size = 2; size <= MOST_BUNDLED; size++)
+    if (rows % size == 0 && !ruled_out[size]) *found = size;
+  return WEFT_OK;
+}
+
 static weft_status find_bundles(product_run *run) {
   product_plan *plan = &run->plan;
   const double terms = (double)plan->a.nnz * mean_length(&plan->b);
   if (run->first_tier == TIER_SHORT || is_complex_type(plan->a.type) ||
       terms < (double)resident_warps(run) * BUNDLED_TERMS_A_WARP)
     return WEFT_OK;
-  TRY(RUN(run->engine, &product_pattern_module, "find_bundles", *plan,
-          .blocks = striding_blocks(run->engine, plan->a.nnz), .threads = ENCODER_THREADS));
-  TRY(read_tally(run));
-  for (int size = 2; size <= MOST_BUNDLED; size++)
-    if (plan->a.rows % size == 0 && !run->tally.unbundled[size]) plan->bundle = size;
-  return WEFT_OK;
+  TRY(find_size(run, "find_bundles", run->tally.unbundled, plan->a.rows, &plan->bundle));
+  return plan->bundle > 1 ? find_size(run, "find_runs", run->tally.broken_runs, plan->b.rows, &plan->run)
+                          : WEFT_OK;
 }
 
 weft_status copy_offsets(product_run *run, index_array from, const csr_matrix *to) {
@@ -105,6 +114,7 @@ weft_status product_open(product_run *run) {
                          .c = *work->c,
                          .is_new = work->to,
                          .bundle = 1,
+                         .run = 1,
                          .most_entries = work->most_entries};
   run->first_tier = first_tier(run);
   TRY(keep_block(run, KEPT_FOR_ROWS, sizeof run->tally + lengths * sizeof *plan->lengths + rows));

@@ -72,10 +72,12 @@ static weft_status add_in_windows(product_run *run) {
   share_rows(run);
   const bool bundled = plan->bundle > 1;
   const int bytes = window_bytes(plan->window, plan->group_bits,
-                                 (int)weft_type_size(plan->a.type) * (bundled ? MOST_BUNDLED : 1));
+                                 (int)weft_type_size(plan->a.type) * (bundled ? MOST_BUNDLED : 1),
+                                 plan->run > 1 ? MOST_BUNDLED : 1);
   const int threads = bundled ? PRODUCT_THREADS / 2 : PRODUCT_THREADS;
-  TRY(RUN(run->engine, &product_values_modules[plan->a.type], bundled ? "add_in_bundles" : "add_in_windows",
-          *plan, .blocks = blocks_for_items(run, rows / plan->bundle << plan->sharing_bits, threads),
+  const char *name = plan->run > 1 ? "add_in_blocks" : bundled ? "add_in_bundles" : "add_in_windows";
+  TRY(RUN(run->engine, &product_values_modules[plan->a.type], name, *plan,
+          .blocks = blocks_for_items(run, rows / plan->bundle << plan->sharing_bits, threads),
           .threads = threads, .shared_bytes = (size_t)bytes * (threads >> plan->group_bits)));
   return read_tally(run);
 }
