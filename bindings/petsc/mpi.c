@@ -5,18 +5,13 @@
 
 #define ORDER_NAME "weft_mult_in_best_order_C"
 
-/* AIJ's own operations, which are the same for every matrix. */
-static struct _MatOps parent;
-
 /* Before each use, because AIJ makes new, plain blocks in many places. */
 static PetscErrorCode adopt_blocks(Mat a, Mat blocks[2]) {
   PetscObjectState state = 0;
   PetscCall(PetscObjectStateGet((PetscObject)a, &state));
   PetscCall(MatMPIAIJGetSeqAIJ(a, &blocks[0], &blocks[1], NULL));
   for (int i = 0; a->assembled && i < 2; i++) {
-    PetscBool plain = PETSC_FALSE;
-    PetscCall(PetscObjectTypeCompare((PetscObject)blocks[i], MATSEQAIJ, &plain));
-    if (plain && !is_weft(blocks[i])) PetscCall(adopt(blocks[i]));
+    if (!is_weft(blocks[i])) PetscCall(adopt(blocks[i]));
     if (is_weft(blocks[i])) PetscCall(seq_follow(blocks[i], state));
   }
   return 0;
@@ -53,7 +48,7 @@ static PetscErrorCode mult_then_exchange(Mat a, Vec x, Vec y) {
   PetscErrorCode (*const usual)(Mat, Vec, Vec) = diagonal->ops->mult;
   PetscCall(usual(diagonal, x, y));
   diagonal->ops->mult = leave_as_it_is;
-  const PetscErrorCode failure = parent.mult(a, x, y);
+  const PetscErrorCode failure = mpi_aij.mult(a, x, y);
   diagonal->ops->mult = usual;
   return failure;
 }
@@ -66,9 +61,9 @@ static PetscErrorCode mult_in_best_order(Mat a, Vec x, Vec y) {
   PetscCall(engine_prepare());
   PetscCall(engine_shares_gpu((PetscObject)a, &shares));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-mat_weft_overlap", &overlap, NULL));
-  chosen = shares && !overlap ? mult_then_exchange : parent.mult;
+  chosen = shares && !overlap ? mult_then_exchange : mpi_aij.mult;
   PetscCall(PetscInfo(a, "Weft's diagonal block %s the exchange\n",
-                      chosen == parent.mult ? "overlaps" : "precedes"));
+                      chosen == mpi_aij.mult ? "overlaps" : "precedes"));
   PetscCall(PetscObjectComposeFunction((PetscObject)a, ORDER_NAME, chosen));
   return chosen(a, x, y);
 }
@@ -86,62 +81,55 @@ static PetscErrorCode product(bool transposed, Mat a, Vec x, Vec y, Vec z) {
     off_diagonal->multadd = add_from_halo;
     off_diagonal->multtranspose = transpose_to_halo;
   }
-  const PetscErrorCode failure = y ? (transposed ? parent.multtransposeadd : parent.multadd)(a, x, y, z)
-                                   : (transposed ? parent.multtranspose : mult_in_best_order)(a, x, z);
+  const PetscErrorCode failure = y ? (transposed ? mpi_aij.multtransposeadd : mpi_aij.multadd)(a, x, y, z)
+                                   : (transposed ? mpi_aij.multtranspose : mult_in_best_order)(a, x, z);
   off_diagonal->multadd = usual_add;
   off_diagonal->multtranspose = usual_transpose;
   return failure;
 }
 
-static PetscErrorCode mult(Mat a, Vec x, Vec y) { return product(false, a, x, NULL, y); }
+static PetscErrorCode mult(Mat a, Vec x, Vec y) {
+  return is_weft(a) ? product(false, a, x, NULL, y) : mpi_aij.mult(a, x, y);
+}
 
-static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) { return product(false, a, x, y, z); }
+static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) {
+  return is_weft(a) ? product(false, a, x, y, z) : mpi_aij.multadd(a, x, y, z);
+}
 
-static PetscErrorCode mult_transpose(Mat a, Vec x, Vec y) { return product(true, a, x, NULL, y); }
+static PetscErrorCode mult_transpose(Mat a, Vec x, Vec y) {
+  return is_weft(a) ? product(true, a, x, NULL, y) : mpi_aij.multtranspose(a, x, y);
+}
 
-static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) { return product(true, a, x, y, z); }
+static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) {
+  return is_weft(a) ? product(true, a, x, y, z) : mpi_aij.multtransposeadd(a, x, y, z);
+}
 
 static PetscErrorCode get_diagonal_block(Mat a, Mat *block) {
-  PetscCall(parent.getdiagonalblock(a, block));
+  PetscCall(mpi_aij.getdiagonalblock(a, block));
+  if (!is_weft(a)) return 0;
   PetscCall(adopt_blocks(a, (Mat[2]){NULL, NULL}));
   return a->assembled ? nodes_hand_to_block(a, *block) : 0;
 }
 
-/* The parts take the blocks' type. */
-static PetscErrorCode create_submatrices(Mat a, PetscInt count, const IS rows[], const IS cols[],
-                                         MatReuse reuse, Mat *parts[]) {
-  PetscCall(adopt_blocks(a, (Mat[2]){NULL, NULL}));
-  PetscCall(parent.createsubmatrices(a, count, rows, cols, reuse, parts));
-  return nodes_hand_to_parts(a, count, rows, *parts);
+PetscErrorCode mpi_forget(Mat a) { return PetscObjectComposeFunction((PetscObject)a, ORDER_NAME, NULL); }
+
+PetscErrorCode mpi_release_blocks(Mat a) {
+  Mat blocks[2] = {NULL, NULL};
+  PetscCall(MatMPIAIJGetSeqAIJ(a, &blocks[0], &blocks[1], NULL));
+  PetscCall(release(blocks[0]));
+  return release(blocks[1]);
 }
 
-/* Also runs when the matrix is given another type. */
-static PetscErrorCode destroy(Mat a) {
-  PetscCall(forget(a));
-  PetscCall(PetscObjectComposeFunction((PetscObject)a, ORDER_NAME, NULL));
-  return parent.destroy(a);
-}
-
-PetscErrorCode mpi_exchange(Mat a, bool to_weft) {
+void mpi_exchange(Mat a, bool to_weft) {
   static const struct _MatOps own = {.mult = mult,
                                      .multadd = mult_add,
                                      .multtranspose = mult_transpose,
                                      .multtransposeadd = mult_transpose_add,
-                                     .getdiagonalblock = get_diagonal_block,
-                                     .createsubmatrices = create_submatrices,
-                                     .destroy = destroy};
-  const struct _MatOps *from = to_weft ? &parent : &own, *to = to_weft ? &own : &parent;
-  Mat blocks[2] = {NULL, NULL};
-  if (!parent.destroy) parent = *a->ops;
+                                     .getdiagonalblock = get_diagonal_block};
+  const struct _MatOps *from = to_weft ? &mpi_aij : &own, *to = to_weft ? &own : &mpi_aij;
   EXCHANGE(a, mult, from, to);
   EXCHANGE(a, multadd, from, to);
   EXCHANGE(a, multtranspose, from, to);
   EXCHANGE(a, multtransposeadd, from, to);
   EXCHANGE(a, getdiagonalblock, from, to);
-  EXCHANGE(a, createsubmatrices, from, to);
-  EXCHANGE(a, destroy, from, to);
-  if (to_weft) return adopt_blocks(a, blocks);
-  PetscCall(MatMPIAIJGetSeqAIJ(a, &blocks[0], &blocks[1], NULL));
-  PetscCall(release(blocks[0], NULL));
-  return release(blocks[1], NULL);
 }

@@ -5,12 +5,6 @@
 #include "nodes.h"
 #include "vectors.h"
 
-#if PETSC_VERSION_GE(3, 23, 0)
-typedef PetscOptionItems option_items;
-#else
-typedef PetscOptionItems *option_items;
-#endif
-
 static const char *const KIND_NAMES[] = {"amg", "ilu", "ic"};
 static const weft_preconditioner KINDS[] = {WEFT_PRECONDITIONER_AMG, WEFT_PRECONDITIONER_ILU,
                                             WEFT_PRECONDITIONER_IC};

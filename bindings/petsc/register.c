@@ -3,8 +3,8 @@
 
 WEFT_API PetscErrorCode PetscDLLibraryRegister_weft_petsc(void) {
   PetscCall(engine_initialize());
+  PetscCall(aij_register());
   PetscCall(register_types());
-  PetscCall(register_preconditioner());
-  PetscCall(by_name_register());
-  return kaij_register();
+  PetscCall(grid_register());
+  return register_preconditioner();
 }

@@ -1,6 +1,5 @@
 /* seqaijweft: an AIJ matrix, and beside it an encoded copy that is renewed whenever it is out of date. */
 #include "aijweft.h"
-#include "nodes.h"
 #include "vectors.h"
 
 #define COPY_NAME "weft_encoded_copy"
@@ -14,8 +13,6 @@ typedef struct {
   PetscObjectState state, whole_state;
 } encoded_copy;
 
-/* AIJ's own operations, which are the same for every matrix. */
-static struct _MatOps parent;
 static PetscErrorCode (*parent_retrieve_values)(Mat);
 
 static PetscErrorCode free_copy(void *pointer) {
@@ -43,6 +40,8 @@ static PetscErrorCode find_copy(Mat a, encoded_copy **copy) {
   PetscContainer container = NULL;
   PetscCall(PetscObjectQuery((PetscObject)a, COPY_NAME, (PetscObject *)&container));
   if (container) return PetscContainerGetPointer(container, (void **)copy);
+  if (!parent_retrieve_values)
+    PetscCall(PetscObjectQueryFunction((PetscObject)a, RETRIEVE_NAME, &parent_retrieve_values));
   PetscCall(PetscNew(copy));
   PetscCall(PetscContainerCreate(PETSC_COMM_SELF, &container));
   PetscCall(PetscContainerSetPointer(container, *copy));
@@ -100,47 +99,30 @@ PetscErrorCode seq_product(weft_op op, Mat a, Vec x, Vec y, Vec z) {
   return vectors_multiply(op, found->matrix, x, y != NULL, z);
 }
 
-static PetscErrorCode mult(Mat a, Vec x, Vec y) { return seq_product(WEFT_OP_NONE, a, x, NULL, y); }
+static PetscErrorCode mult(Mat a, Vec x, Vec y) {
+  return is_weft(a) ? seq_product(WEFT_OP_NONE, a, x, NULL, y) : seq_aij.mult(a, x, y);
+}
 
-static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) { return seq_product(WEFT_OP_NONE, a, x, y, z); }
+static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) {
+  return is_weft(a) ? seq_product(WEFT_OP_NONE, a, x, y, z) : seq_aij.multadd(a, x, y, z);
+}
 
 static PetscErrorCode mult_transpose(Mat a, Vec x, Vec y) {
-  return seq_product(WEFT_OP_TRANSPOSE, a, x, NULL, y);
+  return is_weft(a) ? seq_product(WEFT_OP_TRANSPOSE, a, x, NULL, y) : seq_aij.multtranspose(a, x, y);
 }
 
 static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) {
-  return seq_product(WEFT_OP_TRANSPOSE, a, x, y, z);
+  return is_weft(a) ? seq_product(WEFT_OP_TRANSPOSE, a, x, y, z) : seq_aij.multtransposeadd(a, x, y, z);
 }
 
-static PetscErrorCode create_submatrices(Mat a, PetscInt count, const IS rows[], const IS cols[],
-                                         MatReuse reuse, Mat *parts[]) {
-  PetscCall(parent.createsubmatrices(a, count, rows, cols, reuse, parts));
-  return nodes_hand_to_parts(a, count, rows, *parts);
-}
-
-/* Also runs when the matrix is given another type. */
-static PetscErrorCode destroy(Mat a) {
-  PetscCall(forget(a));
-  return parent.destroy(a);
-}
-
-PetscErrorCode seq_exchange(Mat a, bool to_weft) {
+void seq_exchange(Mat a, bool to_weft) {
   static const struct _MatOps own = {.mult = mult,
                                      .multadd = mult_add,
                                      .multtranspose = mult_transpose,
-                                     .multtransposeadd = mult_transpose_add,
-                                     .createsubmatrices = create_submatrices,
-                                     .destroy = destroy};
-  const struct _MatOps *from = to_weft ? &parent : &own, *to = to_weft ? &own : &parent;
-  if (!parent.destroy) {
-    parent = *a->ops;
-    PetscCall(PetscObjectQueryFunction((PetscObject)a, RETRIEVE_NAME, &parent_retrieve_values));
-  }
+                                     .multtransposeadd = mult_transpose_add};
+  const struct _MatOps *from = to_weft ? &seq_aij : &own, *to = to_weft ? &own : &seq_aij;
   EXCHANGE(a, mult, from, to);
   EXCHANGE(a, multadd, from, to);
   EXCHANGE(a, multtranspose, from, to);
   EXCHANGE(a, multtransposeadd, from, to);
-  EXCHANGE(a, createsubmatrices, from, to);
-  EXCHANGE(a, destroy, from, to);
-  return 0;
 }

@@ -1,13 +1,7 @@
-/* How a matrix becomes one of Weft's types, and stops being one. */
+/* How a matrix becomes Weft's, and stops being so. */
 #include "aijweft.h"
 
-/* While it is set, MatConvert is not to be led back to convert_to_weft, as -matconvert_type would do. */
-static bool converting;
-
-static PetscErrorCode convert_from_weft(Mat a, MatType type, MatReuse reuse, Mat *result);
-
-/* Not by its name, which may be AIJ's. AIJ has no such operation. */
-bool is_weft(Mat a) { return a && a->ops->convert == convert_from_weft; }
+bool is_weft(Mat a) { return a && derived_is_attached(a) && a->ops->view != view_as_plain && is_aij(a); }
 
 static PetscErrorCode exchange_vector_type(Mat a, VecType from, VecType to) {
   bool cuda = false;
@@ -15,73 +9,57 @@ static PetscErrorCode exchange_vector_type(Mat a, VecType from, VecType to) {
   return cuda && strcmp(a->defaultvectype, from) == 0 ? MatSetVecType(a, to) : 0;
 }
 
+/* MatSetType has seen nothing to do if the options ask for AIJ. */
+static PetscErrorCode set_from_options(Mat a, option_items items) {
+  const PetscObject object = (PetscObject)a;
+  char type[64] = "";
+  PetscCall(PetscOptionsGetString(object->options, object->prefix, "-mat_type", type, sizeof type, NULL));
+  if (strcmp(type, MATAIJ) == 0 || strcmp(type, object->type_name) == 0) PetscCall(release(a));
+  return aij_of(a)->setfromoptions ? aij_of(a)->setfromoptions(a, items) : 0;
+}
+
+static void exchange(Mat a, bool to_weft) {
+  static const struct _MatOps own = {.setfromoptions = set_from_options};
+  EXCHANGE(a, setfromoptions, to_weft ? aij_of(a) : &own, to_weft ? &own : aij_of(a));
+  (is_parallel(a) ? mpi_exchange : seq_exchange)(a, to_weft);
+  derived_exchange(a, to_weft);
+  view_exchange(a, to_weft);
+  grid_exchange(a, to_weft);
+}
+
 PetscErrorCode adopt(Mat a) {
-  PetscBool parallel = PETSC_FALSE, keep_name = PETSC_FALSE;
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)a, MATMPIAIJ, &parallel));
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-mat_weft_aij_name", &keep_name, NULL));
-  PetscCall((parallel ? mpi_exchange : seq_exchange)(a, true));
-  a->ops->convert = convert_from_weft;
-  PetscCall(by_name_attach(a, true));
+  if (!is_aij(a)) return 0;
+  PetscCall(aij_watch(a));
+  exchange(a, true);
+  PetscCall(convert_attach(a));
+  PetscCall(columns_attach(a));
   PetscCall(exchange_vector_type(a, VECSTANDARD, VECCUDA));
-  if (keep_name) return 0;
-  kaij_forget(a);
-  PetscCall(PetscObjectChangeTypeName((PetscObject)a, parallel ? MATMPIAIJWEFT : MATSEQAIJWEFT));
-  return parallel ? 0 : kaij_note(a);
+  return aij_repeat_after_hashing(a, adopt);
 }
 
-PetscErrorCode release(Mat a, bool *was) {
-  PetscBool parallel = PETSC_FALSE;
-  if (was) *was = is_weft(a);
-  if (!is_weft(a)) return 0;
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)a, MATMPIAIJ, &parallel));
-  PetscCall((parallel ? mpi_exchange : seq_exchange)(a, false));
-  a->ops->convert = NULL;
-  PetscCall(by_name_attach(a, false));
-  PetscCall(exchange_vector_type(a, VECCUDA, VECSTANDARD));
-  kaij_forget(a);
-  return PetscObjectChangeTypeName((PetscObject)a, parallel ? MATMPIAIJ : MATSEQAIJ);
+PetscErrorCode release(Mat a) {
+  if (!a || !is_aij(a)) return 0;
+  if (is_weft(a)) PetscCall(exchange_vector_type(a, VECCUDA, VECSTANDARD));
+  exchange(a, false);
+  PetscCall(is_parallel(a) ? mpi_release_blocks(a) : seq_forget(a));
+  return aij_repeat_after_hashing(a, release);
 }
 
-PetscErrorCode forget(Mat a) {
-  kaij_forget(a);
-  PetscCall(by_name_attach(a, false));
-  return seq_forget(a);
-}
-
-static PetscErrorCode forget_encodings(Mat a) {
-  Mat blocks[2] = {a, a};
-  PetscBool parallel = PETSC_FALSE;
-  PetscCall(PetscObjectBaseTypeCompare((PetscObject)a, MATMPIAIJ, &parallel));
-  if (parallel) PetscCall(MatMPIAIJGetSeqAIJ(a, &blocks[0], &blocks[1], NULL));
-  PetscCall(seq_forget(blocks[0]));
-  return seq_forget(blocks[1]);
-}
-
-/* Both conversions go by way of AIJ's. PETSc's general one would copy the matrix row by row, lose what is
- * attached to it, and fail for some types. */
-static PetscErrorCode convert_from_weft(Mat a, MatType type, MatReuse reuse, Mat *result) {
-  PetscCall(release(a, NULL));
-  if (reuse == MAT_INPLACE_MATRIX) PetscCall(forget_encodings(a));
-  const PetscErrorCode failure = MatConvert(a, type, reuse, result);
-  if (failure || reuse != MAT_INPLACE_MATRIX) PetscCall(adopt(a));
-  return failure;
-}
-
-static PetscErrorCode convert_to_weft(Mat a, MatType type, MatReuse reuse, Mat *result) {
-  char aij[sizeof MATSEQAIJWEFT] = "";
-  bool was = false;
-  PetscCall(PetscSNPrintf(aij, sizeof aij, "%.*s", (int)(strlen(type) - strlen("weft")), type));
-  if (reuse == MAT_REUSE_MATRIX) PetscCall(release(*result, &was));
-  converting = true;
-  const PetscErrorCode failure = MatConvert(a, aij, reuse, result);
-  converting = false;
-  if (!failure || was) PetscCall(adopt(*result));
-  return failure;
+/* MatConvert to AIJ calls the same operation as MatDuplicate. But only MatDuplicate goes on to give the copy
+ * its original's view and type of vector, so a view that says "plain" stays in a conversion alone. */
+PetscErrorCode adopt_if_duplicate(Mat copy) {
+  if (!is_aij(copy)) return 0;
+  PetscCall(adopt(copy));
+  copy->ops->view = view_as_plain;
+  if (is_parallel(copy)) PetscCall(mpi_release_blocks(copy));
+  return exchange_vector_type(copy, VECCUDA, VECSTANDARD);
 }
 
 static PetscErrorCode create(Mat a, MatType parent) {
-  PetscCall(MatSetType(a, parent));
-  if (!converting) a->ops->convertfrom = convert_to_weft;
+  bool has_contents = false;
+  PetscCall(spare_take_back(a, parent, &has_contents));
+  if (!has_contents) PetscCall(MatSetType(a, parent));
+  if (!convert_is_running()) a->ops->convertfrom = convert_to_weft;
   return adopt(a);
 }
 

@@ -1,4 +1,5 @@
-/* What PETSc finds by a type's name gives the same matrix as with AIJ, and leaves its operand Weft's. */
+/* What PETSc finds or admits by a type's name gives the same matrix as with AIJ, and leaves its operand
+ * Weft's. */
 #include "compare.h"
 
 typedef PetscErrorCode making(Mat a, Mat *made);
@@ -10,6 +11,11 @@ static PetscErrorCode itself(Mat a, Mat *made) {
 }
 static PetscErrorCode plain(Mat a, Mat *made) { return MatConvert(a, MATAIJ, MAT_INITIAL_MATRIX, made); }
 static PetscErrorCode dense(Mat a, Mat *made) { return MatConvert(a, MATDENSE, MAT_INITIAL_MATRIX, made); }
+
+static PetscErrorCode dense_on_gpu(Mat a, Mat *made) {
+  PetscCall(dense(a, made));
+  return MatConvert(*made, MATDENSECUDA, MAT_INPLACE_MATRIX, made);
+}
 
 static PetscErrorCode interlaced(Mat a, Mat *made) {
   Mat small = NULL;
@@ -26,7 +32,7 @@ static PetscErrorCode expect_same_matrix(const char *what, Mat made[BOTH]) {
   PetscCall(MatCreateVecs(made[PLAIN], &x, NULL));
   PetscCall(VecSetRandom(x, NULL));
   for (int i = 0; i < BOTH; i++) {
-    PetscCall(MatCreateVecs(made[i], NULL, &y[i]));
+    PetscCall(MatCreateVecs(made[PLAIN], NULL, &y[i]));
     PetscCall(MatMult(made[i], x, y[i]));
   }
   PetscCall(expect_close(what, y[PLAIN], y[WEFT], 500 * PETSC_MACHINE_EPSILON));
@@ -74,6 +80,21 @@ static PetscErrorCode check_products(Mat pair[BOTH], PetscBool parallel) {
   return 0;
 }
 
+static PetscErrorCode check_dense_on_gpu(Mat pair[BOTH]) {
+  Mat made[BOTH];
+  VecType type = NULL;
+  PetscCall(MatGetVecType(pair[WEFT], &type));
+  if (!strstr(type, VECCUDA)) return 0;
+  for (int transposed = 0; transposed < 2; transposed++) {
+    for (int i = 0; i < BOTH; i++)
+      PetscCall(multiply(pair[i], itself, transposed ? MATPRODUCT_AtB : MATPRODUCT_AB,
+                         i == WEFT ? dense_on_gpu : dense, &made[i]));
+    PetscCall(MatConvert(made[WEFT], MATDENSE, MAT_INPLACE_MATRIX, &made[WEFT]));
+    PetscCall(expect_same_matrix("a dense matrix on the GPU", made));
+  }
+  return 0;
+}
+
 /* There and back, as a copy and in place. */
 static PetscErrorCode check_conversion(Mat pair[BOTH], MatType type) {
   Mat made[BOTH], back[BOTH] = {pair[PLAIN], NULL};
@@ -90,6 +111,57 @@ static PetscErrorCode check_conversion(Mat pair[BOTH], MatType type) {
 }
 
 static PetscErrorCode kronecker(Mat a, Mat *made) { return MatSeqAIJKron(a, a, MAT_INITIAL_MATRIX, made); }
+
+static PetscErrorCode kronecker_of_plain(Mat a, Mat *made) {
+  Mat first = NULL;
+  PetscCall(MatCreateSeqAIJ(PETSC_COMM_SELF, 2, 2, 2, NULL, &first));
+  PetscCall(MatSetRandom(first, NULL));
+  PetscCall(MatSeqAIJKron(first, a, MAT_INITIAL_MATRIX, made));
+  return MatDestroy(&first);
+}
+
+static PetscErrorCode condensed(Mat a, Mat *made) {
+  return MatMPIAIJGetLocalMatCondensed(a, MAT_INITIAL_MATRIX, NULL, NULL, made);
+}
+
+static PetscErrorCode reordered(Mat a, Mat *made) {
+  IS rows = NULL, cols = NULL;
+  PetscCall(MatGetOrdering(a, MATORDERINGRCM, &rows, &cols));
+  PetscCall(MatPermute(a, rows, cols, made));
+  PetscCall(ISDestroy(&rows));
+  return ISDestroy(&cols);
+}
+
+#ifdef PETSC_HAVE_MUMPS
+/* MUMPS takes the right-hand sides as the transpose of an AIJ matrix, all of whose rows are on the first
+ * rank. */
+static PetscErrorCode solved_for_sparse(Mat a, Mat *made) {
+  enum { SIDES = 3 };
+  Mat factor = NULL, rows = NULL, sides = NULL;
+  MatFactorInfo info;
+  PetscBool weft = PETSC_FALSE;
+  PetscInt first = 0, own = 0;
+  PetscCall(is_wefts(a, &weft));
+  PetscCall(MatGetOwnershipRange(a, &first, NULL));
+  PetscCall(MatGetLocalSize(a, &own, NULL));
+  PetscCall(MatCreate(PETSC_COMM_WORLD, &rows));
+  PetscCall(MatSetSizes(rows, first ? 0 : SIDES, own, SIDES, ROWS));
+  PetscCall(MatSetType(rows, weft ? "aijweft" : MATAIJ));
+  PetscCall(MatSetUp(rows));
+  for (PetscInt i = 0; !first && i < SIDES; i++) PetscCall(MatSetValue(rows, i, 7 * i, 2, INSERT_VALUES));
+  PetscCall(assemble(rows));
+  PetscCall(MatCreateTranspose(rows, &sides));
+  PetscCall(MatFactorInfoInitialize(&info));
+  PetscCall(MatGetFactor(a, MATSOLVERMUMPS, MAT_FACTOR_LU, &factor));
+  PetscCall(MatLUFactorSymbolic(factor, a, NULL, NULL, &info));
+  PetscCall(MatLUFactorNumeric(factor, a, &info));
+  PetscCall(MatCreateDense(PETSC_COMM_WORLD, own, PETSC_DECIDE, ROWS, SIDES, NULL, made));
+  PetscCall(MatMatSolve(factor, sides, *made));
+  PetscCall(MatDestroy(&factor));
+  PetscCall(MatDestroy(&sides));
+  return MatDestroy(&rows);
+}
+#endif
 
 static PetscErrorCode kaij(Mat a, Mat *made) {
   static const PetscScalar s[] = {1, 2, 3, 4}, t[] = {5, 6, 7, 8};
@@ -141,11 +213,18 @@ PetscErrorCode check_by_name(void) {
   for (int i = 0; i < BOTH; i++) PetscCall(add_entry(pair[i], 3, 4)); /* so that it is not symmetric */
   PetscCall(expect_same_products("at first", pair));
   PetscCall(check_products(pair, parallel));
+  PetscCall(check_dense_on_gpu(pair));
   for (size_t i = 0; i < sizeof types / sizeof *types; i++) PetscCall(check_conversion(pair, types[i]));
   if (!parallel) PetscCall(check_made("Kronecker", pair, kronecker));
   PetscCall(check_made("KAIJ", pair, kaij));
   PetscCall(check_made("KAIJ of a matrix that has changed headers", pair, kaij_of_transpose));
-  if (keeps_aij_name()) PetscCall(check_made("the rank's rows", pair, MatAIJGetLocalMat));
+  if (!parallel) PetscCall(check_made("Kronecker, with a plain first operand", pair, kronecker_of_plain));
+  PetscCall(check_made("the rank's rows", pair, MatAIJGetLocalMat));
+  if (parallel) PetscCall(check_made("the rank's rows, condensed", pair, condensed));
+  PetscCall(check_made("an ordering", pair, reordered));
+#ifdef PETSC_HAVE_MUMPS
+  PetscCall(check_made("sparse right-hand sides", pair, solved_for_sparse));
+#endif
   PetscCall(check_coloring(pair, MATCOLORINGGREEDY));
   PetscCall(check_coloring(pair, MATCOLORINGJP));
   PetscCall(expect_same_products("at last", pair));

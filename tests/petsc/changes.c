@@ -74,6 +74,14 @@ PetscErrorCode check_changes(PetscBool empty_rank) {
   return destroy_pair(pair);
 }
 
+/* This adds no encoding to the count. */
+static PetscErrorCode multiply_plain_copy(Mat a) {
+  Mat pair[BOTH] = {NULL, a};
+  PetscCall(MatConvert(a, MATAIJ, MAT_INITIAL_MATRIX, &pair[PLAIN]));
+  PetscCall(expect_same_products("a plain copy", pair));
+  return MatDestroy(&pair[PLAIN]);
+}
+
 /* The program's own arrays get new values, and then another pattern of which PETSc's nonzero state says
  * nothing. The first entries are symmetric, the next have only a symmetric pattern, and the last have
  * neither. updates.sh counts the encodings that this takes. */
@@ -87,6 +95,7 @@ PetscErrorCode check_own_arrays(void) {
   PetscCall(MatConvert(pair[WEFT], "aijweft", MAT_INPLACE_MATRIX, &pair[WEFT]));
   for (int step = 0; step < 8; step++) {
     PetscCall(expect_same_products("the program's arrays", pair));
+    if (step == 0) PetscCall(multiply_plain_copy(pair[WEFT]));
     values[1] += 0.1;
     if (step == 6) columns[1] = 2;
     for (int i = 0; i < BOTH; i++) PetscCall(MatAssemblyBegin(pair[i], MAT_FINAL_ASSEMBLY));

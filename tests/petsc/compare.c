@@ -20,7 +20,8 @@ static PetscErrorCode check_conversions(void) {
   PetscCall(destroy_pair(made));
 
   PetscCall(MatSetFromOptions(pair[PLAIN]));
-  PetscCall(MatConvert(pair[WEFT], MATAIJ, MAT_INPLACE_MATRIX, &pair[WEFT]));
+  PetscCall(MatConvert(pair[WEFT], MATAIJ, MAT_INITIAL_MATRIX, &made[PLAIN]));
+  PetscCall(MatHeaderReplace(pair[WEFT], &made[PLAIN]));
   PetscCall(expect_same_products("converted in place", (Mat[]){pair[WEFT], pair[PLAIN]}));
   return destroy_pair(pair);
 }
@@ -55,6 +56,8 @@ static PetscErrorCode check_all(void) {
   if (products_only) return 0;
   PetscCall(check_own_arrays());
   PetscCall(check_by_name());
+  PetscCall(check_derived());
+  PetscCall(check_retyping());
   return check_preconditioner();
 }
 
@@ -62,6 +65,6 @@ int main(int argc, char **argv) {
   PetscBool arrays_only = PETSC_FALSE;
   PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
   PetscCall(PetscOptionsGetBool(NULL, NULL, "-arrays_only", &arrays_only, NULL));
-  PetscCall(arrays_only ? check_own_arrays() : keeps_aij_name() ? check_by_name() : check_all());
+  PetscCall(arrays_only ? check_own_arrays() : check_all());
   return PetscFinalize();
 }

@@ -10,9 +10,8 @@ static PetscErrorCode make_fields(MatType type, Mat *a) {
   DMDALocalInfo own;
   PetscCall(DMDACreate2d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, NODES,
                          NODES, PETSC_DECIDE, PETSC_DECIDE, 2, 1, NULL, NULL, &grid));
-  PetscCall(DMSetMatType(grid, type));
   PetscCall(DMSetUp(grid));
-  PetscCall(DMCreateMatrix(grid, a));
+  PetscCall(make_on_grid(grid, type, a));
   PetscCall(DMDAGetLocalInfo(grid, &own));
   for (PetscInt k = 0; k < 2 * own.xm * own.ym; k++) {
     static const int steps[][2] = {{0, 0}, {1, 0}, {-1, 0}, {0, 1}, {0, -1}};

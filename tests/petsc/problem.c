@@ -1,6 +1,11 @@
 #include "compare.h"
 
-static PetscErrorCode fill(Mat a, PetscInt cols) {
+PetscErrorCode assemble(Mat a) {
+  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
+  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+}
+
+PetscErrorCode fill(Mat a, PetscInt cols) {
   PetscInt first = 0, end = 0;
   PetscCall(MatGetOwnershipRange(a, &first, &end));
   for (PetscInt row = first; row < end; row++) {
@@ -11,8 +16,7 @@ static PetscErrorCode fill(Mat a, PetscInt cols) {
       if (col >= 0 && col < cols) PetscCall(MatSetValue(a, row, col, value, INSERT_VALUES));
     }
   }
-  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
+  return 0;
 }
 
 PetscErrorCode make_pair(PetscInt cols, PetscBool empty_rank, Mat pair[BOTH]) {
@@ -27,6 +31,7 @@ PetscErrorCode make_pair(PetscInt cols, PetscBool empty_rank, Mat pair[BOTH]) {
     PetscCall(i == PLAIN ? MatSetType(pair[i], MATAIJ) : MatSetFromOptions(pair[i]));
     PetscCall(MatSetUp(pair[i]));
     PetscCall(fill(pair[i], cols));
+    PetscCall(assemble(pair[i]));
   }
   return 0;
 }
@@ -36,17 +41,19 @@ PetscErrorCode destroy_pair(Mat pair[BOTH]) {
   return MatDestroy(&pair[WEFT]);
 }
 
+PetscErrorCode make_on_grid(DM grid, MatType type, Mat *a) {
+  char given[64] = "";
+  PetscCall(PetscOptionsGetString(NULL, NULL, "-mat_type", given, sizeof given, NULL));
+  PetscCall(PetscOptionsClearValue(NULL, "-mat_type"));
+  PetscCall(DMSetMatType(grid, type));
+  PetscCall(DMCreateMatrix(grid, a));
+  return *given ? PetscOptionsSetValue(NULL, "-mat_type", given) : 0;
+}
+
 PetscErrorCode add_entry(Mat a, PetscInt row, PetscInt col) {
   PetscCall(MatSetOption(a, MAT_NEW_NONZERO_ALLOCATION_ERR, PETSC_FALSE));
   PetscCall(MatSetValue(a, row, col, 0.5, ADD_VALUES));
-  PetscCall(MatAssemblyBegin(a, MAT_FINAL_ASSEMBLY));
-  return MatAssemblyEnd(a, MAT_FINAL_ASSEMBLY);
-}
-
-PetscBool keeps_aij_name(void) {
-  PetscBool keeps = PETSC_FALSE;
-  PetscCallAbort(PETSC_COMM_SELF, PetscOptionsHasName(NULL, NULL, "-mat_weft_aij_name", &keeps));
-  return keeps;
+  return assemble(a);
 }
 
 PetscErrorCode expect_close(const char *what, Vec expected, Vec actual, PetscReal tolerance) {
@@ -59,23 +66,50 @@ PetscErrorCode expect_close(const char *what, Vec expected, Vec actual, PetscRea
   return 0;
 }
 
-static PetscErrorCode expect_weft(const char *what, Mat a) {
-  Mat blocks[2] = {a, a};
-  PetscBool is = PETSC_FALSE;
-  PetscCall(PetscObjectTypeCompare((PetscObject)a, "mpiaijweft", &is));
-  if (is) PetscCall(MatMPIAIJGetSeqAIJ(a, &blocks[0], &blocks[1], NULL));
-  for (int i = 0; i < 2; i++) {
-    PetscCall(PetscObjectTypeCompare((PetscObject)blocks[i], "seqaijweft", &is));
-    PetscCheck(is, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: the matrix is not Weft's", what);
-  }
+PetscErrorCode is_wefts(Mat a, PetscBool *is) {
+  const MPI_Comm ranks = PetscObjectComm((PetscObject)a);
+  char summary[4096] = "";
+  PetscViewer viewer = NULL;
+  FILE *file = fmemopen(summary, sizeof summary - 1, "w");
+  PetscCheck(file, PETSC_COMM_SELF, PETSC_ERR_MEM, "no file for the summary");
+  PetscCall(PetscViewerASCIIOpenWithFILE(ranks, file, &viewer));
+  PetscCall(PetscViewerPushFormat(viewer, PETSC_VIEWER_ASCII_INFO));
+  PetscCall(MatView(a, viewer));
+  PetscCall(PetscViewerPopFormat(viewer));
+  PetscCall(PetscViewerDestroy(&viewer));
+  fclose(file);
+  int says = strstr(summary, "Weft multiplies on ") != NULL;
+  PetscCallMPI(MPI_Bcast(&says, 1, MPI_INT, 0, ranks));
+  *is = says ? PETSC_TRUE : PETSC_FALSE;
   return 0;
 }
 
-static PetscErrorCode expect_own_product(const char *what, Mat pair[BOTH]) {
+static PetscErrorCode expect_own_product(const char *what, Mat a) {
+  Mat pair[BOTH] = {NULL, a};
+  MatType type = NULL;
   void (*product[BOTH])(void);
+  PetscCall(MatGetType(a, &type));
+  PetscCheck(!strcmp(type, MATSEQAIJ) || !strcmp(type, MATMPIAIJ), PETSC_COMM_SELF, PETSC_ERR_PLIB,
+             "%s: the type's name is %s", what, type);
+  PetscCall(MatCreate(PETSC_COMM_SELF, &pair[PLAIN]));
+  PetscCall(MatSetType(pair[PLAIN], type));
   for (int i = 0; i < BOTH; i++) PetscCall(MatGetOperation(pair[i], MATOP_MULT, (void *)&product[i]));
   PetscCheck(product[PLAIN] != product[WEFT], PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: the product is AIJ's",
              what);
+  return MatDestroy(&pair[PLAIN]);
+}
+
+static PetscErrorCode expect_side(const char *what, Mat a, int side) {
+  Mat parts[] = {a, NULL, NULL};
+  PetscBool is = PETSC_FALSE;
+  PetscCall(PetscObjectTypeCompare((PetscObject)a, MATMPIAIJ, &is));
+  if (is) PetscCall(MatMPIAIJGetSeqAIJ(a, &parts[1], &parts[2], NULL));
+  for (int i = 0; i < 3 && parts[i]; i++) {
+    PetscCall(is_wefts(parts[i], &is));
+    PetscCheck(is == (side == WEFT), PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: %s is %sWeft's", what,
+               i ? "a block" : "the matrix", is ? "" : "not ");
+    if (is) PetscCall(expect_own_product(what, parts[i]));
+  }
   return 0;
 }
 
@@ -105,5 +139,6 @@ static PetscErrorCode compare_products(const char *what, Mat pair[BOTH], PetscBo
 PetscErrorCode expect_same_products(const char *what, Mat pair[BOTH]) {
   PetscCall(compare_products(what, pair, PETSC_FALSE));
   PetscCall(compare_products(what, pair, PETSC_TRUE));
-  return keeps_aij_name() ? expect_own_product(what, pair) : expect_weft(what, pair[WEFT]);
+  for (int i = 0; i < BOTH; i++) PetscCall(expect_side(what, pair[i], i));
+  return 0;
 }
