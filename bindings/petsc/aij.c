@@ -83,8 +83,19 @@ static PetscErrorCode end_assembly(Mat a, MatAssemblyType type) {
   return (change ? change : follow_given_block)(a);
 }
 
+/* A matrix may be older than this library. AIJ's operations are still taken from a new one, whose prefix
+ * keeps the options from choosing another type. */
+static PetscErrorCode find_operations(MatType type) {
+  Mat first = NULL;
+  PetscCall(MatCreate(PETSC_COMM_SELF, &first));
+  PetscCall(MatSetOptionsPrefix(first, "weft_first_"));
+  PetscCall(MatSetType(first, type));
+  return MatDestroy(&first);
+}
+
 PetscErrorCode aij_watch(Mat a) {
   static const struct _MatOps own = {.setup = set_up, .assemblyend = end_assembly, .destroy = destroy};
+  if (!aij_of(a)->destroy) PetscCall(find_operations(((PetscObject)a)->type_name));
   EXCHANGE(a, setup, aij_of(a), &own);
   EXCHANGE(a, assemblyend, aij_of(a), &own);
   EXCHANGE(a, destroy, aij_of(a), &own);
@@ -110,18 +121,12 @@ static PetscErrorCode create_seq(Mat a) { return create(a, false); }
 
 static PetscErrorCode create_mpi(Mat a) { return create(a, true); }
 
-/* AIJ's operations are taken from a new matrix, since one that is older than this library may have others. */
 static PetscErrorCode take_over(MatType type, bool parallel, PetscErrorCode (*own)(Mat)) {
   PetscErrorCode (*present)(Mat) = NULL;
-  Mat first = NULL;
   PetscCall(PetscFunctionListFind(MatList, type, &present));
   if (present == own) return 0;
   parents[parallel].create = present;
-  PetscCall(MatRegister(type, own));
-  PetscCall(MatCreate(PETSC_COMM_SELF, &first));
-  PetscCall(MatSetOptionsPrefix(first, "weft_first_"));
-  PetscCall(MatSetType(first, type));
-  return MatDestroy(&first);
+  return MatRegister(type, own);
 }
 
 PetscErrorCode aij_register(void) {

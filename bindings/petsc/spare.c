@@ -50,7 +50,8 @@ static PetscErrorCode watch_options(PetscObject a) {
 PetscErrorCode spare_keep(Mat a) {
   Mat spare = NULL;
   PetscCall(MatCreate(PETSC_COMM_SELF, &spare));
-  PetscCall(MatSetOptionsPrefix(spare, "weft_spare_"));
+  PetscCall(PetscObjectSetOptions((PetscObject)spare, ((PetscObject)a)->options));
+  PetscCall(MatSetOptionsPrefix(spare, ((PetscObject)a)->prefix));
   PetscCall(MatSetType(spare, ((PetscObject)a)->type_name));
   PetscCall(move_contents(a, spare));
   ((PetscObject)spare)->state = ((PetscObject)a)->state;

@@ -11,7 +11,7 @@ static PetscErrorCode exchange_vector_type(Mat a, VecType from, VecType to) {
 
 /* MatSetType has seen nothing to do if the options ask for AIJ. */
 static PetscErrorCode set_from_options(Mat a, option_items items) {
-  const PetscObject object = (PetscObject)a;
+  PetscObject object = (PetscObject)a;
   char type[64] = "";
   PetscCall(PetscOptionsGetString(object->options, object->prefix, "-mat_type", type, sizeof type, NULL));
   if (strcmp(type, MATAIJ) == 0 || strcmp(type, object->type_name) == 0) PetscCall(release(a));

@@ -52,6 +52,18 @@ static PetscErrorCode store_values(Mat a) {
   return MatStoreValues(a);
 }
 
+/* MatSOR multiplies by the off-diagonal block, with no product of the whole matrix before it. */
+static PetscErrorCode expect_same_blocks(const char *what, Mat pair[BOTH]) {
+  Mat blocks[BOTH];
+  PetscBool parallel = PETSC_FALSE, same = PETSC_FALSE;
+  PetscCall(PetscObjectTypeCompare((PetscObject)pair[PLAIN], MATMPIAIJ, &parallel));
+  if (!parallel) return 0;
+  for (int i = 0; i < BOTH; i++) PetscCall(MatMPIAIJGetSeqAIJ(pair[i], NULL, &blocks[i], NULL));
+  PetscCall(MatMultEqual(blocks[WEFT], blocks[PLAIN], 1, &same));
+  PetscCheck(same, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: the off-diagonal block is out of date", what);
+  return 0;
+}
+
 PetscErrorCode check_changes(PetscBool empty_rank) {
 #define CHANGE(function)                                                                                     \
   { #function, function }
@@ -69,6 +81,7 @@ PetscErrorCode check_changes(PetscBool empty_rank) {
   PetscCall(expect_same_products("as assembled", pair));
   for (size_t change = 0; change < sizeof changes / sizeof *changes; change++) {
     for (int i = 0; i < BOTH; i++) PetscCall(changes[change].apply(pair[i]));
+    PetscCall(expect_same_blocks(changes[change].name, pair));
     PetscCall(expect_same_products(changes[change].name, pair));
   }
   return destroy_pair(pair);

@@ -67,7 +67,7 @@ PetscErrorCode expect_close(const char *what, Vec expected, Vec actual, PetscRea
 }
 
 PetscErrorCode is_wefts(Mat a, PetscBool *is) {
-  const MPI_Comm ranks = PetscObjectComm((PetscObject)a);
+  MPI_Comm ranks = PetscObjectComm((PetscObject)a);
   char summary[4096] = "";
   PetscViewer viewer = NULL;
   FILE *file = fmemopen(summary, sizeof summary - 1, "w");
