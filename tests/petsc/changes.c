@@ -52,6 +52,18 @@ static PetscErrorCode store_values(Mat a) {
   return MatStoreValues(a);
 }
 
+/* MatSOR multiplies by the off-diagonal block, with no product of the whole matrix before it. */
+static PetscErrorCode expect_same_blocks(const char *what, Mat pair[BOTH]) {
+  Mat blocks[BOTH];
+  PetscBool parallel = PETSC_FALSE, same = PETSC_FALSE;
+  PetscCall(PetscObjectTypeCompare((PetscObject)pair[PLAIN], MATMPIAIJ, &parallel));
+  if (!parallel) return 0;
+  for (int i = 0; i < BOTH; i++) PetscCall(MatMPIAIJGetSeqAIJ(pair[i], NULL, &blocks[i], NULL));
+  PetscCall(MatMultEqual(blocks[WEFT], blocks[PLAIN], 1, &same));
+  PetscCheck(same, PETSC_COMM_SELF, PETSC_ERR_PLIB, "%s: the off-diagonal block is out of date", what);
+  return 0;
+}
+
 PetscErrorCode check_changes(PetscBool empty_rank) {
 #define CHANGE(function)                                                                                     \
   { #function, function }
@@ -69,9 +81,18 @@ PetscErrorCode check_changes(PetscBool empty_rank) {
   PetscCall(expect_same_products("as assembled", pair));
   for (size_t change = 0; change < sizeof changes / sizeof *changes; change++) {
     for (int i = 0; i < BOTH; i++) PetscCall(changes[change].apply(pair[i]));
+    PetscCall(expect_same_blocks(changes[change].name, pair));
     PetscCall(expect_same_products(changes[change].name, pair));
   }
   return destroy_pair(pair);
+}
+
+/* This adds no encoding to the count. */
+static PetscErrorCode multiply_plain_copy(Mat a) {
+  Mat pair[BOTH] = {NULL, a};
+  PetscCall(MatConvert(a, MATAIJ, MAT_INITIAL_MATRIX, &pair[PLAIN]));
+  PetscCall(expect_same_products("a plain copy", pair));
+  return MatDestroy(&pair[PLAIN]);
 }
 
 /* The program's own arrays get new values, and then another pattern of which PETSc's nonzero state says
@@ -87,6 +108,7 @@ PetscErrorCode check_own_arrays(void) {
   PetscCall(MatConvert(pair[WEFT], "aijweft", MAT_INPLACE_MATRIX, &pair[WEFT]));
   for (int step = 0; step < 8; step++) {
     PetscCall(expect_same_products("the program's arrays", pair));
+    if (step == 0) PetscCall(multiply_plain_copy(pair[WEFT]));
     values[1] += 0.1;
     if (step == 6) columns[1] = 2;
     for (int i = 0; i < BOTH; i++) PetscCall(MatAssemblyBegin(pair[i], MAT_FINAL_ASSEMBLY));
