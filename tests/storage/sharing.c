@@ -169,6 +169,24 @@ TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
   }
 }
 
+TEST(the_order_of_unsorted_entries_is_kept_in_32_bits) {
+  sample a = sample_graph(150, 4, GENERAL);
+  setting s = setting_with((weft_matrix_options){0});
+  const sample_entry first = a.entries[0];
+  a.entries[0] = a.entries[a.nnz - 1];
+  a.entries[a.nnz - 1] = first;
+  s.offset_type = s.column_type = WEFT_I64;
+  s.index_base = 1;
+  subject m = subject_open(&s, &a, AS_COO, false);
+  for (uint64_t seed = 1; seed <= 2; seed++) {
+    CHECK(facts_of(&m).update_bytes == 8 * a.nnz);
+    subject_update(&m, seed);
+    check_round_trip(&s, m.matrix, &m.given);
+  }
+  subject_close(&m);
+  sample_free(&a);
+}
+
 TEST(a_transient_matrix_needs_no_encoding_for_row_major_columns) {
   NEEDS_CUDA();
   sample a = sample_skewed(90, 70, 1);

@@ -76,21 +76,6 @@ static weft_status encode(weft_engine *engine, const weft_matrix *matrix, matrix
   return engine->device.table->encode(engine->backend, &request, &(*made)->encoded);
 }
 
-static void pattern_free(input_pattern *pattern) {
-  for (int axis = 0; axis < AXES; axis++) weft_vector_destroy(pattern->arrays[axis]);
-}
-
-static weft_status keep_pattern(weft_engine *engine, const input_matrix *input, input_pattern *pattern) {
-  pattern->input = *input;
-  for (int axis = 0; axis < AXES; axis++) {
-    index_list *list = &pattern->input.along[axis];
-    const int64_t count = (int64_t)(input_bytes(input, axis) / weft_type_size(list->type));
-    TRY(vector_create(engine, list->type, count, list->data, &pattern->arrays[axis]));
-    list->data = pattern->arrays[axis]->data;
-  }
-  return WEFT_OK;
-}
-
 /* The terms of summed duplicates, which a graph's encodings may keep beyond the matrix. */
 typedef struct {
   counted owners;
@@ -159,8 +144,8 @@ static weft_status encode_original(weft_engine *engine, weft_matrix *matrix, con
     set->input_bytes = (int64_t)(indices_bytes(&matrix->source.starts, csr.nnz + 1) +
                                  indices_bytes(&matrix->source.origins, entries));
   if (!updatable && input->nnz && !(in_order && made->encoded.decodes_in_order)) {
-    TRY_OR_DONE(keep_pattern(engine, input, pattern));
-    set->input_bytes = (int64_t)(input_bytes(input, AXIS_ROW) + input_bytes(input, AXIS_COLUMN));
+    TRY_OR_DONE(pattern_keep(engine, input, !matrix->options.transient, pattern));
+    set->input_bytes = pattern_size(pattern);
   }
   facts->update_bytes += set->input_bytes;
 done:

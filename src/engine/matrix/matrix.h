@@ -5,19 +5,13 @@
 #include <pthread.h>
 
 #include "base/counted.h"
-#include "base/vector.h"
+#include "matrix/pattern.h"
 
 /* One variant of a matrix, and the engines that are prepared for it. */
 typedef struct {
   encoded_matrix encoded;
   struct binding *_Atomic bindings;
 } encoding;
-
-/* Copies of the user's index arrays. Zeroed, it is none. */
-typedef struct {
-  input_matrix input;
-  weft_vector *arrays[AXES];
-} input_pattern;
 
 enum { ORIGINAL = 0, VARIANTS = 16 * (1 + TYPE_COUNT - WEFT_F32) };
 
