@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "automatic/ladder.h"
 #include "problem.h"
 #include "systems.h"
 
@@ -65,6 +66,28 @@ TEST(auto_moves_to_multigrid_when_jacobi_would_not_pay_and_stays_there) {
     CHECK(facts.method != method);
     problem_close(&p);
   }
+}
+
+TEST(an_early_stall_does_not_undo_a_multigrid) {
+  const system_traits traits = {.rows = 10000,
+                                .work = 400000,
+                                .launch_work = 1000000,
+                                .setup_weight = 1,
+                                .has_entries = true,
+                                .is_real = true,
+                                .symmetric = true,
+                                .preconditioner_symmetric = true,
+                                .diagonal_has_one_sign = true};
+  ladder l;
+  ladder_plan(&l, &traits, &automatic);
+  l.current = 1;
+  for (int i = 0; i <= l.current; i++) {
+    l.rungs[i].tried = true;
+    l.rungs[i].iteration_cost = iteration_cost(&traits, WEFT_METHOD_CG, 0, 30 * i);
+  }
+  CHECK(l.rungs[1].preconditioner == WEFT_PRECONDITIONER_AMG);
+  CHECK(ladder_review(&l, (progress){.done = 32, .needed = 280, .allowed = 1e5}) == NO_RUNG);
+  CHECK(ladder_review(&l, (progress){.done = 64, .needed = 280, .allowed = 1e5}) == 0);
 }
 
 TEST(auto_coarsens_anew_when_new_values_no_longer_suit) {

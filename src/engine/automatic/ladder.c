@@ -132,6 +132,10 @@ static bool pays(const ladder *self, progress so_far, int next) {
          so_far.done * iteration >= prospect_of(&self->traits, &self->rungs[next]).stake * cost;
 }
 
+/* Of a rung that has been paid for. CG's residual often stalls early on, which a forecast takes for its pace.
+ */
+enum { LEAST_TRIAL = 64 };
+
 int ladder_review(ladder *self, progress so_far) {
   rung *now = &self->rungs[self->current];
   const bool is_cg = now->method == WEFT_METHOD_CG;
@@ -145,7 +149,7 @@ int ladder_review(ladder *self, progress so_far) {
   }
   if (pays(self, so_far, next)) return next;
   const double usual = prospect_of(&self->traits, now).iterations;
-  const bool suits = so_far.done < 2 * usual || so_far.needed < 16 * usual;
+  const bool suits = so_far.done < fmax(2 * usual, LEAST_TRIAL) || so_far.needed < 16 * usual;
   if (suits || !is_cg || other == NO_RUNG ||
       cost_for_gain(self, &self->rungs[other]) > cost_for_gain(self, now))
     return NO_RUNG;
