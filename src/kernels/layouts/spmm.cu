@@ -25,18 +25,24 @@ struct lane_columns {
 
   DEVICE int column(int l) const { return first_column + l * strips.team * EACH; }
 
-  /* Real elements are loaded without a branch, and kept as they are. */
-  static constexpr bool PREDICATED = !BYTES && PARTS == 1;
+  /* Single elements are loaded without a branch, and kept as they are. */
+  static constexpr bool PREDICATED = !BYTES;
   using loaded_type = std::conditional_t<PREDICATED, vector_element, words<LOADED>>;
 
+  template <bool BY_PARTS>
   static DEVICE void gather_if(bool wanted, loaded_type &loaded, const char *from) {
     if constexpr (LOADS > 1) loaded = {};
-    if constexpr (PREDICATED)
+    if constexpr (BY_PARTS) {
+      for (int i = 0; i < PARTS; i++)
+        load_coherent_if(wanted, loaded.part[i], reinterpret_cast<const real *>(from) + i);
+    } else if constexpr (PREDICATED) {
       load_coherent_if(wanted, loaded, reinterpret_cast<const vector_element *>(from));
-    else if (wanted)
+    } else if (wanted) {
       loaded = load_neighbours<BYTES>(from);
+    }
   }
 
+  template <bool BY_PARTS>
   DEVICE void add(const void *x, const spmm_view &a, const piece_place &place, int length) {
     const char *first = moved(x, size_t(first_column * (BYTES ? 1 : strips.x_column_stride)) * ELEMENT_BYTES);
     const int32_t *columns = a.columns + place.columns;
@@ -57,7 +63,7 @@ struct lane_columns {
         const char *from = first + next[b] * strips.x_row_bytes;
 #pragma unroll
         for (int l = 0; l < LOADS; l++, from += strips.x_load_bytes)
-          gather_if(b < length && (l == 0 || column(l) < strips.columns), gathered[b][l], from);
+          gather_if<BY_PARTS>(b < length && (l == 0 || column(l) < strips.columns), gathered[b][l], from);
 #pragma unroll
         for (int h = 0; h < HEIGHT; h++)
           if (b < length && (h == 0 || h < height))
@@ -131,7 +137,11 @@ DEVICE void multiply(const product_view &product, const spmm_view &a, const stri
   const int32_t target = a.targets[piece];
   const int length = product.x ? a.lengths[piece] : 0;
   lane_type lane = {strips, first_column, HEIGHT > 1 ? a.heights[piece] : 1};
-  lane.add(product.x, a, piece_place(a, uint64_t(piece), HEIGHT > 1), length);
+  const piece_place place(a, uint64_t(piece), HEIGHT > 1);
+  if (BYTES || is_aligned(product.x))
+    lane.template add<false>(product.x, a, place, length);
+  else if constexpr (!BYTES && PARTS == 2)
+    lane.template add<true>(product.x, a, place, length);
   lane.write(product, target);
 }
 
@@ -157,6 +167,7 @@ SPMM_KERNELS(DEFINE_SPMM, ELEMENT_BYTES)
  * few. */
 KERNEL(join_pieces, JOIN_THREADS, 1, const GRID_CONSTANT product_view product,
        const GRID_CONSTANT spmm_view a, const GRID_CONSTANT strips_view strips) {
+  constexpr int BATCH = SCALAR_BYTES > 8 ? 8 : FEW_PIECES / 2;
   __shared__ scalar shares[JOIN_THREADS];
   const bool shared = int(blockIdx.x) < a.many;
   const int team_bits = first_lane(unsigned(strips.team));
@@ -166,10 +177,18 @@ KERNEL(join_pieces, JOIN_THREADS, 1, const GRID_CONSTANT product_view product,
   const long_row row = column < strips.columns && (shared || index < a.few) ? a.long_rows[index] : long_row{};
   wait_for_earlier_kernels();
   scalar sum = {};
-#pragma unroll 8
-  for (int piece = shared ? team : 0; piece < row.pieces; piece += shared ? teams : 1)
-    sum = sum + static_cast<const scalar *>(
-                    product.partials)[int64_t(row.first_partial + piece * row.apart) * strips.width + column];
+  const scalar *partials = static_cast<const scalar *>(product.partials) + column;
+#pragma unroll 1
+  for (int piece = shared ? team : 0, step = shared ? teams : 1; piece < row.pieces; piece += BATCH * step) {
+    scalar loaded[BATCH] = {};
+#pragma unroll
+    for (int b = 0; b < BATCH; b++)
+      load_coherent_if(piece + b * step < row.pieces, loaded[b],
+                       partials + (row.first_partial + int64_t(piece + b * step) * row.apart) * strips.width);
+    keep_in_order();
+#pragma unroll
+    for (const scalar &each : loaded) sum = sum + each;
+  }
   for (int half = teams / 2; shared && half; half /= 2) {
     if (team >= half && team < 2 * half) shares[thread_in_block()] = sum;
     __syncthreads();
