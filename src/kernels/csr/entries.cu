@@ -77,9 +77,10 @@ KERNEL(gather_entries, ENCODER_THREADS, 1, const GRID_CONSTANT entry_gathering a
 #pragma unroll
   for (int k = 0; k < GATHERED_EACH; k++) places[k] = own_entry(blockIdx.x, k, a.csr.nnz);
   if (a.order.data) look_up(a.order, places);
-  if (a.csr.columns.data)
+  if (a.csr.columns.data) {
 #pragma unroll
     for (int k = 0; k < GATHERED_EACH; k++) columns[k] = a.list.index[!a.row_axis][places[k]];
+  }
   fetch_all(a.list.values, places, a.csr.part_bytes, values);
   if (a.list.origins.data) look_up(a.list.origins, places);
 #pragma unroll
@@ -124,9 +125,10 @@ DEVICE bool mirror_stretch(const entry_mirroring &a, int64_t stretch) {
       any |= left[k] / 2;
     }
   }
-  if (!fails)
+  if (!fails) {
 #pragma unroll
     for (int k = 0; k < GATHERED_EACH; k++) fails |= columns[places[k]] != wanted[k];
+  }
 #pragma unroll
   for (int k = 0; k < GATHERED_EACH; k++) put(a.order, own_entry(stretch, k, a.list.length), places[k]);
   return !fails;
