@@ -17,8 +17,8 @@ if(NOT TARGET PkgConfig::PETSC)
 endif()
 
 find_package(OpenMP REQUIRED COMPONENTS C)
-add_library(weft_petsc MODULE aij.c columns.c convert.c derived.c encoding.c engine.c grid.c mpi.c nodes.c pc.c register.c
-                              seq.c spare.c type.c vectors.c view.c)
+add_library(weft_petsc MODULE aij.c columns.c convert.c derived.c encoding.c engine.c grid.c mpi.c nodes.c pc.c products.c
+                              register.c seq.c spare.c type.c vectors.c view.c)
 target_link_libraries(weft_petsc PRIVATE weft PkgConfig::PETSC MPI::MPI_C OpenMP::OpenMP_C)
 # PetscFinalize closes the library, and OpenMP's idle threads would then run unmapped code.
 target_link_options(weft_petsc PRIVATE LINKER:-z,nodelete)

@@ -45,8 +45,8 @@ PetscErrorCode register_types(void);
 /* Makes a new copy Weft's only if MatDuplicate made it, and not MatConvert. */
 PetscErrorCode adopt_if_duplicate(Mat copy);
 
-/* seq.c and mpi.c: the products. */
-void seq_exchange(Mat a, bool to_weft);
+/* products.c, seq.c and mpi.c: the products. */
+void products_exchange(Mat a, bool to_weft);
 void mpi_exchange(Mat a, bool to_weft);
 PetscErrorCode seq_forget(Mat a);
 PetscErrorCode mpi_forget(Mat a);
@@ -60,6 +60,7 @@ PetscErrorCode seq_encoding(Mat a, const encoding **current);
 
 /* z = op(A) x + y, where y may be z or NULL. */
 PetscErrorCode seq_product(weft_op op, Mat a, Vec x, Vec y, Vec z);
+PetscErrorCode mpi_product(weft_op op, Mat a, Vec x, Vec y, Vec z);
 
 /* derived.c: what is made from a Weft matrix is Weft's. */
 void derived_exchange(Mat a, bool to_weft);

@@ -1,4 +1,4 @@
-/* mpiaijweft: a parallel AIJ matrix whose two blocks on each rank are seqaijweft. AIJ sends the messages, and
+/* A parallel AIJ matrix whose two blocks on each rank are Weft's. AIJ sends the messages, and
  * queues the diagonal block's product while they travel. */
 #include "aijweft.h"
 #include "nodes.h"
@@ -68,8 +68,8 @@ static PetscErrorCode mult_in_best_order(Mat a, Vec x, Vec y) {
   return chosen(a, x, y);
 }
 
-/* z = op(A) x + y, where y may be NULL. */
-static PetscErrorCode product(bool transposed, Mat a, Vec x, Vec y, Vec z) {
+PetscErrorCode mpi_product(weft_op op, Mat a, Vec x, Vec y, Vec z) {
+  const bool transposed = op == WEFT_OP_TRANSPOSE;
   Mat blocks[2] = {NULL, NULL};
   bool cuda = false;
   PetscCall(adopt_blocks(a, blocks));
@@ -86,22 +86,6 @@ static PetscErrorCode product(bool transposed, Mat a, Vec x, Vec y, Vec z) {
   off_diagonal->multadd = usual_add;
   off_diagonal->multtranspose = usual_transpose;
   return failure;
-}
-
-static PetscErrorCode mult(Mat a, Vec x, Vec y) {
-  return is_weft(a) ? product(false, a, x, NULL, y) : mpi_aij.mult(a, x, y);
-}
-
-static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) {
-  return is_weft(a) ? product(false, a, x, y, z) : mpi_aij.multadd(a, x, y, z);
-}
-
-static PetscErrorCode mult_transpose(Mat a, Vec x, Vec y) {
-  return is_weft(a) ? product(true, a, x, NULL, y) : mpi_aij.multtranspose(a, x, y);
-}
-
-static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) {
-  return is_weft(a) ? product(true, a, x, y, z) : mpi_aij.multtransposeadd(a, x, y, z);
 }
 
 static PetscErrorCode get_diagonal_block(Mat a, Mat *block) {
@@ -121,15 +105,6 @@ PetscErrorCode mpi_release_blocks(Mat a) {
 }
 
 void mpi_exchange(Mat a, bool to_weft) {
-  static const struct _MatOps own = {.mult = mult,
-                                     .multadd = mult_add,
-                                     .multtranspose = mult_transpose,
-                                     .multtransposeadd = mult_transpose_add,
-                                     .getdiagonalblock = get_diagonal_block};
-  const struct _MatOps *from = to_weft ? &mpi_aij : &own, *to = to_weft ? &own : &mpi_aij;
-  EXCHANGE(a, mult, from, to);
-  EXCHANGE(a, multadd, from, to);
-  EXCHANGE(a, multtranspose, from, to);
-  EXCHANGE(a, multtransposeadd, from, to);
-  EXCHANGE(a, getdiagonalblock, from, to);
+  static const struct _MatOps own = {.getdiagonalblock = get_diagonal_block};
+  EXCHANGE(a, getdiagonalblock, to_weft ? &mpi_aij : &own, to_weft ? &own : &mpi_aij);
 }

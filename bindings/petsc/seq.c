@@ -1,4 +1,4 @@
-/* seqaijweft: an AIJ matrix, and beside it an encoded copy that is renewed whenever it is out of date. */
+/* A sequential AIJ matrix, and beside it an encoded copy that is renewed whenever it is out of date. */
 #include "aijweft.h"
 #include "vectors.h"
 
@@ -97,32 +97,4 @@ PetscErrorCode seq_product(weft_op op, Mat a, Vec x, Vec y, Vec z) {
   PetscCall(find_encoding(a, &op, &found));
   if (y && y != z) PetscCall(VecCopy(y, z));
   return vectors_multiply(op, found->matrix, x, y != NULL, z);
-}
-
-static PetscErrorCode mult(Mat a, Vec x, Vec y) {
-  return is_weft(a) ? seq_product(WEFT_OP_NONE, a, x, NULL, y) : seq_aij.mult(a, x, y);
-}
-
-static PetscErrorCode mult_add(Mat a, Vec x, Vec y, Vec z) {
-  return is_weft(a) ? seq_product(WEFT_OP_NONE, a, x, y, z) : seq_aij.multadd(a, x, y, z);
-}
-
-static PetscErrorCode mult_transpose(Mat a, Vec x, Vec y) {
-  return is_weft(a) ? seq_product(WEFT_OP_TRANSPOSE, a, x, NULL, y) : seq_aij.multtranspose(a, x, y);
-}
-
-static PetscErrorCode mult_transpose_add(Mat a, Vec x, Vec y, Vec z) {
-  return is_weft(a) ? seq_product(WEFT_OP_TRANSPOSE, a, x, y, z) : seq_aij.multtransposeadd(a, x, y, z);
-}
-
-void seq_exchange(Mat a, bool to_weft) {
-  static const struct _MatOps own = {.mult = mult,
-                                     .multadd = mult_add,
-                                     .multtranspose = mult_transpose,
-                                     .multtransposeadd = mult_transpose_add};
-  const struct _MatOps *from = to_weft ? &seq_aij : &own, *to = to_weft ? &own : &seq_aij;
-  EXCHANGE(a, mult, from, to);
-  EXCHANGE(a, multadd, from, to);
-  EXCHANGE(a, multtranspose, from, to);
-  EXCHANGE(a, multtransposeadd, from, to);
 }

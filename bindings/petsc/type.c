@@ -21,7 +21,8 @@ static PetscErrorCode set_from_options(Mat a, option_items items) {
 static void exchange(Mat a, bool to_weft) {
   static const struct _MatOps own = {.setfromoptions = set_from_options};
   EXCHANGE(a, setfromoptions, to_weft ? aij_of(a) : &own, to_weft ? &own : aij_of(a));
-  (is_parallel(a) ? mpi_exchange : seq_exchange)(a, to_weft);
+  products_exchange(a, to_weft);
+  if (is_parallel(a)) mpi_exchange(a, to_weft);
   derived_exchange(a, to_weft);
   view_exchange(a, to_weft);
   grid_exchange(a, to_weft);
