@@ -90,8 +90,9 @@ typedef struct {
    * `unchecked` too, you vouch for their indices, and neither making nor destroying it waits for the GPU. */
   int transient, unchecked;
 
-  /* If not 0, the encoding for y = A x goes when another takes its place before any call has used it. It is
-   * made again at first use, like any other. */
+  /* If not 0, it saves memory, and changes no result. The encoding for y = A x goes when another takes its
+   * place before any call has used it, and is made again at first use. On a GPU, the encodings for several
+   * columns may come to share their entries, and a copy of unsorted indices may move to the host. */
   int64_t drop_unused;
   int64_t reserved[4];
 } weft_matrix_options;
@@ -109,7 +110,8 @@ typedef struct {
   int64_t update_bytes; /* kept beside it, so that new values find their places */
   int64_t sorted;       /* not 0 if it was given as CSR, and its encoder saw that the rows were sorted */
   int64_t total_bytes;  /* from weft_matrix_get_facts: both kinds of bytes, of all its encodings */
-  int64_t reserved[5];
+  int64_t host_bytes;   /* likewise: what a GPU's matrix has moved to the host, and so out of that total */
+  int64_t reserved[4];
 } weft_matrix_facts;
 
 /* Encodes a matrix for the engine's device and prepares it for this engine and WEFT_OP_NONE. Unless it is
@@ -144,6 +146,12 @@ typedef struct {
 /* Writes the whole matrix, with each row sorted by column and duplicates side by side. Complete on return. */
 WEFT_API weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
                                         const weft_csr_arrays *arrays);
+
+/* Writes the two index arrays that the matrix was made from, in their order, to host or device memory: as
+ * WEFT_I32 or WEFT_I64, and counted from 0. For CSR and BSR `rows` gets the offsets, and for CSC `columns`
+ * does. A matrix that is updatable or has no entries is WEFT_ERROR_ARGUMENT. Complete on return. */
+WEFT_API weft_status weft_matrix_get_indices(weft_engine *engine, const weft_matrix *matrix, weft_type type,
+                                             void *rows, void *columns);
 
 /* Encodes op(A) if no engine has yet, loads the kernels and makes this engine's scratch. weft_spmv does this
  * at first use, except while a CUDA graph is being captured. */

@@ -115,8 +115,8 @@ CASE(wide_products_take_no_more_launches_and_once_prepared_no_memory, ANY_BACKEN
 }
 
 CASE(columns_whose_scratch_would_be_large_are_taken_a_few_at_a_time, CUDA_BACKENDS) {
-  static const int64_t lengths[] = {9000, 3};
-  sample a = sample_of_lengths(10, 70000, lengths, COUNT(lengths), 1);
+  static const int64_t lengths[] = {900, 3};
+  sample a = sample_of_lengths(100, 70000, lengths, COUNT(lengths), 1);
   setting s = suite_setting();
   s.type = WEFT_CF64;
   subject m = subject_open(&s, &a, AS_CSR, false);

@@ -1,8 +1,8 @@
 # It links the library's objects, so that it can make allocations fail.
-add_executable(storage_tests forms.c sharing.c)
+add_executable(storage_tests forms.c order.c sharing.c)
 target_link_libraries(storage_tests PRIVATE weft_one_engine weft_support weft_check weft_objects)
 if(WEFT_CUDA)
-  target_sources(storage_tests PRIVATE device.c)
+  target_sources(storage_tests PRIVATE device.c widths.c)
 endif()
 
 add_test(NAME storage.cpu COMMAND storage_tests cpu)

@@ -24,4 +24,6 @@ weft_matrix_facts facts_of(const subject *m);
 /* Sorted, without duplicates, and with a few rows that are far longer than the rest. */
 sample sample_graph(int64_t nodes, int degree, sample_symmetry symmetry);
 
+void shuffle_entries(sample *a);
+
 #endif

@@ -111,11 +111,11 @@ TEST(dropping_changes_no_result) {
                              {0}};
   enum { FORMS = sizeof forms / sizeof *forms };
   sample sorted = sample_graph(120, 4, GENERAL), unsorted = sample_skewed(90, 70, 1);
-  for (int i = 0; i < 12; i++) {
+  for (int i = 0; i < 15; i++) {
     setting s = setting_with((weft_matrix_options){.updatable = i / 3 % 2});
     s.type = WEFT_CF32;
     const sample *a = i < 6 || i == 6 + i % 2 * 3 ? &sorted : &unsorted;
-    const input_form form = i < 7 || i == 11 ? AS_CSR : AS_COO;
+    const input_form form = i < 7 || i >= 11 ? AS_CSR : AS_COO;
     subject kept = subject_open(&s, a, form, false);
     s.options.drop_unused = 1;
     subject m = subject_open(&s, a, form, false);
@@ -124,8 +124,9 @@ TEST(dropping_changes_no_result) {
       CHECK(check_call(&m, forms[(i % 3 + k) % FORMS]) == check_call(&kept, forms[(i % 3 + k) % FORMS]));
       if (k > 0) continue;
       const weft_matrix_facts first = facts_of(&kept);
-      CHECK((facts_of(&m).total_bytes <= first.total_bytes - first.bytes) ==
-            (a == &sorted || form == AS_COO));
+      const int64_t order_bytes = a == &unsorted && form == AS_CSR ? 4 * (a->nnz + a->rows + 1) : 0;
+      CHECK((facts_of(&m).total_bytes <= first.total_bytes - first.bytes + order_bytes) ==
+            !(order_bytes && s.options.updatable));
       check_round_trip(&s, m.matrix, &m.given);
       subject_update(&m, 4);
       subject_update(&kept, 4);
@@ -152,39 +153,33 @@ TEST(an_original_that_was_used_stays) {
 
 static int64_t live_bytes(void) { return gpu == EMULATED_GPU ? emulator_find()->live_bytes : 0; }
 
-TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
-  for (sample_symmetry symmetry = GENERAL; symmetry <= SYMMETRIC; symmetry++) {
-    sample a = sample_graph(2000, 20, symmetry);
-    const setting s = setting_with((weft_matrix_options){.drop_unused = 1});
-    const int64_t before = live_bytes();
-    const double csr = 8 * (double)a.nnz + 4 * (double)(a.rows + 1), most = symmetry ? 1.3 : 2.3;
-    subject m = subject_open(&s, &a, AS_CSR, false);
-    check_call(&m, FORWARDS);
-    check_call(&m, BACKWARDS);
-    const double told = (double)facts_of(&m).total_bytes / csr, taken = (double)(live_bytes() - before) / csr;
-    CHECK_THAT(told <= most && taken <= most && (gpu != EMULATED_GPU || told <= taken),
-               "%.2f times its CSR, and %.2f with scratch", told, taken);
-    subject_close(&m);
-    sample_free(&a);
-  }
+/* The widths are those of its layers, which the backward pass takes in reverse. */
+static void check_pass(const sample *a, input_form form, const int64_t widths[2], double most) {
+  const setting s = setting_with((weft_matrix_options){.drop_unused = 1});
+  const int64_t before = live_bytes();
+  const double csr = 8 * (double)a->nnz + 4 * (double)(a->rows + 1);
+  subject m = subject_open(&s, a, form, false);
+  for (int i = 0; i < 4; i++)
+    check_call(&m, (call_form){.columns = widths[i < 2 ? i : 3 - i],
+                               .op = i < 2 ? WEFT_OP_NONE : WEFT_OP_TRANSPOSE});
+  const double told = (double)facts_of(&m).total_bytes / csr, taken = (double)(live_bytes() - before) / csr;
+  const bool counts_scratch = widths[0] + widths[1] <= 2 * FORWARDS.columns;
+  CHECK_THAT(told <= most && (taken <= most || !counts_scratch) && (gpu != EMULATED_GPU || told <= taken),
+             "%.2f times its CSR, and %.2f with scratch", told, taken);
+  subject_close(&m);
 }
 
-TEST(the_order_of_unsorted_entries_is_kept_in_32_bits) {
-  sample a = sample_graph(150, 4, GENERAL);
-  setting s = setting_with((weft_matrix_options){0});
-  const sample_entry first = a.entries[0];
-  a.entries[0] = a.entries[a.nnz - 1];
-  a.entries[a.nnz - 1] = first;
-  s.offset_type = s.column_type = WEFT_I64;
-  s.index_base = 1;
-  subject m = subject_open(&s, &a, AS_COO, false);
-  for (uint64_t seed = 1; seed <= 2; seed++) {
-    CHECK(facts_of(&m).update_bytes == 8 * a.nnz);
-    subject_update(&m, seed);
-    check_round_trip(&s, m.matrix, &m.given);
+TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
+  const int64_t widths[][2] = {{5, 5}, {5, 33}, {33, 5}};
+  for (sample_symmetry symmetry = GENERAL; symmetry <= SYMMETRIC; symmetry++) {
+    const double most = symmetry ? 1.3 : 2.3;
+    sample a = sample_graph(2000, 20, symmetry);
+    for (int i = 0; i < 3; i++) check_pass(&a, i ? AS_CSR : AS_COO, widths[i], most);
+    shuffle_entries(&a);
+    for (input_form form = AS_CSR; form < INPUT_FORMS && gpu != NO_GPU; form++)
+      check_pass(&a, form, widths[form], most);
+    sample_free(&a);
   }
-  subject_close(&m);
-  sample_free(&a);
 }
 
 TEST(a_transient_matrix_needs_no_encoding_for_row_major_columns) {

@@ -125,6 +125,23 @@ weft_status weft_matrix_to_csr(weft_engine *engine, const weft_matrix *matrix,
   return status;
 }
 
+weft_status weft_matrix_get_indices(weft_engine *engine, const weft_matrix *matrix, weft_type type,
+                                    void *rows, void *columns) {
+  TRY(check_pair(engine, matrix));
+  TRY(check_index_type("type", &type));
+  if (matrix->options.updatable || !matrix->source.count)
+    return FAIL(WEFT_ERROR_ARGUMENT, "a matrix that %s does not keep its index arrays",
+                matrix->source.count ? "is updatable" : "has no entries");
+  if (type == WEFT_I32 && matrix->source.count > INT32_MAX)
+    return FAIL(WEFT_ERROR_ARGUMENT, "the indices of %" PRId64 " entries need WEFT_I64",
+                matrix->source.count);
+  TRY(check_array("rows", rows, true, weft_type_size(type)));
+  TRY(check_array("columns", columns, true, weft_type_size(type)));
+  TRY(check_place(engine, "rows", rows));
+  TRY(check_place(engine, "columns", columns));
+  return matrix_write_indices(engine, matrix, type, (void *[AXES]){rows, columns});
+}
+
 weft_status weft_matrix_prepare(weft_engine *engine, const weft_matrix *matrix, weft_op op) {
   backend_binding *bound = NULL;
   TRY(check_pair(engine, matrix));
@@ -138,6 +155,7 @@ weft_status weft_matrix_get_facts(const weft_matrix *matrix, weft_matrix_facts *
   *facts = matrix->facts;
   facts->value_type = matrix->given_type;
   facts->total_bytes = matrix->total_bytes;
+  facts->host_bytes = matrix->host_bytes;
   return WEFT_OK;
 }
 

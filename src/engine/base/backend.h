@@ -64,6 +64,7 @@ typedef struct {
   csr_matrix *csr; /* an owner, whose arrays the encoder may take over, or the user's unchecked arrays */
   operand_kind operand;
   bool may_borrow;     /* the user's arrays outlast the encoding */
+  bool is_sorted;      /* its rows are known to be */
   bool is_transpose;   /* made from another encoding, and so held to a peak of memory */
   value_source source; /* of later values */
   const weft_matrix_options *options;
@@ -113,6 +114,11 @@ typedef struct {
    * has entries. */
   void (*choose_encoding)(const weft_matrix_facts *facts, const weft_matrix_options *options,
                           const product *work, matrix_variant *variant);
+
+  /* Optional: makes an encoding for one order of columns read the entries of that variant's OPERAND_WIDE one,
+   * which must last as long, and free its own. Its results stay the same, and it can no longer be decoded. It
+   * changes `facts` to match, and does nothing while a graph uses the encoding. */
+  void (*share_entries)(backend_matrix *matrix, backend_matrix *plain, weft_matrix_facts *facts);
 
   /* Fails if new values could not take the place of this encoding's, since a graph uses it. */
   weft_status (*may_replace)(backend_engine *engine, const backend_matrix *matrix);

@@ -29,6 +29,19 @@ CSR_FUNCTION int64_t index_in(const index_array *array, int64_t i) {
   return (int64_t)((uint64_t)held - (uint64_t)array->base);
 }
 
+/* The first position from `start` to `end` whose index is at least `wanted`, or else `end`. Where they are
+ * not sorted, it is some position that never moves back as `wanted` rises. */
+CSR_FUNCTION int64_t first_at_least(const index_array *indices, int64_t start, int64_t end, int64_t wanted) {
+  while (start < end) {
+    const int64_t middle = start + (end - start) / 2;
+    if (index_in(indices, middle) < wanted)
+      start = middle + 1;
+    else
+      end = middle;
+  }
+  return start;
+}
+
 /* Either the owner of its arrays or a view of someone else's. An owner counts from 0 and has 32-bit columns,
  * and on the CPU 64-bit offsets. It outlasts the call and the engine that made it. */
 typedef struct csr_matrix {

@@ -72,15 +72,12 @@ SWEEP_FUNCTION void set_row_start(const csr_matrix *a, int64_t row, int64_t k) {
 
 /* The position in a sorted row of the first column that is not below `column`, or else its end. */
 SWEEP_FUNCTION int64_t first_from(const csr_matrix *a, int64_t row, int64_t column) {
-  int64_t low = row_start(a, row), high = row_start(a, row + 1);
-  while (low < high) {
-    const int64_t middle = low + (high - low) / 2;
-    if (column_at(a, middle) < column)
-      low = middle + 1;
-    else
-      high = middle;
-  }
-  return low;
+  const index_array columns = {a->columns.data, false, 0};
+  return first_at_least(&columns, row_start(a, row), row_start(a, row + 1), column);
+}
+
+SWEEP_FUNCTION int64_t row_of_entry(const csr_matrix *a, int64_t k) {
+  return first_at_least(&a->offsets, 1, a->rows, k + 1) - 1;
 }
 
 /* Of sorted rows without duplicates. A missing entry is zero. */

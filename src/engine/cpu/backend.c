@@ -146,6 +146,7 @@ static weft_status sort(backend_engine *engine, const input_matrix *input, matri
   (void)engine;
   *was_sorted = false;
   TRY(input_check(input));
+  *was_sorted = !variant.transposed && host_is_sorted_list(input);
   return host_sort(input, variant, with_origins, sorted);
 }
 

@@ -11,6 +11,7 @@
 #include "cuda/layouts/decode.h"
 #include "cuda/layouts/encode.h"
 #include "cuda/layouts/refresh.h"
+#include "cuda/layouts/shared_entries.h"
 #include "cuda/sweeps.h"
 #include "cuda/triangular/triangular.h"
 #include "cuda/user_kernel.h"
@@ -50,6 +51,7 @@ const backend cuda_backend = {.device_count = device_count,
                               .encode = cuda_encode,
                               .decode = cuda_decode,
                               .choose_encoding = cuda_choose_encoding,
+                              .share_entries = cuda_share_entries,
                               .may_replace = cuda_may_replace,
                               .refresh = cuda_refresh,
                               .release = cuda_release,

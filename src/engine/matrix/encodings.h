@@ -1,4 +1,4 @@
-/* Which encodings a matrix has, and when one is derived or renewed. It holds one for each variant that a call
+/* A matrix's encodings, as calls and threads see them. It holds one for each variant that a call
  * has needed: the original is made from the input, and the others from what that, or the encoding
  * that took its place, decodes to. */
 #ifndef WEFT_MATRIX_ENCODINGS_H
@@ -22,6 +22,10 @@ weft_status matrix_create(weft_engine *engine, const input_matrix *input, const 
 /* The matrix as CSR in the engine's memory. Free that even if this fails: within an arena, by csr_drop(). */
 weft_status matrix_decode(weft_engine *engine, const weft_matrix *matrix, matrix_variant variant,
                           row_order order, csr_matrix *decoded);
+
+/* As weft_matrix_get_indices, for a matrix that has entries and is not updatable. */
+weft_status matrix_write_indices(weft_engine *engine, const weft_matrix *matrix, weft_type type,
+                                 void *const arrays[AXES]);
 
 /* The engine's binding to that variant, both made at first use. Any thread may call it, and finding them
  * takes no lock. `facts` may be NULL. */

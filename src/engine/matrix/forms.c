@@ -17,18 +17,6 @@ typedef struct {
 } arguments;
 
 #ifdef PRECISION
-SWEEP_FUNCTION int64_t row_of_entry(const csr_matrix *a, int64_t k) {
-  int64_t low = 0, high = a->rows;
-  while (high - low > 1) {
-    const int64_t middle = (low + high) / 2;
-    if (row_start(a, middle) <= k)
-      low = middle;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 /* `a` has an entry for each block. A line is a row or a column of one, as its values lie. */
 SWEEP_FUNCTION void list_line(const arguments *v, int64_t line) {
   const int across = v->block.column_major ? AXIS_COLUMN : AXIS_ROW, along = 1 - across;

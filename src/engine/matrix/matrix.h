@@ -11,6 +11,10 @@
 typedef struct {
   encoded_matrix encoded;
   struct binding *_Atomic bindings;
+
+  /* Its facts once it has been offered another's entries. Other threads may be reading the first ones. */
+  weft_matrix_facts later_facts;
+  _Atomic bool was_offered;
 } encoding;
 
 enum { ORIGINAL = 0, VARIANTS = 16 * (1 + TYPE_COUNT - WEFT_F32) };
@@ -27,7 +31,12 @@ typedef struct {
    * dropped is not yet in `by_key`. */
   encoding *base;
   _Atomic int base_key;
-  int64_t input_bytes; /* of the pattern or the terms, which the original's facts count among their own */
+
+  /* For new values, a matrix that is not updatable is encoded again: from what the base decodes to, or from a
+   * pattern where that would not be in the user's order. */
+  input_pattern pattern;
+  bool has_unsorted_rows; /* the original has, and others have not */
+  int64_t term_bytes;     /* of summed duplicates */
 } encoding_set;
 
 struct weft_matrix {
@@ -36,15 +45,12 @@ struct weft_matrix {
   const precision *precision;
   weft_matrix_facts facts; /* the original's, in which 16-bit values are floats */
   weft_type given_type;    /* of the user's values, and by default of the vectors: it may have 16 bits */
+  bool lists_rows;         /* it was given a row for each entry, and not their offsets */
   weft_matrix_options options;
   pthread_mutex_t deriving;
   encoding_set encodings;
-  _Atomic int64_t total_bytes;
-
-  /* For new values. A matrix that is not updatable is encoded again: from what its original decodes to, or
-   * from a pattern where that would not be in the user's order. */
-  value_source source;
-  input_pattern pattern;
+  _Atomic int64_t total_bytes, host_bytes;
+  value_source source; /* of new values */
   bool update_was_captured;
 };
 

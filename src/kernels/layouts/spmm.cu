@@ -1,4 +1,5 @@
 /* The multiply for several columns. */
+#include "kernels/csr/csr.cuh"
 #include "kernels/layouts/neighbours.cuh"
 #include "kernels/layouts/product.cuh"
 #include "kernels/layouts/spmm.cuh"
@@ -7,6 +8,41 @@ DEVICE void write_element(const product_view &product, const strips_view &strips
                           scalar sum) {
   const size_t at = size_t(row * strips.y_row_stride + column * strips.y_column_stride);
   store_element(product.y, at, blend(product, unsigned(row), at, sum));
+}
+
+/* A piece's entries are `step` apart. */
+struct piece_entries {
+  int32_t target;
+  int length, height, plane;
+  const int32_t *columns;
+  const scalar *values;
+  int step;
+};
+
+template <bool STACKED>
+DEVICE piece_entries piece_of_slices(const spmm_view &a, int64_t piece) {
+  const piece_place place(a, uint64_t(piece), STACKED);
+  return {a.targets[piece], a.lengths[piece],          STACKED ? a.heights[piece] : 1,
+          place.plane,      a.columns + place.columns, static_cast<const scalar *>(a.values) + place.values,
+          SLICE_PIECES};
+}
+
+/* A long row's own team gets a piece of no height. */
+DEVICE piece_entries piece_of_csr(const spmm_view &a, const pieces_in_csr &csr, int64_t piece) {
+  const bool is_whole = piece >= csr.partials;
+  const long_row row =
+      is_whole ? long_row{int32_t(piece - csr.partials), 0, 1, 1} : a.long_rows[a.owners[piece]];
+  int64_t bounds[2] = {row.row, row.row + 1};
+  look_up(csr.offsets, bounds);
+  const int64_t first = bounds[0] + (is_whole ? 0 : (int32_t(piece) - row.first_partial) / row.apart),
+                length = is_whole ? bounds[1] - first : divide_up(bounds[1] - first, row.pieces);
+  return {is_whole ? row.row : ~int32_t(piece),
+          int(length),
+          length <= csr.piece_length,
+          0,
+          a.columns + first,
+          static_cast<const scalar *>(a.values) + first,
+          row.pieces};
 }
 
 /* A lane's columns of up to HEIGHT rows of one piece: LOADS loads of EACH neighbours, with the rest of its
@@ -43,11 +79,12 @@ struct lane_columns {
   }
 
   template <bool BY_PARTS>
-  DEVICE void add(const void *x, const spmm_view &a, const piece_place &place, int length) {
+  DEVICE void add(const void *x, const piece_entries &piece) {
     const char *first = moved(x, size_t(first_column * (BYTES ? 1 : strips.x_column_stride)) * ELEMENT_BYTES);
-    const int32_t *columns = a.columns + place.columns;
-    const scalar *values = static_cast<const scalar *>(a.values) + place.values;
-    constexpr ptrdiff_t step = SLICE_PIECES;
+    const int32_t *columns = piece.columns;
+    const scalar *values = piece.values;
+    const ptrdiff_t step = piece.step;
+    int length = x ? piece.length : 0;
     unsigned next[BATCH];
 #pragma unroll
     for (int b = 0; b < BATCH; b++) next[b] = b < length ? columns[b * step] : 0;
@@ -67,7 +104,7 @@ struct lane_columns {
 #pragma unroll
         for (int h = 0; h < HEIGHT; h++)
           if (b < length && (h == 0 || h < height))
-            value[b][h] = values[b * step + h * ptrdiff_t(place.plane)];
+            value[b][h] = values[b * step + h * ptrdiff_t(piece.plane)];
       }
 #pragma unroll
       for (int b = 0; b < BATCH; b++)
@@ -124,8 +161,9 @@ struct lane_columns {
   }
 };
 
-template <int BYTES, int LOADS, int HEIGHT>
-DEVICE void multiply(const product_view &product, const spmm_view &a, const strips_view &strips) {
+template <int BYTES, int LOADS, int HEIGHT, bool IN_CSR>
+DEVICE void multiply(const product_view &product, const spmm_view &a, const strips_view &strips,
+                     const pieces_in_csr &csr) {
   using lane_type = lane_columns<BYTES, LOADS, HEIGHT>;
   const bool across = !BYTES && strips.across_warps;
   const int64_t unit = across ? warp_in_grid() : thread_in_grid(),
@@ -134,15 +172,15 @@ DEVICE void multiply(const product_view &product, const spmm_view &a, const stri
   const int member = int(unit - team * strips.team);
   const int first_column = (int(blockIdx.y) * strips.team * LOADS + member) * lane_type::EACH;
   if (piece >= a.pieces || first_column >= strips.columns) return;
-  const int32_t target = a.targets[piece];
-  const int length = product.x ? a.lengths[piece] : 0;
-  lane_type lane = {strips, first_column, HEIGHT > 1 ? a.heights[piece] : 1};
-  const piece_place place(a, uint64_t(piece), HEIGHT > 1);
+  const piece_entries entries =
+      IN_CSR ? piece_of_csr(a, csr, piece) : piece_of_slices<(HEIGHT > 1)>(a, piece);
+  if (IN_CSR && !entries.height) return;
+  lane_type lane = {strips, first_column, entries.height};
   if (BYTES || is_aligned(product.x))
-    lane.template add<false>(product.x, a, place, length);
+    lane.template add<false>(product.x, entries);
   else if constexpr (!BYTES && PARTS == 2)
-    lane.template add<true>(product.x, a, place, length);
-  lane.write(product, target);
+    lane.template add<true>(product.x, entries);
+  lane.write(product, entries.target);
 }
 
 /* As many as leave the kernel its registers. */
@@ -154,11 +192,11 @@ constexpr int resident_blocks(int bytes, int loads, int height) {
   return SCALAR_BYTES == 8 ? 8 : 5;
 }
 
-#define DEFINE_SPMM(name, bytes, loads, height)                                                              \
+#define DEFINE_SPMM(name, bytes, loads, height, in_csr)                                                      \
   KERNEL(spmm_##name, SPMM_THREADS, resident_blocks(bytes, loads, height),                                   \
          const GRID_CONSTANT product_view product, const GRID_CONSTANT spmm_view a,                          \
-         const GRID_CONSTANT strips_view strips) {                                                           \
-    multiply<bytes, (loads), height>(product, a, strips);                                                    \
+         const GRID_CONSTANT strips_view strips, const GRID_CONSTANT pieces_in_csr csr) {                    \
+    multiply<bytes, (loads), height, in_csr>(product, a, strips, csr);                                       \
   }
 SPMM_KERNELS(DEFINE_SPMM, ELEMENT_BYTES)
 

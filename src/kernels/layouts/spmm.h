@@ -11,7 +11,11 @@
  *
  * A team of lanes takes a piece and a strip of X, each lane a few of the strip's columns. The team of a whole
  * row writes Y. The pieces of a longer row leave partial sums, which a second launch adds in their order.
- * Padding is never read. Shared with the host. */
+ * Padding is never read.
+ *
+ * The slices may be given up for plain CSR of the same matrix. Teams then take first the pieces of the long
+ * rows, in the order of their partials, and then a row each. The pieces are the same, and so is every sum.
+ * Shared with the host. */
 #ifndef WEFT_KERNELS_LAYOUTS_SPMM_H
 #define WEFT_KERNELS_LAYOUTS_SPMM_H
 
@@ -47,8 +51,15 @@ typedef struct {
 
   int32_t few, many;
   const long_row *long_rows; /* those of few pieces, then those of many, each in any order */
-  const int32_t *owners;     /* each partial's long row, for decoding */
+  const int32_t *owners;     /* each partial's long row */
 } spmm_view;
+
+/* With these, the view's `columns` and `values` are plain CSR's, and its `pieces` counts partials and rows.
+ */
+typedef struct {
+  index_array offsets;
+  int32_t partials, piece_length;
+} pieces_in_csr;
 
 /* The columns of one launch. Element (i, j) is at i * row_stride + j * column_stride. The grid's y numbers
  * the strips. */
@@ -64,15 +75,18 @@ typedef struct {
   bool across_warps;  /* a team's lanes are in as many warps, so that a warp's lanes have neighbouring rows */
 } strips_view;
 
-/* The multiply kernels: X(name, bytes of a load or 0 for one element, loads a lane, rows of a stack). Vector
- * loads need an aligned row-major X. */
+/* The multiply kernels: X(name, bytes of a load or 0 for one element, loads a lane, rows of a stack, whether
+ * it reads plain CSR). Vector loads need an aligned row-major X. */
 #define SPMM_KERNELS(X, element_bytes)                                                                       \
-  X(one_vector, 16, 1, 1)                                                                                    \
-  X(two_vectors, 16, 2, 1)                                                                                   \
-  X(strided_pair, 0, 2, 1)                                                                                   \
-  X(strided, 0, 4, 1)                                                                                        \
-  X(stacked_vectors, 16, (element_bytes) > 4 ? 2 : 1, TALLEST_STACK)                                         \
-  X(stacked_strided, 0, (element_bytes) > 8 ? 2 : 4, TALLEST_STACK)
+  X(one_vector, 16, 1, 1, false)                                                                             \
+  X(two_vectors, 16, 2, 1, false)                                                                            \
+  X(strided_pair, 0, 2, 1, false)                                                                            \
+  X(strided, 0, 4, 1, false)                                                                                 \
+  X(stacked_vectors, 16, (element_bytes) > 4 ? 2 : 1, TALLEST_STACK, false)                                  \
+  X(stacked_strided, 0, (element_bytes) > 8 ? 2 : 4, TALLEST_STACK, false)                                   \
+  X(csr_vector, 16, 1, 1, true)                                                                              \
+  X(csr_pair, 0, 2, 1, true)                                                                                 \
+  X(csr_strided, 0, 4, 1, true)
 
 /* The encoder's kernels. */
 typedef struct {

@@ -13,22 +13,9 @@ static inline int32_t column_at(const csr_matrix *a, int64_t position) {
   return (int32_t)index_in(&a->columns, position);
 }
 
-/* The first position whose index is at least `wanted`. Where they are not sorted, it is some position that
- * never moves back as `wanted` rises. */
-static inline int64_t first_from(const index_array *indices, span among, int64_t wanted) {
-  while (among.start < among.end) {
-    const int64_t middle = among.start + (among.end - among.start) / 2;
-    if (index_in(indices, middle) < wanted)
-      among.start = middle + 1;
-    else
-      among.end = middle;
-  }
-  return among.start;
-}
-
 /* The position of the row's first entry; for `rows`, nnz. */
 static inline int64_t row_start(const csr_matrix *a, int64_t row) {
-  if (a->lists_rows) return first_from(&a->offsets, (span){0, a->nnz}, row);
+  if (a->lists_rows) return first_at_least(&a->offsets, 0, a->nnz, row);
   return a->offsets.data ? index_in(&a->offsets, row) : 0;
 }
 
@@ -39,7 +26,7 @@ static inline int64_t listed_row_end(const csr_matrix *a, span rest) {
   for (; rest.start + step < rest.end && index_in(&a->offsets, rest.start + step) == row; step *= 2)
     rest.start += step;
   if (rest.start + step < rest.end) rest.end = rest.start + step;
-  return first_from(&a->offsets, (span){rest.start + 1, rest.end}, row + 1);
+  return first_at_least(&a->offsets, rest.start + 1, rest.end, row + 1);
 }
 
 #endif

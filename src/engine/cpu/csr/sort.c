@@ -193,6 +193,18 @@ weft_status host_sort(const input_matrix *input, matrix_variant variant, bool wi
   return WEFT_OK;
 }
 
+bool host_is_sorted_list(const input_matrix *input) {
+  if (input->symmetry || input->along[AXIS_ROW].compressed || input->along[AXIS_COLUMN].compressed)
+    return false;
+  const index_array rows = input_indices(input, AXIS_ROW), columns = input_indices(input, AXIS_COLUMN);
+  for (int64_t k = 0, last = 0; k < input->nnz; k++) {
+    const int64_t key = index_in(&rows, k) << 32 | index_in(&columns, k);
+    if (key < last) return false;
+    last = key;
+  }
+  return true;
+}
+
 static bool is_by_rows(const input_matrix *input) {
   const int32_t *row = input->along[AXIS_ROW].data;
   for (int64_t k = 1; !input->symmetry && k < input->nnz; k++)

@@ -18,4 +18,7 @@ weft_status host_sort_using_up(const input_matrix *input, int32_t **columns, cha
 /* Sorts the rows of an owner that has no origins. */
 weft_status host_sort_in_place(const csr_matrix *a);
 
+/* Whether checked input is COO in the order that sorting would give. */
+bool host_is_sorted_list(const input_matrix *input);
+
 #endif

@@ -85,7 +85,7 @@ int64_t cpu_cut(const csr_matrix *csr, const cpu_plan *plan, task *tasks) {
 static int64_t part_start(const csr_matrix *csr, const task *t, span row, int64_t part) {
   if (part == t->parts) return row.end;
   if (t->rows == 1) return row.start + (row.end - row.start) / t->parts * part;
-  return first_from(&csr->columns, row, t[part - t->part].first_column);
+  return first_at_least(&csr->columns, row.start, row.end, t[part - t->part].first_column);
 }
 
 int32_t rows_of_task(const csr_matrix *csr, const task *t, remainder_of_row *rows) {

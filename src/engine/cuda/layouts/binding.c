@@ -4,6 +4,7 @@
 #include "cuda/layouts/halves.h"
 #include "cuda/layouts/layout.h"
 #include "cuda/layouts/refresh.h"
+#include "cuda/layouts/shared_entries.h"
 #include "cuda/staging.h"
 
 /* Kernels that are loaded at their first use. */
@@ -139,12 +140,13 @@ static weft_status launch_all(cuda_binding *binding, multiply_call call) {
   return layout->columns->multiply(&call);
 }
 
-static weft_status multiply(cuda_binding *binding, const product *work) {
+static weft_status multiply(cuda_binding *binding, const product *work, cuda_matrix *plain) {
   const cuda_matrix *matrix = binding->matrix;
   staged_vectors vectors;
   scratch sums;
   TRY(stage_vectors(binding->engine, work, matrix->type, matrix->cols, matrix->rows, &vectors));
   TRY(cuda_engine_keep(binding->engine, &binding->matrix->owners));
+  if (plain) TRY(cuda_engine_keep(binding->engine, &plain->owners));
   TRY(find_scratch(binding, work, &sums));
   /* Launches that are recorded must be the same each time. */
   const matrix_direction direction = recorder_is_on() ? DIRECTION_FORWARDS : matrix->direction;
@@ -169,7 +171,7 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
     view.texture = x.object;
     view.texture_offset = x.offset;
   }
-  TRY(launch_all(binding, (multiply_call){binding->engine, matrix, binding->kernels, work, view}));
+  TRY(launch_all(binding, (multiply_call){binding->engine, matrix, binding->kernels, work, view, plain}));
   cuda_engine_give_back(binding->engine, 0);
   return unstage_vectors(binding->engine, &vectors);
 }
@@ -177,5 +179,8 @@ static weft_status multiply(cuda_binding *binding, const product *work) {
 weft_status cuda_multiply(backend_binding *bound, const product *work) {
   cuda_binding *binding = (cuda_binding *)bound;
   TRY(cuda_engine_begin(binding->engine));
-  return cuda_engine_end(binding->engine, multiply(binding, work));
+  cuda_matrix *plain = work->columns ? entries_enter(binding->matrix) : NULL;
+  const weft_status status = cuda_engine_end(binding->engine, multiply(binding, work, plain));
+  if (work->columns) entries_leave(binding->matrix, plain);
+  return status;
 }

@@ -89,6 +89,7 @@ static weft_status encode_unplanned(encoder e, const cuda_layout *layout, bool *
   e.found = &unplanned;
   e.matrix->layout = layout;
   e.matrix->codec = CODEC_plain;
+  e.matrix->sorted = request->is_sorted;
   if (layout->id) {
     e.facts->layout = layout->id;
     e.matrix->gather = e.facts->gather =

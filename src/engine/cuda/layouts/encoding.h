@@ -50,7 +50,7 @@ typedef enum {
   DIRECTION_ALTERNATING /* the last multiply has left its end of the matrix there */
 } matrix_direction;
 
-typedef struct {
+typedef struct cuda_matrix {
   counted owners; /* the handle, and the graphs that use it */
   device *gpu;
   const struct cuda_layout *layout;
@@ -73,6 +73,10 @@ typedef struct {
   value_source source; /* of new values, which an updatable matrix takes by its maps */
   update_map maps[MOST_MAPS];
   int map_count;
+
+  /* Unless NULL, the plain CSR that it reads in place of its own entries. See shared_entries.h. */
+  struct cuda_matrix *_Atomic plain;
+  _Atomic int readers; /* calls under way that may be launching on its own */
 
   void *blocks[MOST_BLOCKS];
   int block_count;

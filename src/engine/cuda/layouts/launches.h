@@ -8,9 +8,10 @@
 typedef struct {
   cuda_engine *engine;
   const cuda_matrix *matrix;
-  const kernel *kernels; /* of the matrix's launches, and after them of scale_launch() */
-  const product *work;   /* for the operands' shape */
-  product_view view;     /* with the operands on the device; x is NULL if it is not to be read */
+  const kernel *kernels;    /* of the matrix's launches, and after them of scale_launch() */
+  const product *work;      /* for the operands' shape */
+  product_view view;        /* with the operands on the device; x is NULL if it is not to be read */
+  const cuda_matrix *plain; /* the matrix's, as it was when the call began */
 } multiply_call;
 
 /* Makes each of the matrix's launches once, or only scales y. */

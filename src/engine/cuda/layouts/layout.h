@@ -5,7 +5,7 @@
 #include "cuda/layouts/encoder.h"
 #include "cuda/layouts/launches.h"
 
-enum { MOST_KERNELS = 8 };
+enum { MOST_KERNELS = 11 };
 
 /* A multiply for several columns, whose launches depend on the call. */
 typedef struct {

@@ -75,24 +75,22 @@ static int turned_columns(const cuda_matrix *matrix, int64_t lines) {
 }
 
 static weft_status add_launch(encoder *e, const spmm_encoding *built, const slice_counts *counts,
-                              const void *values) {
+                              const void *values, stored_slices stored) {
   cuda_matrix *matrix = e->matrix;
-  const stored_slices stored = {.slices = {.pieces = built->pieces,
-                                           .targets = built->targets,
-                                           .lengths = built->lengths,
-                                           .starts = built->starts,
-                                           .columns = built->columns,
-                                           .values = values,
-                                           .heights = built->heights,
-                                           .value_starts = built->value_starts,
-                                           .few = (int32_t)counts->few,
-                                           .many = (int32_t)counts->many,
-                                           .long_rows = built->long_rows,
-                                           .owners = built->owners},
-                                .partials = (int64_t)counts->partials,
-                                .turned_columns = e->request->operand == OPERAND_COLUMNS
-                                                      ? turned_columns(matrix, (int64_t)counts->lines)
-                                                      : 0};
+  stored.slices = (spmm_view){.pieces = built->pieces,
+                              .targets = built->targets,
+                              .lengths = built->lengths,
+                              .starts = built->starts,
+                              .columns = built->columns,
+                              .values = values,
+                              .heights = built->heights,
+                              .value_starts = built->value_starts,
+                              .few = (int32_t)counts->few,
+                              .many = (int32_t)counts->many,
+                              .long_rows = built->long_rows,
+                              .owners = built->owners};
+  if (e->request->operand == OPERAND_COLUMNS)
+    stored.turned_columns = turned_columns(matrix, (int64_t)counts->lines);
   const decoding_recipe decoding = {.module = &spmm_encode_module,
                                     .kernel = "decode_spmm",
                                     .counter = "count_spmm_rows",
@@ -106,7 +104,7 @@ static weft_status add_launch(encoder *e, const spmm_encoding *built, const slic
   e->facts->groups = divide_up(built->pieces, WARP);
   encoder_describe(e, "slices of pieces of up to %d entries", built->piece_length);
   if (built->heights) encoder_describe(e, ", like rows stacked");
-  if (stored.turned_columns) encoder_describe(e, ", X turned to row-major");
+  if (stored.turned_columns) encoder_describe(e, TURNED_WORDS);
   launch_recipe launch = WITH_VIEW(stored, .decoding = decoding);
   launch.decoding.view_bytes = sizeof stored.slices;
   return encoder_add_launch(e, launch);
@@ -122,11 +120,15 @@ static weft_status encode(encoder *e) {
   value_store values;
   int64_t slots = 0;
   TRY(cut_rows(e, &built, &counts));
+  const stored_slices stored = {.partials = (int64_t)counts.partials,
+                                .piece_length = built.piece_length,
+                                .lasting_blocks = e->matrix->block_count,
+                                .lasting_bytes = e->matrix->bytes};
   TRY(sort_pieces(e, &built, &counts));
   TRY(fill_slices(e, &built, &slots));
   TRY(encoder_store_values(e, built.sources, slots, 1, 1, &values));
   TRY(read_counts(e, &built, &counts));
-  return add_launch(e, &built, &counts, values.data);
+  return add_launch(e, &built, &counts, values.data, stored);
 }
 
 const cuda_layout spmm_row = {.encode = encode, .columns = &spmm_multiply};

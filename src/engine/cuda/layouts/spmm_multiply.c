@@ -2,34 +2,31 @@
 
 #include "base/integers.h"
 #include "cuda/layouts/turn.h"
+#include "cuda/layouts/wide.h"
 #include "kernels/csr/survey.h"
 #include "modules/spmm.h"
 
 enum { LOAD_BYTES = 16 };
 
-#define NAME_KERNEL(name, bytes, loads, height) SPMM_##name,
+#define NAME_KERNEL(name, bytes, loads, height, in_csr) SPMM_##name,
 enum { SPMM_KERNELS(NAME_KERNEL, 0) SPMM_join, SPMM_turn, SPMM_KERNEL_COUNT };
 _Static_assert((int)SPMM_KERNEL_COUNT <= (int)MOST_KERNELS, "a binding has room for the kernels");
 
 static weft_status load(weft_type vectors, kernel *loaded) {
-#define QUOTE_KERNEL(name, bytes, loads, height) "spmm_" #name,
+#define QUOTE_KERNEL(name, bytes, loads, height, in_csr) "spmm_" #name,
   static const char *const names[] = {SPMM_KERNELS(QUOTE_KERNEL, 0) "join_pieces"};
   for (int i = 0; i < SPMM_turn; i++) TRY(kernel_load(&spmm_modules[vectors], names[i], &loaded[i]));
   return turn_load(vectors, &loaded[SPMM_turn]);
 }
 
 static int64_t lane_columns(int which, int64_t size) {
-#define COUNT_COLUMNS(name, bytes, loads, height) (loads) * ((bytes) ? (bytes) / size : 1),
+#define COUNT_COLUMNS(name, bytes, loads, height, in_csr) (loads) * ((bytes) ? (bytes) / size : 1),
   return (const int64_t[]){SPMM_KERNELS(COUNT_COLUMNS, size)}[which];
 }
 
 static bool takes_vectors(int which) {
-#define HAS_BYTES(name, bytes, loads, height) bytes,
+#define HAS_BYTES(name, bytes, loads, height, in_csr) bytes,
   return (const bool[]){SPMM_KERNELS(HAS_BYTES, 0)}[which];
-}
-
-static const stored_slices *stored_in(const cuda_matrix *matrix) {
-  return (const stored_slices *)matrix->launches[0].view;
 }
 
 static int64_t element_bytes(const cuda_matrix *matrix, const product *work) {
@@ -42,17 +39,17 @@ static int64_t narrow_strip(int64_t size) {
 }
 
 static int64_t partial_bytes_a_column(const cuda_matrix *matrix) {
-  return stored_in(matrix)->partials * (int64_t)weft_type_size(matrix->type);
+  return slices_of(matrix)->partials * (int64_t)weft_type_size(matrix->type);
 }
 
 static int64_t scratch_bytes_a_column(const cuda_matrix *matrix, int64_t size) {
-  return partial_bytes_a_column(matrix) + (stored_in(matrix)->turned_columns ? matrix->cols * size : 0);
+  return partial_bytes_a_column(matrix) + (slices_of(matrix)->turned_columns ? matrix->cols * size : 0);
 }
 
 /* One launch takes all the columns, unless their scratch would be large. Each then has plenty to do. */
 static int64_t columns_a_launch(const cuda_matrix *matrix, const product *work) {
   const int64_t size = element_bytes(matrix, work), each = scratch_bytes_a_column(matrix, size),
-                wide = 2 * narrow_strip(size), turned = stored_in(matrix)->turned_columns;
+                wide = 2 * narrow_strip(size), turned = slices_of(matrix)->turned_columns;
   const int64_t fit =
       smaller(MOST_BLOCKS_Y * (int64_t)TILE_COLUMNS, each ? (int64_t)SPMM_SCRATCH_BYTES / each : INT64_MAX);
   if (work->columns <= fit) return work->columns;
@@ -79,13 +76,15 @@ static bool is_brief(const cuda_matrix *matrix, int64_t columns) {
 }
 
 /* With two loads a lane fewer threads start and end, which counts where rows are short. */
-static int choose_kernel(const cuda_matrix *matrix, const void *x, const strips_view *strips, int64_t size) {
+static int choose_kernel(const multiply_call *call, const void *x, const strips_view *strips, int64_t size) {
+  const cuda_matrix *matrix = call->matrix;
+  const bool pairs = strips->columns <= 2 || is_brief(matrix, strips->columns);
   const bool vectors =
       !strips->across_warps &&
       takes_vector_loads(x, strips->x_row_stride, strips->x_column_stride, strips->width, size);
-  if (stored_in(matrix)->slices.heights) return vectors ? SPMM_stacked_vectors : SPMM_stacked_strided;
-  if (!vectors)
-    return strips->columns <= 2 || is_brief(matrix, strips->columns) ? SPMM_strided_pair : SPMM_strided;
+  if (call->plain) return vectors ? SPMM_csr_vector : pairs ? SPMM_csr_pair : SPMM_csr_strided;
+  if (slices_of(matrix)->slices.heights) return vectors ? SPMM_stacked_vectors : SPMM_stacked_strided;
+  if (!vectors) return pairs ? SPMM_strided_pair : SPMM_strided;
   return strips->width * size > LINE_BYTES && (double)matrix->nnz < SPMM_SHORT_ROW * (double)matrix->rows
              ? SPMM_two_vectors
              : SPMM_one_vector;
@@ -99,7 +98,7 @@ static int team_for(int which, int64_t columns, int64_t size) {
 }
 
 static bool repays_turning(const cuda_matrix *matrix, int columns) {
-  return stored_in(matrix)->turned_columns &&
+  return slices_of(matrix)->turned_columns &&
          (columns > BRIEF_UNTURNED_COLUMNS || !is_brief(matrix, columns));
 }
 
@@ -116,21 +115,37 @@ static weft_status turn(const multiply_call *call, int64_t size, product_view *v
   return turn_block(call->engine, &call->kernels[SPMM_turn], work);
 }
 
+static int64_t pieces_of(const multiply_call *call) {
+  const stored_slices *stored = slices_of(call->matrix);
+  return call->plain ? stored->partials + call->matrix->rows : stored->slices.pieces;
+}
+
 static weft_status launch(const multiply_call *call, int which, product_view view, strips_view strips,
                           launch_shape shape) {
+  const stored_slices *stored = slices_of(call->matrix);
+  spmm_view a = stored->slices;
+  pieces_in_csr in_csr = {.partials = (int32_t)stored->partials, .piece_length = stored->piece_length};
+  if (call->plain) {
+    const csr_matrix *csr = &plain_of(call->plain)->csr;
+    a.pieces = pieces_of(call);
+    a.columns = csr->columns.data;
+    a.values = csr->values;
+    in_csr.offsets = csr->offsets;
+  }
   call_stack stack;
   stack.size = 0;
   shape.stream = call->engine->stream;
   shape.start_early = true;
   CALL_STACK_PUSH(&stack, view);
-  CALL_STACK_PUSH(&stack, stored_in(call->matrix)->slices);
+  CALL_STACK_PUSH(&stack, a);
   CALL_STACK_PUSH(&stack, strips);
+  if (which != SPMM_join) CALL_STACK_PUSH(&stack, in_csr);
   return call_stack_launch(&stack, &call->kernels[which], &shape);
 }
 
 /* The team decides the order of a sum, and so follows the call's columns, and not those of this launch. */
 static weft_status join(const multiply_call *call, product_view view, strips_view strips) {
-  const stored_slices *stored = stored_in(call->matrix);
+  const stored_slices *stored = slices_of(call->matrix);
   const int64_t most = stored->turned_columns ? stored->turned_columns : TILE_COLUMNS;
   for (strips.team = 1; strips.team < smaller(call->work->columns, most);) strips.team *= 2;
   return launch(call, SPMM_join, view, strips,
@@ -142,12 +157,11 @@ static weft_status join(const multiply_call *call, product_view view, strips_vie
 
 static weft_status multiply_strips(const multiply_call *call, product_view view, strips_view strips) {
   const cuda_matrix *matrix = call->matrix;
-  const spmm_view *a = &stored_in(matrix)->slices;
   const int64_t size = element_bytes(matrix, call->work);
   if (view.x && repays_turning(matrix, strips.columns)) TRY(turn(call, size, &view, &strips));
   strips.vector_stores =
       takes_vector_loads(view.y, strips.y_row_stride, strips.y_column_stride, strips.columns, size);
-  const int which = choose_kernel(matrix, view.x, &strips, size);
+  const int which = choose_kernel(call, view.x, &strips, size);
   strips.team = team_for(which, strips.columns, size);
   strips.x_row_bytes = (uint64_t)(strips.x_row_stride * size);
   strips.x_load_bytes =
@@ -155,7 +169,7 @@ static weft_status multiply_strips(const multiply_call *call, product_view view,
   strips.team_inverse = (uint64_t)INT64_MAX / (uint64_t)strips.team + 1;
   TRY(launch(
       call, which, view, strips,
-      (launch_shape){.blocks = divide_up(round_up(a->pieces, WARP) * strips.team, SPMM_THREADS),
+      (launch_shape){.blocks = divide_up(round_up(pieces_of(call), WARP) * strips.team, SPMM_THREADS),
                      .blocks_y = (int)divide_up(strips.columns, strips.team * lane_columns(which, size)),
                      .threads = SPMM_THREADS}));
   return join(call, view, strips);

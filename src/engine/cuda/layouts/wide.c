@@ -114,7 +114,7 @@ static int choose_kernel(const product_view *view, const wide_view *a, int64_t s
 static weft_status launch(const multiply_call *call, const wide_plan *made, product_view view,
                           int64_t columns, int64_t ldx, int64_t ldy) {
   const cuda_matrix *matrix = call->matrix;
-  const plain_view *plain = (const plain_view *)matrix->launches[0].view;
+  const plain_view *plain = plain_of(matrix);
   const int64_t size = size_of(vector_type_of(call->work, matrix->type));
   wide_view a = {.csr = plain->csr,
                  .share = INT64_C(1) << made->share_bits,
