@@ -57,6 +57,13 @@ def test_gcn(graph, kind, options):
     assert (ours._cached_matrix is not None) == ("cached" in options)
 
 
+def test_gcn_encodes_a_matrix_for_its_blocks_alone(graph):
+    x, (a, alone) = features(graph), (weft.Matrix(graph.to_sparse_csr()) for _ in range(2))
+    geometric.GCNConv(4, 4).to(graph)(x, a).sum().backward()
+    (alone @ x).sum().backward()
+    assert a.nbytes == alone.nbytes
+
+
 def test_gcn_learns_edge_weights(graph):
     (theirs, ours), x = layers("GCNConv", graph), features(graph)
     edges, weights = edges_of(graph.fill_diagonal_(0))

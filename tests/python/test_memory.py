@@ -7,7 +7,7 @@ from ctypes import CFUNCTYPE, POINTER, c_int32, c_int64, c_void_p
 import numpy as np
 import pytest
 import weft
-from samples import assert_same, numbers, rectangle
+from samples import assert_same, numbers, rectangle, shuffled
 from scipy import sparse
 from weft import _torch_memory
 from weft._arrays import NUMPY
@@ -112,12 +112,28 @@ def test_pytorch_sees_a_matrixs_memory(torch_place):
 
 
 @pytest.mark.parametrize(("is_symmetric", "most"), [(False, 2.3), (True, 1.3)])
-def test_bytes_after_a_product_and_its_transpose(place, is_symmetric, most):
+@pytest.mark.parametrize(
+    ("form", "widths"), [(None, [8]), (None, [40, 7]), ("csr", [7, 40]), ("csc", [8]), ("coo", [40])], ids=str
+)
+def test_bytes_after_a_forward_and_a_backward_pass(place, form, widths, is_symmetric, most):
     given = sparse.random_array((1500, 1500), density=0.01, format="csr", dtype="float32", random_state=0)
     given = given + given.T if is_symmetric else given
-    a, csr_bytes = place.matrix(given), 8 * given.nnz + 4 * 1501
-    a.T @ (a @ place.array(np.ones((1500, 8), "float32")))
-    assert csr_bytes / 2 < a.nbytes <= most * csr_bytes
+    a, csr_bytes = place.matrix(shuffled(given, form) if form else given), 8 * given.nnz + 4 * 1501
+    for view, layers in [(a, widths), (a.T, widths[::-1])]:
+        for width in layers:
+            view @ place.array(np.ones((1500, width), "float32"))
+    order_bytes = 0 if not form or place.device != "cpu" else 8 * given.nnz  # which only a GPU's matrix can move out
+    assert csr_bytes / 2 < a.nbytes <= most * csr_bytes + order_bytes
+
+
+@pytest.mark.parametrize("torch_place", ["torch_cuda"], indirect=True)
+def test_an_edge_list_leaves_nothing_else_on_the_gpu(torch_place):
+    torch, given = torch_place.torch, sparse.random_array((4000, 4000), density=0.005, dtype="float32", random_state=0)
+    source, x = torch_place.sparse(shuffled(given, "coo")), torch.ones(4000, 64, device="cuda", requires_grad=True)
+    gc.collect()
+    before, a = torch.cuda.memory_allocated(), weft.Matrix(source)
+    torch.autograd.grad((a @ (a @ x)[:, :7]).sum(), x)
+    assert torch.cuda.memory_allocated() - before <= 2.3 * (8 * given.nnz + 4 * 4001)
 
 
 def test_transient_matrices_take_turns_at_engines(place):

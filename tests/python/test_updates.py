@@ -5,7 +5,7 @@ import weakref
 import numpy as np
 import pytest
 import weft
-from samples import assert_holds, numbers, rectangle, shuffled
+from samples import assert_holds, assert_same, numbers, rectangle, shuffled
 from scipy import sparse
 
 FORMS = ["csr", "csc", "coo"]
@@ -105,6 +105,18 @@ def test_bare_values_for_unsorted_entries_need_vouching_for(place, form):
     assert_holds(a, given)
     a.update(place.array(2 * given.data), original_order=True)
     assert_holds(a, 2 * given)
+
+
+@pytest.mark.parametrize("transient", [False, True])
+@pytest.mark.parametrize("form", FORMS)
+def test_the_order_outlasts_a_backward_pass(place, form, transient):
+    given, x = shuffled(rectangle(), form, halves=True), numbers((23, 3))
+    a = place.matrix(given, transient=transient)
+    a.T @ (a @ place.array(x))
+    assert_same(place.host(a.with_values(place.array(3 * given.data)) @ place.array(x)), 3 * rectangle() @ x)
+    assert_same(place.host(a @ place.array(x[:, 0])), rectangle() @ x[:, 0])
+    a.update(place.array(2 * given.data), original_order=True)
+    assert_holds(a, 2 * rectangle())
 
 
 @pytest.mark.parametrize("form", FORMS)

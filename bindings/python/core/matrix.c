@@ -127,7 +127,24 @@ static PyObject *core_export(PyObject *Py_UNUSED(module), PyObject *arguments) {
   return visit_finish(&v, status);
 }
 
-PyMethodDef matrix_calls[] = {
-    {"create", core_create, METH_VARARGS, NULL},     {"facts", core_facts, METH_VARARGS, NULL},
-    {"multiply", core_multiply, METH_VARARGS, NULL}, {"update", core_update, METH_VARARGS, NULL},
-    {"export", core_export, METH_VARARGS, NULL},     {0}};
+static PyObject *core_indices(PyObject *Py_UNUSED(module), PyObject *arguments) {
+  handle *self = NULL;
+  void *stream = NULL;
+  array rows, columns;
+  if (!PyArg_ParseTuple(arguments, "O&O&O&O&", to_handle, &self, to_address, &stream, to_array, &rows,
+                        to_array, &columns))
+    return NULL;
+  visit v = {.held = {self}};
+  weft_status status = visit_begin(&v, stream);
+  if (status == WEFT_OK)
+    status = weft_matrix_get_indices(self->engine, self->matrix, rows.type, rows.data, columns.data);
+  return visit_finish(&v, status);
+}
+
+PyMethodDef matrix_calls[] = {{"create", core_create, METH_VARARGS, NULL},
+                              {"facts", core_facts, METH_VARARGS, NULL},
+                              {"multiply", core_multiply, METH_VARARGS, NULL},
+                              {"update", core_update, METH_VARARGS, NULL},
+                              {"export", core_export, METH_VARARGS, NULL},
+                              {"indices", core_indices, METH_VARARGS, NULL},
+                              {0}};

@@ -1,7 +1,7 @@
 """A matrix as C holds it."""
 
 import math
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 from . import _core
@@ -9,7 +9,7 @@ from ._arrays import NUMPY, Library
 from ._parts import Parts, device_for, empty_csr
 from ._pattern import Order, Pattern
 from ._tokens import key_for
-from ._types import NARROW_TYPES, VALUE_TYPES, Array, narrow_name, value_type
+from ._types import I32, I64, NARROW_TYPES, VALUE_TYPES, Array, narrow_name, value_type
 
 
 class Options(NamedTuple):
@@ -64,7 +64,7 @@ class Encoded:
     def order(self) -> Order:
         if self.blocks:
             return Order.of_blocks(*self.blocks)
-        return Order(self.borrowed.pattern if self.borrowed else None)
+        return Order.keeping(self.borrowed.pattern) if self.borrowed else Order()
 
     @property
     def has_plain_order(self) -> bool:
@@ -94,6 +94,17 @@ class Encoded:
         )
 
 
+def _given_pattern(
+    handle: "_core.Handle", device: str, format: str, shape: tuple[int, int], count: int, library: Library
+) -> Pattern:
+    index = I32 if count < 2**31 else I64
+    major = library.allocate(count if format == "coo" else shape[format == "csc"] + 1, index, device)
+    minor = library.allocate(count, index, device)
+    rows, columns = (minor, major) if format == "csc" else (major, minor)
+    _core.indices(handle, library.stream(minor), library.capsule(rows), library.capsule(columns))
+    return Pattern(format, shape, major, minor)
+
+
 def encode(parts: Parts, device: object, dtype: Any, options: Options, source: Any = None) -> Encoded:
     """Without a source the order of the entries is not noted: they are sorted CSR, or will have no update."""
     library = parts.library
@@ -116,5 +127,9 @@ def encode(parts: Parts, device: object, dtype: Any, options: Options, source: A
     elif parts.format == "bsr":
         encoded.blocks = parts.pattern.copy(), parts.values.shape[1:]
     elif source is not None and not encoded.came_sorted:
-        encoded.order = Order(parts.pattern, source, always_kept=rearranged)
+        if options.updatable or not encoded.value_count:  # C cannot give the indices back
+            encoded.order = Order.keeping(parts.pattern, source, rearranged=rearranged)
+        else:
+            given = partial(_given_pattern, handle, opened, parts.format, parts.shape, encoded.value_count)
+            encoded.order = Order(given, parts.format, library, source, rearranged=rearranged)
     return encoded

@@ -32,8 +32,9 @@ def _first_pattern(encoded: Encoded, library: Library) -> Pattern:
     check_order(encoded)
     if encoded.borrowed:
         return encoded.borrowed.pattern
-    if encoded.order.kept:
-        return encoded.order.kept
+    # Sorted entries are smaller as CSR, but a transient matrix would not repay the look.
+    if given := encoded.order.given if encoded.transient else encoded.order.own:
+        return given(library)
     parts = View(encoded, encoded.order.by_columns)._export(library)
     return (parts.transposed() if encoded.order.by_columns else parts).pattern
 

@@ -68,7 +68,7 @@ class Pattern(NamedTuple):
         return rows * self.shape[1] + columns
 
 
-Export = Callable[[Library], Pattern]  # gives a matrix's own, as sorted CSR
+Export = Callable[[Library], Pattern]  # gives a matrix's, if it can in that library's arrays
 
 
 class _Match(NamedTuple):
@@ -86,14 +86,34 @@ class NoSuchEntry(Exception):
 class Order:
     """The order of the entries that a matrix was made from, in which C takes new values."""
 
-    def __init__(self, pattern: Pattern | None = None, source: Any = None, *, always_kept: bool = False) -> None:
-        """By default, that of sorted CSR. A sorted pattern need not be kept, if the matrix can give it back."""
-        self.by_columns = pattern is not None and pattern.format == "csc"
-        self._is_sorted = pattern is None or pattern.is_sorted()
-        self.kept = pattern.copy() if pattern is not None and (always_kept or not self._is_sorted) else None
-        followed = not self._is_sorted and hasattr(source, "__weakref__")
-        self._source = weakref.ref(source) if followed else lambda: None
-        self._last = _Match(self.kept) if self.kept else None
+    def __init__(
+        self,
+        given: Export | None = None,
+        format: str = "csr",
+        library: Library = NUMPY,
+        source: Any = None,
+        *,
+        rearranged: bool = False,
+    ) -> None:
+        """By default, that of the format when sorted.
+
+        Args:
+            given: Gives the pattern that the matrix was made from. It is not called until that is needed.
+            library: In whose arrays that is nearest to hand.
+            rearranged: The matrix has other entries than that pattern, even if it is sorted.
+        """
+        self.by_columns = format == "csc"
+        self.given, self._format, self._library, self._rearranged = given, format, library, rearranged
+        self._source = weakref.ref(source) if given and hasattr(source, "__weakref__") else lambda: None
+        self._last: _Match | None = None
+
+    @staticmethod
+    def keeping(pattern: Pattern, source: Any = None, *, rearranged: bool = False) -> "Order":
+        """For a matrix that cannot give its pattern back, unless that is sorted."""
+        if not rearranged and pattern.is_sorted():
+            return Order(None, pattern.format)
+        copy = pattern.copy()
+        return Order(lambda _: copy, pattern.format, NUMPY, source, rearranged=rearranged)
 
     @staticmethod
     def of_blocks(blocks: Pattern, block: tuple[int, int]) -> "Order":
@@ -103,32 +123,46 @@ class Order:
         down, across = np.divmod(coarse.keys()[:, None, None], max(coarse.shape[1], 1))
         within = np.indices(block)
         entries = (down * height + within[0]).ravel(), (across * width + within[1]).ravel()
-        order = Order(Pattern("coo", blocks.shape, *entries))
+        order = Order.keeping(Pattern("coo", blocks.shape, *entries))
         order.is_ambiguous = False  # no library sorts them in place
         return order
 
     @cached_property
+    def _is_sorted(self) -> bool:
+        return self.given is None or self.given(self._library).is_sorted()
+
+    @property
+    def own(self) -> Export | None:
+        """What gives the pattern in this order, unless that is the matrix's, sorted."""
+        return self.given if self._rearranged or not self._is_sorted else None
+
+    @cached_property
     def is_ambiguous(self) -> bool:
         """Whether a library's sort would give as many values in another order."""
-        if self._is_sorted or self.kept is None:
+        if self.given is None or self._is_sorted:
             return False
         # COO is sorted only while its duplicates are added, which leaves fewer values.
-        return self.kept.format != "coo" or not _has_repeats(self.kept.keys())
+        return self._format != "coo" or not _has_repeats(self.given(NUMPY).keys())
 
     @property
     def is_that_of_sorted_csr(self) -> bool:
-        return not (self.by_columns or self.kept)
+        return not (self.by_columns or self.own)
 
     def owner_of(self, values: Array) -> Any:
         """The unsorted source, if it is still there and these are its `data`."""
         source = self._source()
-        return source if source is not None and getattr(source, "data", None) is values else None
+        is_its_data = source is not None and getattr(source, "data", None) is values
+        return source if is_its_data and not self._is_sorted else None
 
     def arrange(self, pattern: Pattern, values: Array, nnz: int, export: Export) -> Array:
-        """A matrix's values in this order. Those that it lacks are zero, and its duplicates add."""
+        """A matrix's values in this order. Those that it lacks are zero, and its duplicates add.
+
+        `export` gives sorted CSR.
+        """
         match = self._last
-        if match is None and pattern.format == "csr" and not self.by_columns:  # likely the same, so spare the host
-            match = self._last = _Match(export(library_of(pattern.minor)))
+        if match is None and (self.own or (pattern.format == "csr" and not self.by_columns)):
+            # It is likely the same, so spare the host.
+            match = self._last = _Match((self.own or export)(library_of(pattern.minor)))
         # A new match is compared too: that waits for its slots, which another stream may then read.
         while match is None or not match.pattern.equals(pattern):
             match = self._last = _match(self._keys(export), pattern)
@@ -146,8 +180,8 @@ class Order:
         return arranged
 
     def _keys(self, export: Export) -> Array:
-        if self.kept:
-            return self.kept.keys()
+        if self.own:
+            return self.own(NUMPY).keys()
         pattern = export(NUMPY)
         return pattern.keys()[np.argsort(pattern.minor, kind="stable")] if self.by_columns else pattern.keys()
 

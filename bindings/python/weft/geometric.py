@@ -96,7 +96,8 @@ class GCNConv(stock.GCNConv):  # type: ignore[misc]
             raise ValueError('with Weft\'s matrix, aggr="mean" needs normalize=False or cached=True')
         loop = (2 if self.improved else 1) if self.add_self_loops else 0
         with torch.autocast(x.device.type, enabled=False):
-            degrees = a.__matmul__(x.new_ones(a.shape[1], dtype=sum_type(x.dtype)))[:, None] + loop
+            ones = x.new_ones(a.shape[1], 2, dtype=sum_type(x.dtype))  # a vector would need an encoding of its own
+            degrees = a.__matmul__(ones)[:, :1] + loop
         scale = (degrees.masked_fill(degrees == 0, torch.inf) ** -0.5).to(x.dtype)
         x = scale * x
         return scale * torch.add(a.__matmul__(x), x, alpha=loop)
