@@ -82,3 +82,18 @@ def test_blocks_keep_the_order_of_their_values(torch_place, block, updatable):
         assert torch.equal(a @ x, 2 * dense @ x)
         a.update(dense.to_sparse_csr())
         assert torch.equal(a @ x, dense @ x)
+
+
+@pytest.mark.parametrize("view", ["plain", "T", "H", "conj"])
+def test_a_blocks_gradient_is_the_adjoints_product(torch_place, view):
+    given = rectangle("complex128")
+    a = torch_place.matrix(given)
+    a, given = {"plain": (a, given), "T": (a.T, given.T), "H": (a.H, given.conj().T), "conj": (a.conj(), given.conj())}[
+        view
+    ]
+    x, weights = (numbers((size, 3), "complex128") for size in given.shape[::-1])
+    there = torch_place.array(x).requires_grad_()
+    y = a @ there
+    y.backward(torch_place.array(weights))
+    assert_same(torch_place.host(y), given @ x)
+    assert_same(torch_place.host(there.grad), given.conj().T @ weights)

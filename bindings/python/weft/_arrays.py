@@ -25,6 +25,10 @@ class Library:
         """Whether x is a plain vector of this type and size, and is not followed: the common case, told quickly."""
         return type(x) is np.ndarray and x.dtype == dtype and x.shape == (size,) and self.is_plain(x)
 
+    def block_product(self, matrix: Any, x: Any) -> Array | None:
+        """The product, if x is a block that needs no conversion and the library has a short way for that."""
+        return None
+
     def accept(self, x: Any) -> Array:
         return np.asarray(x)
 

@@ -93,6 +93,8 @@ class Matrix(View, Multiplier):
             y = library.empty(x, self._shape[0])
             self._launch(library, x, y)
             return y
+        if is_plain and (y := library.block_product(self, x)) is not None:
+            return y
         if is_plain and is_sparse(x):
             return self._product(self, x)
         return self._times_dense(x, out, alpha, beta)

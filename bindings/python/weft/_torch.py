@@ -38,6 +38,9 @@ _PRODUCT_TYPES = {
     for is_complex in (False, True)
 } | {(_CODES[theirs], theirs, False): theirs for theirs in _NARROW}
 
+_ADJOINTS = {_core.OP_NONE: _core.OP_ADJOINT, _core.OP_TRANSPOSE: _core.OP_CONJUGATE}
+_ADJOINTS |= {adjoint: op for op, adjoint in _ADJOINTS.items()}
+
 _PRE_DISPATCH = _C.DispatchKey.PreDispatch
 _TRACING_MODES = [getattr(_C._TorchDispatchModeKey, name) for name in ("PROXY", "FAKE", "FUNCTIONAL")]
 
@@ -85,21 +88,31 @@ def check_unchanged(updates: int, now: int) -> None:
         raise RuntimeError("the matrix was updated between the product and its backward pass")
 
 
+def _times(matrix: View, x: Array, adjoint: bool = False) -> Array:
+    """x has the product's type. A step on a small graph waits for this code, so the usual case is spelt out."""
+    shape = x.shape
+    if len(shape) != 2 or not x.is_contiguous() or x.is_conj() or x.is_neg():
+        return (matrix._adjoint() if adjoint else matrix)._multiply(TORCH, x)
+    y, op = x.new_empty(matrix._shape[adjoint], shape[1]), _ADJOINTS[matrix._op] if adjoint else matrix._op
+    _core.multiply(matrix._encoded.handle, TORCH.stream(x), op, to_dlpack(x), to_dlpack(y))
+    return y
+
+
 class _EagerProduct(torch.autograd.function._SingleLevelFunction):  # type: ignore[misc]
     """For a plain backward pass, which the operator would serve too, but at several times the cost."""
 
     @staticmethod
     def forward(context: Any, x: Array, matrix: View) -> Array:
         context.matrix, context.updates = matrix, matrix._encoded.updates
-        return matrix._multiply(TORCH, x)
+        return _times(matrix, x)
 
     @staticmethod
     def backward(context: Any, gradient: Array) -> tuple[Array, None]:
-        check_unchanged(context.updates, context.matrix._encoded.updates)
-        adjoint = context.matrix._adjoint()
+        matrix = context.matrix
+        check_unchanged(context.updates, matrix._encoded.updates)
         if TORCH.is_followed(gradient):
-            return TORCH.followed_product(adjoint, gradient), None
-        return adjoint._multiply(TORCH, gradient), None
+            return TORCH.followed_product(matrix._adjoint(), gradient), None
+        return _times(matrix, gradient, True), None
 
 
 class Torch(Library):
@@ -114,6 +127,14 @@ class Torch(Library):
             and x.is_contiguous()
             and not (x.is_conj() or x.is_neg())
         )
+
+    def block_product(self, matrix: View, x: Any) -> Array | None:
+        if is_watched(x) or x.dtype is not _TYPES[matrix._encoded.code] or _C._is_any_autocast_enabled():
+            return None
+        shape = x.shape
+        if len(shape) != 2 or shape[0] != matrix._shape[1]:
+            return None
+        return _EagerProduct.apply(x, matrix) if x.requires_grad else _times(matrix, x)
 
     def accept(self, x: Any) -> Array:
         if x.layout is not torch.strided or x.dtype not in _TO_NUMPY:
