@@ -13,7 +13,7 @@ import torch
 import weft
 
 WIDTHS, ROUNDS, ROUND_SECONDS = (41, 64, 128, 256), 5, 0.01
-FEATURES, HIDDEN, CLASSES = 100, 128, 41
+FEATURES, HIDDEN, CLASSES, NARROW = 100, 128, 41, 16
 DEGREE, FANOUTS, BATCHES = 50, (15, 10, 5), 8
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
@@ -71,7 +71,7 @@ def graphs(files: list[Path], edges: int) -> Iterator[tuple[str, torch.Tensor]]:
     yield "generated, symmetric", generated(edges, True)
 
 
-def narrow_products(a: torch.Tensor) -> list[float]:
+def half_products(a: torch.Tensor) -> list[float]:
     """A CPU's PyTorch may have no such product for CSR, and then gets COO."""
     a = a.bfloat16()
     matrix, theirs = weft.Matrix(a), a if DEVICE == "cuda" else a.to_sparse_coo()
@@ -167,14 +167,37 @@ def sage_step(seeds: int) -> tuple[float, float]:
     return ratio(with_matrices(lambda a: a), ours, 1e-3, BATCHES)
 
 
-def memory(a: torch.Tensor) -> float:
-    """After a forward and a backward pass, over the CSR's bytes. On a GPU it is PyTorch's count, with any scratch."""
-    x = torch.randn(a.shape[1], HIDDEN, device=DEVICE, requires_grad=True)
-    before = torch.cuda.memory_allocated()
+def narrow_after_wide(a: torch.Tensor) -> list[float]:
+    """Weft's encodings change once a matrix has served both."""
     matrix = weft.Matrix(a)
-    torch.autograd.grad((matrix @ x).sum(), x)
+    narrow, wide = (torch.randn(a.shape[1], width, device=DEVICE) for width in (NARROW, HIDDEN))
+    works = (lambda: torch.sparse.mm(a, narrow)), (lambda: matrix @ narrow)
+    before = ratio(*works, 1e-4)[0]
+    matrix @ wide
+    return [before, ratio(*works, 1e-4)[0]]
+
+
+def requested_bytes() -> int:
+    """From PyTorch's allocator for the GPU, which may round a block up by as much as a megabyte."""
+    return int(torch.cuda.memory_stats().get("requested_bytes.all.current", 0))
+
+
+def memory(a: torch.Tensor, source: torch.Tensor, widths: tuple[int, ...]) -> float:
+    """After a forward and a backward pass, over the CSR's bytes. On a GPU it counts any scratch too."""
+    blocks = [torch.randn(a.shape[1], width, device=DEVICE, requires_grad=True) for width in widths]
+    before = requested_bytes()
+    matrix = weft.Matrix(source)
+    torch.autograd.grad([(matrix @ x).sum() for x in blocks], blocks)
     csr_bytes: int = a.crow_indices().nbytes + a.col_indices().nbytes + a.values().nbytes
-    return int(max(matrix.nbytes, torch.cuda.memory_allocated() - before)) / csr_bytes
+    return max(int(matrix.nbytes), requested_bytes() - before) / csr_bytes
+
+
+def most_memory(a: torch.Tensor) -> float:
+    """From CSR and from shuffled edges, with narrow blocks, wide ones and both."""
+    order = torch.randperm(a._nnz(), device=DEVICE)
+    edges = torch.sparse_coo_tensor(a.to_sparse_coo().indices()[:, order], a.values()[order], a.shape)
+    layers = (NARROW,), (HIDDEN,), (HIDDEN, NARROW)
+    return max(memory(a, source, widths) for source in (a, edges) for widths in layers)
 
 
 def main() -> None:
@@ -191,11 +214,13 @@ def main() -> None:
     for seeds in given.seeds:
         print("| {} | {:.2f} | {:.2f} |".format(seeds, *sage_step(seeds)), flush=True)
 
-    columns = [*(f"bf16, {width}" for width in WIDTHS), "GCN step", "Bytes over CSR's"]
+    columns = [f"bf16, {width}" for width in WIDTHS]
+    columns += [f"f32, {NARROW}", f"The same after {HIDDEN}", "GCN step", "Most bytes over CSR's"]
     print(f"\n| Matrix | Entries | {' | '.join(columns)} |\n|---|--:|" + "--:|" * len(columns))
     table = []
     for name, a in graphs(given.files, given.edges):
-        table.append([*narrow_products(a), gcn_step(a)[0] if a.shape[0] == a.shape[1] else None, memory(a)])
+        step = gcn_step(a)[0] if a.shape[0] == a.shape[1] else None
+        table.append([*half_products(a), *narrow_after_wide(a), step, most_memory(a)])
         cells = " | ".join("" if figure is None else f"{figure:.2f}" for figure in table[-1])
         print(f"| {name} | {a._nnz():,} | {cells} |", flush=True)
     means = (statistics.geometric_mean(filter(None, column)) for column in zip(*table, strict=True))
