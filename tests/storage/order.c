@@ -1,5 +1,6 @@
 /* The order of the input's entries: what is kept of it, where, and how it comes back. */
 #include "base/memory.h"
+#include "base/precision.h"
 #include "rig.h"
 
 void shuffle_entries(sample *a) {
@@ -29,10 +30,6 @@ TEST(the_order_of_entries_is_kept_in_32_bits_unless_they_are_sorted) {
   sample_free(&a);
 }
 
-static int64_t index_of(const buffer *host, weft_type type, int64_t i) {
-  return type == WEFT_I64 ? ((const int64_t *)host->data)[i] : ((const int32_t *)host->data)[i];
-}
-
 static void check_indices(const subject *m, input_form form, weft_type type, place where) {
   const sample *a = &m->given;
   const bool compressed[2] = {form == AS_CSR, form == AS_CSC};
@@ -48,8 +45,9 @@ static void check_indices(const subject *m, input_form form, weft_type type, pla
     buffer_copy(&host, &arrays[axis]);
     for (int64_t k = 0; k < a->nnz; k++) {
       const int64_t line = axis ? a->entries[k].column : a->entries[k].row;
-      wrong += compressed[axis] ? k < index_of(&host, type, line) || k >= index_of(&host, type, line + 1)
-                                : index_of(&host, type, k) != line;
+      wrong += compressed[axis]
+                   ? k < index_at(host.data, type, line) || k >= index_at(host.data, type, line + 1)
+                   : index_at(host.data, type, k) != line;
     }
     CHECK(wrong == 0);
     buffer_free(&host);

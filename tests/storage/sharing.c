@@ -174,7 +174,8 @@ TEST(a_forward_and_a_backward_pass_stay_within_their_bytes) {
   for (sample_symmetry symmetry = GENERAL; symmetry <= SYMMETRIC; symmetry++) {
     const double most = symmetry ? 1.3 : 2.3;
     sample a = sample_graph(2000, 20, symmetry);
-    for (int i = 0; i < 3; i++) check_pass(&a, i ? AS_CSR : AS_COO, widths[i], most);
+    for (int i = 0; i < 3; i++) check_pass(&a, AS_CSR, widths[i], most);
+    check_pass(&a, AS_COO, widths[0], most);
     shuffle_entries(&a);
     for (input_form form = AS_CSR; form < INPUT_FORMS && gpu != NO_GPU; form++)
       check_pass(&a, form, widths[form], most);

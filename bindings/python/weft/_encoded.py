@@ -9,7 +9,7 @@ from ._arrays import NUMPY, Library
 from ._parts import Parts, device_for, empty_csr
 from ._pattern import Order, Pattern
 from ._tokens import key_for
-from ._types import I32, I64, NARROW_TYPES, VALUE_TYPES, Array, narrow_name, value_type
+from ._types import NARROW_TYPES, VALUE_TYPES, Array, index_type, narrow_name, value_type
 
 
 class Options(NamedTuple):
@@ -97,7 +97,7 @@ class Encoded:
 def _given_pattern(
     handle: "_core.Handle", device: str, format: str, shape: tuple[int, int], count: int, library: Library
 ) -> Pattern:
-    index = I32 if count < 2**31 else I64
+    index = index_type(count)
     major = library.allocate(count if format == "coo" else shape[format == "csc"] + 1, index, device)
     minor = library.allocate(count, index, device)
     rows, columns = (minor, major) if format == "csc" else (major, minor)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ._arrays import Library, is_tensor, library_of
 from ._pattern import Pattern
-from ._types import F32, I32, I64, Array, DType, check_cast, stored_type
+from ._types import F32, I32, I64, Array, DType, check_cast, index_type, stored_type
 
 
 class Parts(NamedTuple):
@@ -82,7 +82,7 @@ class Parts(NamedTuple):
 
 
 def empty_csr(library: Library, device: str, shape: tuple[int, int], nnz: int, dtype: DType) -> Parts:
-    index = I32 if nnz < 2**31 else I64
+    index = index_type(nnz)
     offsets, columns = library.allocate(shape[0] + 1, index, device), library.allocate(nnz, index, device)
     return Parts("csr", shape, offsets, columns, library.allocate(nnz, dtype, device))
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._arrays import NUMPY, Library, library_of
-from ._types import I32, I64, Array
+from ._types import Array, index_type
 
 
 class Pattern(NamedTuple):
@@ -39,7 +39,7 @@ class Pattern(NamedTuple):
     def copy(self) -> "Pattern":
         """Of indices that are in range, in 32 bits where those serve."""
         library = library_of(self.minor)
-        index = I32 if len(self.minor) < 2**31 else I64
+        index = index_type(len(self.minor))
         major, minor = library.copy(self.major, index), library.copy(self.minor, index)
         library.wait(minor)  # another stream may read them next
         return self._replace(major=major, minor=minor)

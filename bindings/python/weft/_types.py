@@ -62,6 +62,11 @@ def stored_type(given: DType) -> DType:
     return promote(np.dtype("f8" if given.kind in "biu" else "f4"), given)
 
 
+def index_type(entries: int) -> DType:
+    """The narrowest that serves a matrix with so many."""
+    return I32 if entries < 2**31 else I64
+
+
 def check_operand(matrix: tuple[int, int], x: Sequence[int]) -> None:
     """By their shapes, x is a vector, a block or a batch of blocks that the matrix can multiply."""
     if not x or x[-2 if len(x) > 1 else 0] != matrix[1]:

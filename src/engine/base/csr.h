@@ -29,6 +29,14 @@ CSR_FUNCTION int64_t index_in(const index_array *array, int64_t i) {
   return (int64_t)((uint64_t)held - (uint64_t)array->base);
 }
 
+/* Into an array that counts from 0. */
+CSR_FUNCTION void set_index(const index_array *array, int64_t i, int64_t index) {
+  if (array->is_64)
+    ((int64_t *)array->data)[i] = index;
+  else
+    ((int32_t *)array->data)[i] = (int32_t)index;
+}
+
 /* The first position from `start` to `end` whose index is at least `wanted`, or else `end`. Where they are
  * not sorted, it is some position that never moves back as `wanted` rises. */
 CSR_FUNCTION int64_t first_at_least(const index_array *indices, int64_t start, int64_t end, int64_t wanted) {

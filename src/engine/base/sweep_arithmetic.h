@@ -61,10 +61,7 @@ SWEEP_FUNCTION int32_t column_at(const csr_matrix *a, int64_t k) {
 }
 
 SWEEP_FUNCTION void set_row_start(const csr_matrix *a, int64_t row, int64_t k) {
-  if (a->offsets.is_64)
-    ((int64_t *)a->offsets.data)[row] = k;
-  else
-    ((int32_t *)a->offsets.data)[row] = (int32_t)k;
+  set_index(&a->offsets, row, k);
 }
 
 #define EACH_ENTRY(k, a, row)                                                                                \

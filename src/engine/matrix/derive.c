@@ -111,8 +111,8 @@ weft_status set_provide(weft_engine *engine, const weft_matrix *matrix, encoding
     set->by_key[key] = set->by_key[own];
   }
   const matrix_variant variant = variant_of(matrix, own);
-  const bool may_share = engine->device.table->share_entries && matrix->options.drop_unused &&
-                         !matrix->options.transient && variant.operand != OPERAND_VECTOR;
+  const bool may_share = engine->device.table->share_entries && saves_memory(&matrix->options) &&
+                         variant.operand != OPERAND_VECTOR;
   return may_share && is_wasteful(matrix, set, variant) ? share_entries(engine, matrix, set, variant)
                                                         : WEFT_OK;
 }

@@ -93,8 +93,7 @@ weft_status matrix_write_indices(weft_engine *engine, const weft_matrix *matrix,
 
 /* A backward pass with blocks is where a device's memory runs short. */
 static bool wants_room(const weft_matrix *matrix, matrix_variant variant) {
-  return matrix->options.drop_unused && !matrix->options.transient && variant.transposed &&
-         variant.operand != OPERAND_VECTOR;
+  return saves_memory(&matrix->options) && variant.transposed && variant.operand != OPERAND_VECTOR;
 }
 
 static weft_status provide_once(weft_engine *engine, weft_matrix *matrix, int key) {

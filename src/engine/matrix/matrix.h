@@ -54,4 +54,8 @@ struct weft_matrix {
   bool update_was_captured;
 };
 
+static inline bool saves_memory(const weft_matrix_options *options) {
+  return options->drop_unused && !options->transient;
+}
+
 #endif

@@ -42,7 +42,7 @@ static weft_status sort_any(weft_engine *engine, const input_matrix *input, bool
  * which an updatable matrix lacks, and the CPU sorts them if they have no values. */
 static bool may_be_dropped(const weft_matrix_options *options, const input_matrix *input,
                            const encoding_set *set) {
-  if (!options->drop_unused || options->transient) return false;
+  if (!saves_memory(options)) return false;
   return !set->has_unsorted_rows ||
          (!options->updatable && input->values && options->layout != WEFT_LAYOUT_CSR);
 }

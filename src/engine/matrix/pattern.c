@@ -11,11 +11,7 @@ typedef struct {
 
 #ifdef PRECISION
 SWEEP_FUNCTION void convert(const arguments *v, int64_t i) {
-  const int64_t index = v->lists_rows ? row_of_entry(&v->from, i) : index_in(&v->from.offsets, i);
-  if (v->to.is_64)
-    ((int64_t *)v->to.data)[i] = index;
-  else
-    ((int32_t *)v->to.data)[i] = (int32_t)index;
+  set_index(&v->to, i, v->lists_rows ? row_of_entry(&v->from, i) : index_in(&v->from.offsets, i));
 }
 
 SWEEP_FUNCTION void unsort(const arguments *v, int64_t k) {

@@ -31,12 +31,7 @@ DEVICE unsigned load_index(const index_array &array, int64_t i, uint64_t policy)
   return index;
 }
 
-DEVICE void put(const index_array &array, int64_t i, int64_t value) {
-  if (array.is_64)
-    static_cast<int64_t *>(array.data)[i] = value;
-  else
-    static_cast<int32_t *>(array.data)[i] = int32_t(value);
-}
+DEVICE void put(const index_array &array, int64_t i, int64_t value) { set_index(&array, i, value); }
 
 DEVICE int64_t row_start(const csr_matrix &csr, int64_t row) { return at(csr.offsets, row); }
 DEVICE int64_t row_length(const csr_matrix &csr, int64_t row) {

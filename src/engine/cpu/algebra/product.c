@@ -95,10 +95,7 @@ static weft_status lay_out(multiplying *self) {
   *c = csr_shape(work->a->rows, work->b->cols, entries, work->a->type);
   TRY(work->to->allocate(work->to->context, c));
   for (int64_t row = 0, start = 0; row <= c->rows; row++) {
-    if (c->offsets.is_64)
-      ((int64_t *)c->offsets.data)[row] = start;
-    else
-      ((int32_t *)c->offsets.data)[row] = (int32_t)start;
+    set_index(&c->offsets, row, start);
     if (row < c->rows) start += self->pattern.rows[row].length;
   }
   return WEFT_OK;
